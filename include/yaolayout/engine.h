@@ -1,0 +1,78 @@
+/* The engine holds distributed arrays and runs kernels on them. This is its face to drivers;
+ * generated code also uses yaolayout/kernel.h. Only the thread that made it may call it. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { YL_MAX_RANK = 7, YL_NO_AXIS = -1 };
+
+typedef enum { YL_INT, YL_LONG, YL_UINT, YL_ULONG, YL_FLOAT, YL_DOUBLE } YlType;
+
+/* Global indices from `lo` up to, but not including, `hi`. */
+typedef struct {
+    long lo[YL_MAX_RANK], hi[YL_MAX_RANK];
+} YlBox;
+
+/* Ranks along each template axis, 1 on those not in use. Ranks fill it in row-major order. */
+typedef struct {
+    int ranks[YL_MAX_RANK];
+} YlGrid;
+
+/* Phases that share an alignment and a grid form a stage. Whenever a kernel touches an array
+ * that is not laid out as its stage says, the engine remaps it first. An array is replicated
+ * along each axis that none of its dimensions lies along. */
+typedef struct {
+    int axis_count, array_count, stage_count;
+    const int *stage_of_phase;              /* by phase; entry 0 is unused */
+    const int *first_stage;                 /* by array: where it is first used */
+    const signed char (*axes)[YL_MAX_RANK]; /* [stage * array_count + array][dimension] */
+} YlLayout;
+
+typedef struct {
+    double wait_seconds;
+    double setup_seconds; /* fresh memory and its first touch */
+    long messages, bytes; /* sent */
+    size_t peak_bytes;
+} YlCounters;
+
+typedef struct YlEngine YlEngine;
+
+/* One value of a distributed array. Holders share it; a kernel that writes a shared field gives
+ * its own holder a new one, so the others never see a change. */
+typedef struct YlField YlField;
+
+/* Collective. `grids` has one entry a stage. */
+YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *grids, int threads);
+void yl_engine_free(YlEngine *engine);
+/* Collective. Kernels run lazily; this returns once all that were launched have run. */
+void yl_engine_finish(YlEngine *engine);
+YlCounters *yl_engine_counters(YlEngine *engine); /* this rank's; the caller may reset them */
+
+/* Every rank calls the rest of these alike and in the same order. */
+
+/* All zero, and laid out as `array` is in its first stage. */
+YlField *yl_field_new(YlEngine *engine, int array, YlType type, int rank, const long *extents);
+YlField *yl_field_share(YlField *field);
+void yl_field_release(YlEngine *engine, YlField *field); /* NULL is fine */
+
+/* The elements that this rank owns. */
+typedef struct {
+    YlBox box;                 /* may be empty */
+    void *data;                /* the element at box.lo */
+    long strides[YL_MAX_RANK]; /* in elements; the last is 1 */
+    bool is_first_copy;        /* true on exactly one of the ranks that own these elements */
+} YlBlock;
+
+/* Both stay valid until the next launch. Writing may replace `*field`. */
+YlBlock yl_field_read(YlEngine *engine, YlField *field);
+YlBlock yl_field_write(YlEngine *engine, YlField **field);
+
+/* Collective. Copies `box`, packed in row-major order, to `out` on rank `root`. */
+void yl_field_collect(YlEngine *engine, YlField *field, const YlBox *box, int root, void *out);
+/* Collective. The sum of a * b over two real fields of one type and shape, with the same bits on
+ * any layout. */
+double yl_field_dot(YlEngine *engine, YlField *a, YlField *b);
+
+size_t yl_type_size(YlType type);

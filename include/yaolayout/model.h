@@ -1,0 +1,44 @@
+/* What a generated model offers to the jobs that drive it. */
+#pragma once
+
+#include "yaolayout/engine.h"
+
+/* A parameter's value: whichever member suits its rank and type. */
+typedef struct {
+    long integer;
+    double real;
+    YlField *field;
+} YlValue;
+
+typedef struct {
+    const char *name;
+    YlType type;
+    int rank;
+    int array; /* its number in the layout, if it is an array */
+    bool is_input, is_optional, is_output, is_control, is_cost;
+} YlParameter;
+
+/* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is
+ * given, and leaves there what the caller must release; a field that is no result of the sweep
+ * may come back NULL. Every array in `values` has a field on entry. It returns NULL, or on every
+ * rank the message of the check that failed, and may leave kernels pending. */
+typedef struct {
+    const char *name;
+    int parameter_count;
+    const YlParameter *parameters;
+    const YlLayout *layout;
+    /* The extents of an array parameter, given the integer scalars in `values`. */
+    void (*extents)(const YlValue *values, int parameter, long *extents);
+
+    /* Leaves the outputs and the cost in `values`. */
+    const char *(*forward)(YlEngine *engine, YlValue *values);
+    /* Likewise; `tangents` goes from the controls' to the real outputs' and the cost's. */
+    const char *(*tangent)(YlEngine *engine, YlValue *values, YlValue *tangents);
+    /* Leaves the cost in `values`; `adjoints` goes from the real outputs' and the cost's to the
+     * controls'. In these two, a NULL field on entry means zero; results are never NULL. Both are
+     * NULL in a model with no controls. */
+    const char *(*adjoint)(YlEngine *engine, YlValue *values, YlValue *adjoints);
+} YlModel;
+
+/* A generated program's `main`: runs the job that the arguments name. */
+int yl_main(int argc, char **argv, const YlModel *model);

@@ -1,0 +1,17 @@
+/* Source files to one Program, with every call inlined. Nothing later knows the language. */
+#pragma once
+
+#include "ir/program.h"
+
+typedef struct {
+    char **files;      /* NULL-terminated, like the next two, which may be NULL */
+    char **includes;   /* -I */
+    char **defines;    /* -D */
+    const char *entry; /* or NULL */
+} Sources;
+
+/* Picks the language by the files' suffixes. */
+Program *read_model(Context *context, const Sources *sources);
+
+Program *read_c(Context *context, const Sources *sources);
+Program *read_fortran(Context *context, const Sources *sources);

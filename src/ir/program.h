@@ -1,0 +1,60 @@
+/* A whole model: its entry with every call inlined. */
+#pragma once
+
+#include "ir/stmt.h"
+
+/* What a job exchanges with files: an argument, a global or the returned value. */
+typedef struct {
+    const char *name;
+    Var *var;
+    bool is_by_value; /* the caller does not see what the model assigns to it */
+    bool is_global;
+    bool is_result; /* the returned value; its name is "cost" */
+
+    /* Set by the normal form. */
+    bool is_input;    /* its value on entry may matter */
+    bool is_optional; /* it seems to be written before it is read; left out, it is zero */
+    bool is_output;
+    bool is_control;
+    bool is_cost;
+} Parameter;
+
+typedef struct {
+    const char *name; /* a C or Fortran file to write into the generated directory */
+    const char *text;
+} HostFile;
+
+/* "#pragma yaolayout distribute", "!HPF$ DISTRIBUTE" and "CDIR$ SHARED" lines. */
+typedef struct {
+    Position at;
+    Var *array;
+    bool is_block[MAX_RANK]; /* by dimension of `array`; false keeps it whole on each rank */
+    int ranks[MAX_RANK];     /* 0 leaves the count to the plan */
+} Pin;
+
+typedef struct {
+    Position at;
+    const char *kind; /* as in the plan's JSON: "replicated", "redundant", ... */
+    const char *text;
+} Note;
+
+typedef struct {
+    Context *context;
+    const char *name; /* the entry's; for a whole program, its file's up to the first dot */
+    Position at;
+    bool is_whole_program;
+    bool is_fortran;
+    GPtrArray *parameters; /* the arguments in order, then globals, then the result */
+    Var *exit_status;      /* of a whole program; NULL means 0 */
+    Block *body;
+    GPtrArray *host_files;
+    GPtrArray *pins;
+    GPtrArray *notes;
+} Program;
+
+Program *program_new(Context *context, const char *name, Position at);
+Parameter *program_add_parameter(Program *program, const char *name, Var *var);
+Parameter *program_parameter_of(const Program *program, const Var *var); /* or NULL */
+void program_note(Program *program, Position at, const char *kind, const char *text);
+/* Shares everything but the body and the list of parameters. */
+Program *program_with_body(const Program *program, Block *body);

@@ -1,0 +1,255 @@
+#include "ir/stmt.h"
+
+#include "ir/kernel.h"
+
+Stmt *stmt_new(Context *context, StmtKind kind, Position at)
+{
+    Stmt *stmt = NEW(context, Stmt);
+    stmt->kind = kind;
+    stmt->at = at;
+    if (kind == STMT_IF || kind == STMT_FOR || kind == STMT_WHILE || kind == STMT_WHOLE)
+        stmt->body = list_new(context);
+    if (kind == STMT_IF)
+        stmt->otherwise = list_new(context);
+    return stmt;
+}
+
+Stmt *stmt_assign(Expr *target, Expr *value, Position at)
+{
+    Stmt *stmt = stmt_new(target->context, STMT_ASSIGN, at);
+    stmt->target = target;
+    stmt->value = expr_cast(target->type, value);
+    return stmt;
+}
+
+Stmt *stmt_if(Expr *condition, Position at)
+{
+    Stmt *stmt = stmt_new(condition->context, STMT_IF, at);
+    stmt->value = condition;
+    return stmt;
+}
+
+Stmt *stmt_while(Expr *condition, Position at)
+{
+    Stmt *stmt = stmt_new(condition->context, STMT_WHILE, at);
+    stmt->value = condition;
+    return stmt;
+}
+
+Stmt *stmt_for(Var *index, Expr *first, Expr *last, long step, Position at)
+{
+    Stmt *stmt = stmt_new(index->context, STMT_FOR, at);
+    stmt->var = index;
+    stmt->first = first;
+    stmt->last = last;
+    stmt->step = step;
+    return stmt;
+}
+
+Stmt *stmt_on(StmtKind kind, Var *var, Var *other, Position at)
+{
+    Stmt *stmt = stmt_new(var->context, kind, at);
+    stmt->var = var;
+    stmt->other = other;
+    return stmt;
+}
+
+static HostCall *host_copy(Context *context, const HostCall *host)
+{
+    HostCall *copy = NEW(context, HostCall);
+    *copy = *host;
+    copy->arguments = list_new(context);
+    FOR_EACH (HostArgument, argument, host->arguments) {
+        HostArgument *own = NEW(context, HostArgument);
+        *own = *argument;
+        g_ptr_array_add(copy->arguments, own);
+    }
+    return copy;
+}
+
+Stmt *stmt_copy(Context *context, const Stmt *stmt)
+{
+    Stmt *copy = NEW(context, Stmt);
+    *copy = *stmt;
+    if (stmt->body)
+        copy->body = block_copy(context, stmt->body);
+    if (stmt->otherwise)
+        copy->otherwise = block_copy(context, stmt->otherwise);
+    if (stmt->host)
+        copy->host = host_copy(context, stmt->host);
+    if (stmt->kernel) {
+        copy->kernel = NEW(context, Kernel);
+        *copy->kernel = *stmt->kernel;
+    }
+    return copy;
+}
+
+Block *block_copy(Context *context, const Block *block)
+{
+    Block *copy = list_new(context);
+    FOR_EACH (Stmt, stmt, block)
+        g_ptr_array_add(copy, stmt_copy(context, stmt));
+    return copy;
+}
+
+void stmt_walk(Stmt *stmt, StmtVisit *visit, void *data)
+{
+    visit(stmt, data);
+    if (stmt->body)
+        block_walk(stmt->body, visit, data);
+    if (stmt->otherwise)
+        block_walk(stmt->otherwise, visit, data);
+}
+
+void block_walk(Block *block, StmtVisit *visit, void *data)
+{
+    FOR_EACH (Stmt, stmt, block)
+        stmt_walk(stmt, visit, data);
+}
+
+void stmt_slots(Stmt *stmt, SlotVisit *visit, void *data)
+{
+    Expr **slots[] = {&stmt->value, &stmt->target, &stmt->first, &stmt->last};
+    for (size_t k = 0; k < G_N_ELEMENTS(slots); k++)
+        if (*slots[k])
+            visit(slots[k], data);
+    if (stmt->host) {
+        FOR_EACH (HostArgument, argument, stmt->host->arguments)
+            if (argument->value)
+                visit(&argument->value, data);
+    }
+    for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++) {
+        visit(&stmt->kernel->loops[l].first, data);
+        visit(&stmt->kernel->loops[l].last, data);
+    }
+}
+
+typedef struct {
+    ExprRewrite *rewrite;
+    void *data;
+} Mapping;
+
+static void map_slot(Expr **slot, void *data)
+{
+    Mapping *mapping = data;
+    *slot = expr_map(*slot, mapping->rewrite, mapping->data);
+}
+
+static void map_stmt(Stmt *stmt, void *mapping)
+{
+    stmt_slots(stmt, map_slot, mapping);
+    if (stmt->kernel && stmt->kernel->home)
+        map_slot(&stmt->kernel->home, mapping);
+}
+
+void stmt_map(Stmt *stmt, ExprRewrite *rewrite, void *data)
+{
+    stmt_walk(stmt, map_stmt, &(Mapping){rewrite, data});
+}
+
+void block_map(Block *block, ExprRewrite *rewrite, void *data)
+{
+    block_walk(block, map_stmt, &(Mapping){rewrite, data});
+}
+
+static Expr *substitute_node(Expr *expr, void *data)
+{
+    Expr **pair = data;
+    return expr->kind == EXPR_LOAD && expr->var == pair[0]->var ? pair[1] : expr;
+}
+
+void block_substitute(Block *block, Var *scalar, Expr *value)
+{
+    block_map(block, substitute_node, (Expr *[]){expr_var(scalar), value});
+}
+
+static void collect_subscripts(const Expr *reference, GPtrArray *vars)
+{
+    for (int d = 0; d < reference->count; d++)
+        expr_collect_vars(reference->operands[d], vars);
+}
+
+static void collect_host_reads(const HostCall *host, GPtrArray *vars)
+{
+    FOR_EACH (HostArgument, argument, host->arguments) {
+        if (argument->array && argument->is_read)
+            list_add_once(vars, argument->array);
+        else if (argument->value && argument->is_read)
+            expr_collect_vars(argument->value, vars);
+        else if (argument->value)
+            collect_subscripts(argument->value, vars);
+    }
+}
+
+static void collect_slot(Expr **slot, void *vars)
+{
+    expr_collect_vars(*slot, vars);
+}
+
+static void collect_reads(Stmt *stmt, void *vars)
+{
+    switch (stmt->kind) {
+    case STMT_ASSIGN:
+        expr_collect_vars(stmt->value, vars);
+        collect_subscripts(stmt->target, vars);
+        break;
+    case STMT_HOST:
+        collect_host_reads(stmt->host, vars);
+        break;
+    case STMT_DECLARE:
+        for (int d = 0; d < stmt->var->rank && stmt->var->extents[d]; d++)
+            expr_collect_vars(stmt->var->extents[d], vars);
+        break;
+    case STMT_SWAP:
+    case STMT_REDUCE:
+    case STMT_SETTLE:
+    case STMT_PUSH:
+        list_add_once(vars, stmt->var);
+        break;
+    default:
+        stmt_slots(stmt, collect_slot, vars);
+    }
+    if (stmt->other)
+        list_add_once(vars, stmt->other);
+    if (stmt->kernel && stmt->kernel->home)
+        collect_subscripts(stmt->kernel->home, vars);
+}
+
+static void collect_writes(Stmt *stmt, void *vars)
+{
+    if (stmt->target)
+        list_add_once(vars, stmt->target->var);
+    if (stmt->var && stmt->kind != STMT_PUSH)
+        list_add_once(vars, stmt->var);
+    if (stmt->kind == STMT_SWAP)
+        list_add_once(vars, stmt->other);
+    for (int d = 0; d < MAX_RANK && stmt->positions[d]; d++)
+        list_add_once(vars, stmt->positions[d]);
+    for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
+        list_add_once(vars, stmt->kernel->loops[l].index);
+    if (stmt->host) {
+        FOR_EACH (HostArgument, argument, stmt->host->arguments)
+            if (argument->is_written)
+                list_add_once(vars, argument->array ? argument->array : argument->value->var);
+    }
+}
+
+void stmt_collect_reads(Stmt *stmt, GPtrArray *vars)
+{
+    stmt_walk(stmt, collect_reads, vars);
+}
+
+void stmt_collect_writes(Stmt *stmt, GPtrArray *vars)
+{
+    stmt_walk(stmt, collect_writes, vars);
+}
+
+void block_collect_reads(Block *block, GPtrArray *vars)
+{
+    block_walk(block, collect_reads, vars);
+}
+
+void block_collect_writes(Block *block, GPtrArray *vars)
+{
+    block_walk(block, collect_writes, vars);
+}

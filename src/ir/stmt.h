@@ -1,0 +1,106 @@
+/* Statements. A block is a GPtrArray of Stmt; a statement stands in one block only. */
+#pragma once
+
+#include "ir/expr.h"
+
+typedef GPtrArray Block;
+typedef struct Kernel Kernel;
+
+typedef enum {
+    STMT_ASSIGN, /* target = value, both of one type */
+    STMT_IF,     /* if (value) body else otherwise */
+    /* for `var` from `first` to `last` inclusive by the constant `step`. The bounds are evaluated
+     * once. Only this loop assigns `var`, and only its body reads it. */
+    STMT_FOR,
+    STMT_WHILE,   /* while (value) body */
+    STMT_DECLARE, /* the local array `var` starts its life here, all zero */
+    STMT_SWAP,    /* the arrays `var` and `other`, of one shape, exchange their contents */
+    STMT_HOST,    /* `host` runs once, on rank 0 */
+    STMT_FAIL,    /* stops the run with the message `text`: a failed assert or size check */
+
+    /* Only before the normal form. Returns, breaks and continues are jumps too. */
+    STMT_LABEL,
+    STMT_GOTO, /* to the label with the same `label` */
+
+    /* Only once kernels are formed; see ir/kernel.h. */
+    STMT_KERNEL,
+    /* `var` = `var` `reduction` every element of the pointwise array `other`. A sum is pending
+     * until STMT_SETTLE. The `positions` of a minimum or maximum get its first place, if it beats
+     * `var`, and are left alone otherwise. */
+    STMT_REDUCE,
+    STMT_SETTLE,
+    STMT_WHOLE,   /* every rank runs `body`, as written, on whole copies of its arrays */
+    STMT_SHARE,   /* the array `var` becomes equal to `other`, at no cost until one is written */
+    STMT_RELEASE, /* the array `var` is dead */
+    STMT_PUSH,    /* `var`, a scalar or an array, goes on the tape */
+    STMT_POP,
+} StmtKind;
+
+typedef enum { LOOP_PARALLEL, LOOP_REDUCTION, LOOP_SERIAL } LoopKind;
+
+typedef struct {
+    Expr *value; /* a scalar, passed by address; if written, a scalar variable or an element */
+    Var *array;  /* or a whole array, contiguous */
+    bool is_read, is_written;
+} HostArgument;
+
+/* A call of `void routine(void *const *arguments)`, which one of Program.host_files defines. */
+typedef struct {
+    const char *routine;
+    const char *callee; /* what the user called, for messages */
+    GPtrArray *arguments;
+    bool is_output; /* it only prints or writes, so no derivative flows through it */
+} HostCall;
+
+typedef struct Stmt {
+    StmtKind kind;
+    Position at;
+    int last_line; /* of a loop */
+    int phase;     /* from 1; 0 outside every phase */
+
+    Expr *target, *value;
+    Block *body, *otherwise; /* never NULL where the kind has them */
+    Var *var, *other;
+    Expr *first, *last;
+    long step;
+    LoopKind loop_kind;     /* set on the normal form's loops when kernels are formed */
+    const char *why_serial; /* likewise */
+    bool is_time_loop;
+    HostCall *host;
+    const char *text;
+    int label;
+    Kernel *kernel;
+    ExprKind reduction; /* EXPR_ADD, EXPR_MIN or EXPR_MAX */
+    Var *positions[MAX_RANK];
+} Stmt;
+
+Stmt *stmt_new(Context *context, StmtKind kind, Position at);
+Stmt *stmt_assign(Expr *target, Expr *value, Position at); /* converts the value */
+Stmt *stmt_if(Expr *condition, Position at);               /* these three start with empty blocks */
+Stmt *stmt_while(Expr *condition, Position at);
+Stmt *stmt_for(Var *index, Expr *first, Expr *last, long step, Position at);
+Stmt *stmt_on(StmtKind kind, Var *var, Var *other, Position at);
+
+/* Deep copies that share variables and expressions. */
+Stmt *stmt_copy(Context *context, const Stmt *stmt);
+Block *block_copy(Context *context, const Block *block);
+
+/* Visits statements in source order, parents first, kernel bodies included. */
+typedef void StmtVisit(Stmt *stmt, void *data);
+void stmt_walk(Stmt *stmt, StmtVisit *visit, void *data);
+void block_walk(Block *block, StmtVisit *visit, void *data);
+
+/* Visits the place of each expression that belongs to `stmt` itself, its target included. */
+typedef void SlotVisit(Expr **slot, void *data);
+void stmt_slots(Stmt *stmt, SlotVisit *visit, void *data);
+
+/* expr_map, in place, on every expression in and below the statements, targets included. */
+void stmt_map(Stmt *stmt, ExprRewrite *rewrite, void *data);
+void block_map(Block *block, ExprRewrite *rewrite, void *data);
+void block_substitute(Block *block, Var *scalar, Expr *value);
+
+/* Add, once each, what is read or written in and below `stmt`. A loop writes its index. */
+void stmt_collect_reads(Stmt *stmt, GPtrArray *vars);
+void stmt_collect_writes(Stmt *stmt, GPtrArray *vars);
+void block_collect_reads(Block *block, GPtrArray *vars);
+void block_collect_writes(Block *block, GPtrArray *vars);
