@@ -1,20 +1,76 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
+MPICC ?= mpicc
+PYTHON := /usr/bin/python3
 LLVM := /usr/lib/llvm-19
-PACKAGES := glib-2.0 gio-2.0 jansson isl
+PACKAGES := glib-2.0 gio-2.0 jansson isl netcdf
 
+.PHONY: all setup demo test unit-tests lint bench clean flags
+all:
+
+# What follows asks pkg-config about libraries that `setup` may be about to install,
+# so the other goals of that command line run in a make of their own.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+$(LATER_GOALS): setup
+	@:
+setup:
+	scripts/setup
+	$(if $(LATER_GOALS),$(MAKE) -j$$(nproc) $(LATER_GOALS))
+else
+
+system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror
-TOOL_FLAGS := -Isrc -I. -Iinclude -isystem $(LLVM)/include \
-              $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm
+RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,mpi-c netcdf)
+TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -isystem $(LLVM)/include \
+              $(call system_headers,$(PACKAGES) mpi-c)
+TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lglpk -lm
+RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
-TOOL_SOURCES := $(shell find src layout -name '*.c')
-TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
+sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
+TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,src layout))
+RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,runtime))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+# The tool takes from the runtime only what it calls: the cost formulas.
+LIBRARIES := $(BUILD)/libcompiler.a $(BUILD)/libruntime.a
 
-all: $(TOOL_OBJECTS)
+all: $(BUILD)/yaolayout
+
+$(BUILD)/yaolayout: $(BUILD)/src/cli/main.o $(TOOL_OBJECTS) $(BUILD)/libruntime.a
+	$(CC) $(CFLAGS) $^ $(TOOL_LIBS) -o $@
+
+$(BUILD)/libcompiler.a: $(filter-out %/cli/main.o,$(TOOL_OBJECTS))
+$(BUILD)/libruntime.a: $(RUNTIME_OBJECTS)
+$(LIBRARIES):
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) qcsT $@ $^
+
+$(BUILD)/runtime/%.o: runtime/%.c
+	@mkdir -p $(@D)
+	$(MPICC) $(WARNINGS) $(CFLAGS) -fwrapv -ffp-contract=off $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(WARNINGS) $(CFLAGS) $(TOOL_FLAGS) -MMD -MP -c $< -o $@
 
--include $(TOOL_OBJECTS:.o=.d)
+$(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(LIBRARIES)
+	$(MPICC) $(CFLAGS) $^ $(TOOL_LIBS) $(RUNTIME_LIBS) $(shell pkg-config --libs check) -o $@
+
+unit-tests: $(UNIT_TESTS)
+
+test: all unit-tests
+	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) -m pytest -n auto
+
+lint:
+	scripts/lint
+
+# For scripts/lint.
+flags:
+	@echo $(WARNINGS) $(TOOL_FLAGS) $(RUNTIME_FLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(TOOL_OBJECTS) $(RUNTIME_OBJECTS) $(UNIT_HELPERS) $(UNIT_TESTS:=.o))
+endif

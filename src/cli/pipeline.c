@@ -1,0 +1,41 @@
+#include "cli/pipeline.h"
+
+#include "analysis/kernels.h"
+#include "ir/print.h"
+
+#include <stdio.h>
+
+static Program *read_source(Context *context, const Options *options G_GNUC_UNUSED)
+{
+    /* WIRE: return read_model(context, &options->sources); */
+    refuse(context, (Position){0}, NULL, "the front end is not built yet");
+}
+
+static Program *read_normal_form(Context *context, const Options *options)
+{
+    Program *program = read_source(context, options);
+    /* WIRE: normalise(program, &options->roles); */
+    return program;
+}
+
+Analysis analyse_model(Context *context, const Options *options)
+{
+    Analysis analysis = {.normal = read_normal_form(context, options)};
+    /* WIRE: find_phases(analysis.normal); */
+
+    analysis.kernels = analysis.normal; /* WIRE: form_kernels(analysis.normal); */
+    return analysis;
+}
+
+int dump_stage(Context *context, const Options *options)
+{
+    const Program *program = NULL;
+    if (g_str_equal(options->dump, "source"))
+        program = read_source(context, options);
+    else if (g_str_equal(options->dump, "normal"))
+        program = read_normal_form(context, options);
+    else
+        program = analyse_model(context, options).kernels;
+    fputs(program_text(program), stdout);
+    return EXIT_DONE;
+}

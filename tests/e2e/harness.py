@@ -1,0 +1,62 @@
+"""What the end-to-end tests share: the tool, mpirun and NetCDF files."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+MODELS = ROOT / "tests" / "models"
+YAOLAYOUT = (ROOT / os.environ.get("YAOLAYOUT", "build/yaolayout")).resolve()
+
+# Open MPI as root, with more ranks than cores, and quick to start.
+ENVIRONMENT = {
+    **os.environ,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "HWLOC_COMPONENTS": "-gl",
+    "OMP_WAIT_POLICY": "passive",
+}
+
+
+def run(*command, status=0, cwd=None, timeout=300, **settings):
+    """Run a command, which must exit with `status` (None: any); `settings` join its environment."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=cwd, env={**ENVIRONMENT, **settings}, timeout=timeout,
+                          stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          errors="replace")
+    assert status in (None, done.returncode), (
+        f"`{' '.join(words)}` exited {done.returncode}\n{done.stdout[-1500:]}{done.stderr[-3000:]}")
+    return done
+
+
+def yaolayout(*arguments, **options):
+    return run(YAOLAYOUT, *arguments, **options)
+
+
+def mpirun(ranks, *command, threads=1, **options):
+    return run("mpirun", "-n", ranks, *command, OMP_NUM_THREADS=str(threads), **options)
+
+
+def write_netcdf(path, values):
+    with netCDF4.Dataset(path, "w") as file:
+        for name, value in values.items():
+            array = np.asarray(np.int32(value) if isinstance(value, int) else value)
+            for axis, extent in enumerate(array.shape):
+                file.createDimension(f"{name}_{axis}", extent)
+            axes = [f"{name}_{axis}" for axis in range(array.ndim)]
+            file.createVariable(name, array.dtype, axes)[...] = array
+    return path
+
+
+def read_netcdf(path):
+    with netCDF4.Dataset(path) as file:
+        file.set_auto_mask(False)
+        return {name: np.array(file[name][...]) for name in file.variables}
