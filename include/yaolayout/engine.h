@@ -2,11 +2,11 @@
  * generated code also uses yaolayout/kernel.h. Only the thread that made it may call it. */
 #pragma once
 
+#include "yaolayout/grid.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
-
-enum { YL_MAX_RANK = 7, YL_NO_AXIS = -1 };
 
 typedef enum { YL_INT, YL_LONG, YL_UINT, YL_ULONG, YL_FLOAT, YL_DOUBLE } YlType;
 
@@ -14,21 +14,6 @@ typedef enum { YL_INT, YL_LONG, YL_UINT, YL_ULONG, YL_FLOAT, YL_DOUBLE } YlType;
 typedef struct {
     long lo[YL_MAX_RANK], hi[YL_MAX_RANK];
 } YlBox;
-
-/* Ranks along each template axis, 1 on those not in use. Ranks fill it in row-major order. */
-typedef struct {
-    int ranks[YL_MAX_RANK];
-} YlGrid;
-
-/* Phases that share an alignment and a grid form a stage. Whenever a kernel touches an array
- * that is not laid out as its stage says, the engine remaps it first. An array is replicated
- * along each axis that none of its dimensions lies along. */
-typedef struct {
-    int axis_count, array_count, stage_count;
-    const int *stage_of_phase;              /* by phase; entry 0 is unused */
-    const int *first_stage;                 /* by array: where it is first used */
-    const signed char (*axes)[YL_MAX_RANK]; /* [stage * array_count + array][dimension] */
-} YlLayout;
 
 typedef struct {
     double wait_seconds;

@@ -1,0 +1,9 @@
+/* Plans for people and for programs. Each text lives as long as the plan's context. */
+#pragma once
+
+#include "layout/plan.h"
+
+/* A few lines: the entry, the cost, the controls, the time loop and the chosen scheme. */
+const char *report_summary(const Plan *plan);
+const char *report_text(const Plan *plan);
+const char *report_json(const Plan *plan);
