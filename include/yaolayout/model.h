@@ -16,6 +16,7 @@ typedef struct {
     int rank;
     int array; /* its number in the layout, if it is an array */
     bool is_input, is_optional, is_output, is_control, is_cost;
+    bool is_flat; /* the source declares one dimension, so a file may hold it so */
 } YlParameter;
 
 /* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is
@@ -27,6 +28,7 @@ typedef struct {
     int parameter_count;
     const YlParameter *parameters;
     const YlLayout *layout;
+    bool uses_float; /* some of its arithmetic is in single precision */
     /* The extents of an array parameter, given the integer scalars in `values`. */
     void (*extents)(const YlValue *values, int parameter, long *extents);
 
@@ -42,3 +44,9 @@ typedef struct {
 
 /* A generated program's `main`: runs the job that the arguments name. */
 int yl_main(int argc, char **argv, const YlModel *model);
+
+/* A whole program's `main`: runs `forward`, and returns the value of the model's only parameter,
+ * its exit status, if it has one. All arguments are the program's, in yl_argc and yl_argv. */
+int yl_program_main(int argc, char **argv, const YlModel *model);
+extern int yl_argc;
+extern char **yl_argv;
