@@ -1,0 +1,47 @@
+
+# Set any of these on make's command line or in the environment.
+MPICC ?= mpicc
+MARCH ?= native
+OPENMP ?= -fopenmp
+FORTRAN ?= gfortran
+NETCDF_CFLAGS ?= $(shell nc-config --cflags)
+NETCDF_LIBS ?= -L$(shell nc-config --libdir) -lnetcdf
+# CFLAGS, FFLAGS, LDFLAGS and LDLIBS add to what is here.
+
+# The same bits on any ranks and threads depend on these, so they follow CFLAGS.
+EXACT := -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -fno-trapping-math -fno-math-errno
+COMPILE := $(MPICC) -O2 $(addprefix -march=,$(MARCH)) $(or $(OPENMP),-fopenmp-simd) $(CFLAGS) \
+           $(EXACT) -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
+
+OUT := yl-objects
+OBJECTS := $(SOURCES:%=$(OUT)/%.o)
+RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%=$(OUT)/%.o)
+RUNTIME ?= $(OUT)/libruntime.a
+
+.PHONY: all clean identity always
+
+all: $(OBJECTS) $(RUNTIME)
+	$(MPICC) $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) $(NETCDF_LIBS) -lm -o $(PROGRAM)
+
+$(OUT)/libruntime.a: $(RUNTIME_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(OUT)/%.c.o: %.c $(HEADERS) $(OUT)/identity
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(OUT)/%.o: % $(OUT)/identity
+	$(FORTRAN) -O2 -std=legacy $(FFLAGS) -J $(OUT) -c $< -o $@
+
+# The compiler, the processor, the libraries and the flags; objects are stale once these change.
+IDENTITY = { echo $(COMPILE) && $(COMPILE) -dM -E -include mpi.h -include netcdf_meta.h -x c /dev/null; }
+
+identity:
+	@$(IDENTITY)
+
+$(OUT)/identity: always
+	@mkdir -p $(@D) && $(IDENTITY) > $@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
+clean:
+	rm -rf $(OUT) $(PROGRAM)

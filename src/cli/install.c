@@ -1,0 +1,128 @@
+/* Puts a generated directory where the user asked. A manifest there, in sha256sum's format, says
+ * which files the tool wrote, and only those are ever replaced or removed. */
+#include "cli/directory.h"
+#include "cli/process.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define MANIFEST ".yaolayout"
+
+enum { DIGITS = 64, NAME_COLUMN = DIGITS + 2 };
+
+static const char *checksum(Context *context, const char *bytes, gsize length)
+{
+    return context_own(
+        context, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, length),
+        g_free);
+}
+
+static const char *file_checksum(Context *context, const char *path)
+{
+    gsize length = 0;
+    const char *bytes = read_file(context, path, &length);
+    return checksum(context, bytes, length);
+}
+
+/* A list of HostFile, whose texts are the checksums. */
+static GPtrArray *read_manifest(Context *context, const char *target)
+{
+    GPtrArray *entries = list_new(context);
+    const char *path = path_in(context, target, MANIFEST);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return entries;
+    char **lines = context_own(context, g_strsplit(read_file(context, path, NULL), "\n", -1),
+                               (GDestroyNotify)g_strfreev);
+    for (char **line = lines; *line && **line; line++) {
+        if (!g_regex_match_simple("^[0-9a-f]{64}  (?!(.*/)?\\.\\./).", *line, G_REGEX_RAW, 0))
+            refuse(context, (Position){0}, "move it away, or choose another directory with -o",
+                   "%s was not written by yaolayout", path);
+        (*line)[DIGITS] = '\0';
+        HostFile *entry = NEW(context, HostFile);
+        *entry = (HostFile){*line + NAME_COLUMN, *line};
+        g_ptr_array_add(entries, entry);
+    }
+    return entries;
+}
+
+static const char *text_named(const GPtrArray *files, const char *name)
+{
+    FOR_EACH (HostFile, file, files)
+        if (g_str_equal(file->name, name))
+            return file->text;
+    return NULL;
+}
+
+static bool holds(Context *context, const char *path, const char *sum)
+{
+    return sum && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           g_str_equal(file_checksum(context, path), sum);
+}
+
+static bool exists(const char *path)
+{
+    GStatBuf status;
+    return g_lstat(path, &status) == 0;
+}
+
+static void check_folders(Context *context, const char *path)
+{
+    const char *folder = path;
+    do
+        folder = context_own(context, g_path_get_dirname(folder), g_free);
+    while (!exists(folder) && strlen(folder) > 1);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR) || g_access(folder, W_OK | X_OK) != 0)
+        refuse(context, (Position){0}, "choose another directory with -o",
+               "%s is not a directory that can be written", folder);
+}
+
+void directory_check_target(const Directory *directory, const char *target)
+{
+    Context *context = directory->context;
+    const char *advice = "move it away, or choose another directory with -o";
+    const GPtrArray *manifest = read_manifest(context, target);
+    FOR_EACH (HostFile, file, directory->files) {
+        const char *path = path_in(context, target, file->name);
+        const char *recorded = text_named(manifest, file->name);
+        check_folders(context, path);
+        if (exists(path) && !holds(context, path, recorded) &&
+            !holds(context, path, checksum(context, file->text, strlen(file->text))))
+            refuse(context, (Position){0}, advice, "%s %s, and would be overwritten", path,
+                   recorded ? "has been edited" : "was not written by yaolayout");
+    }
+    /* `make` may have linked the program again, so its name is enough. */
+    const char *program = path_in(context, target, directory->name);
+    if (exists(program) && !text_named(manifest, directory->name))
+        refuse(context, (Position){0}, advice,
+               "%s was not written by yaolayout, and would be overwritten", program);
+}
+
+void directory_install(const Directory *directory, const char *target)
+{
+    Context *context = directory->context;
+    directory_check_target(directory, target);
+    const GPtrArray *earlier = read_manifest(context, target);
+    GString *manifest = context_string(context);
+    FOR_EACH (HostFile, file, directory->files) {
+        const char *path = path_in(context, target, file->name);
+        const char *sum = checksum(context, file->text, strlen(file->text));
+        if (!holds(context, path, sum))
+            write_file(context, path, file->text, -1, 0666);
+        g_string_append_printf(manifest, "%s  %s\n", sum, file->name);
+    }
+    FOR_EACH (HostFile, entry, earlier) {
+        const char *path = path_in(context, target, entry->name);
+        if (g_str_equal(entry->name, directory->name) ||
+            (!text_named(directory->files, entry->name) && holds(context, path, entry->text)))
+            g_remove(path);
+    }
+
+    const char *program = path_in(context, directory->path, directory->name);
+    bool is_compiled = exists(program);
+    g_string_append_printf(manifest, "%s  %s\n",
+                           is_compiled ? file_checksum(context, program) : checksum(context, "", 0),
+                           directory->name);
+    write_file(context, path_in(context, target, MANIFEST), manifest->str, -1, 0666);
+    if (is_compiled)
+        copy_file(context, program, path_in(context, target, directory->name), 0777);
+}

@@ -1,0 +1,30 @@
+/* Other programs, and scratch space for them. */
+#pragma once
+
+#include "ir/context.h"
+
+typedef struct {
+    const char *directory;       /* NULL: the current one */
+    const char *const *settings; /* NAME, VALUE, ..., NULL: added to the environment; may be NULL */
+    const char *input_file;      /* NULL: no input */
+} Surroundings;
+
+typedef struct {
+    int status; /* 128 + the signal, if one killed it */
+    const char *output, *errors;
+} Outcome;
+
+/* Runs `words` without a shell. Refuses only if the program cannot be started. */
+Outcome run_process(Context *context, const char *const *words, Surroundings surroundings);
+
+/* A new directory that is removed with the context. */
+const char *scratch_directory(Context *context);
+
+/* These three refuse if they fail. `write_file` makes the directories above `path`, and the file
+ * appears whole or not at all. A `length` of -1 means text. */
+const char *read_file(Context *context, const char *path, gsize *length);
+void write_file(Context *context, const char *path, const char *bytes, gssize length, int mode);
+void copy_file(Context *context, const char *from, const char *to, int mode);
+
+const char *path_in(Context *context, const char *directory, const char *name);
+const char *absolute_path(Context *context, const char *path);
