@@ -28,7 +28,7 @@ TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lglpk
 RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
-TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,src layout))
+TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,src layout)) $(BUILD)/embedded.o
 RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,runtime))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
@@ -45,6 +45,11 @@ $(BUILD)/libruntime.a: $(RUNTIME_OBJECTS)
 $(LIBRARIES):
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcsT $@ $^
+
+EMBEDDED := $(sort $(shell find include runtime -name '*.[ch]' -o -name '*.mk'))
+$(BUILD)/embedded.o: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) scripts/embed
+	@mkdir -p $(@D)
+	scripts/embed $(EMBEDDED) | $(CC) $(WARNINGS) $(TOOL_FLAGS) -x c -c - -o $@
 
 $(BUILD)/runtime/%.o: runtime/%.c
 	@mkdir -p $(@D)

@@ -37,7 +37,7 @@ typedef enum {
     TEXTS,    /* char **, one for each use */
     NAMES,    /* char **, split at commas too */
     COUNTS,   /* GArray of int */
-    SETTINGS, /* GPtrArray of Setting */
+    SETTINGS, /* char **, each NAME=NUMBER */
 } ValueKind;
 
 typedef struct {
@@ -76,9 +76,15 @@ static const OptionRow rows[] = {
     {"emit", 0, PLAN, CHOICE, AT(emit), "hpf|fortran-d|craft", "Print the source with directives"},
     {"dump", 0, PLAN, CHOICE, AT(dump), "source|normal|kernels",
      "Print the model as it is after that stage, and stop"},
+    {"messages", 0, PLAN, FLAG, AT(messages), NULL,
+     "List the forward's and the adjoint's messages"},
+    {"no-compile", 0, BUILD, FLAG, AT(no_compile), NULL, "Only write the sources and the Makefile"},
     {"top", 0, COMPARE, COUNT, AT(top), "K", "How many schemes to run (default 4)"},
     {"on", 0, LAUNCHERS, CHOICE, AT(on), "local|slurm|simgrid", "Where to run (default local)"},
     {"dry-run", 0, LAUNCHERS, FLAG, AT(dry_run), NULL, "Only write the batch script"},
+    {"collect", 0, LAUNCHERS, FLAG, AT(collect), NULL, "Read the results of an earlier batch job"},
+    {"update-machine", 0, COMPARE, FLAG, AT(update_machine), NULL,
+     "Fit the --machine file to the measurements"},
     {"account", 0, LAUNCHERS, TEXT, AT(account), "NAME", "Slurm's account"},
     {"partition", 0, LAUNCHERS, TEXT, AT(partition), "NAME", "Slurm's partition"},
     {"time", 0, LAUNCHERS, TEXT, AT(time_limit), "LIMIT", "Slurm's time limit"},
@@ -125,30 +131,18 @@ static const char *take_counts(char **words, GArray *counts)
     return need;
 }
 
-static const char *take_setting(Context *context, char *word, GPtrArray *settings)
+static bool is_setting(const char *word)
 {
-    char *equals = strchr(word, '=');
-    if (!equals || equals == word)
-        return "NAME=VALUE";
-    *equals = '\0';
-    Setting *setting = NEW(context, Setting);
+    const char *equals = strchr(word, '=');
     char *end = NULL;
-    *setting = (Setting){g_strstrip(word), g_strstrip(equals + 1), 0};
-    setting->value = g_ascii_strtod(setting->text, &end);
-    if (end == setting->text || *end || !isfinite(setting->value))
-        return "a number after each '='";
-    FOR_EACH_REVERSED (Setting, earlier, settings)
-        if (g_str_equal(earlier->name, setting->name))
-            g_ptr_array_remove(settings, earlier);
-    g_ptr_array_add(settings, setting);
-    return NULL;
+    return equals && equals != word && isfinite(g_ascii_strtod(equals + 1, &end)) &&
+           end != equals + 1 && !*end;
 }
 
 static const char *take_value(Context *context, const OptionRow *row, char **uses, void *field)
 {
     const char *last = uses[g_strv_length(uses) - 1];
     char **words = split_at_commas(context, uses);
-    const char *need = NULL;
     switch (row->kind) {
     case CHOICE:
         *(const char **)field = last;
@@ -159,9 +153,10 @@ static const char *take_value(Context *context, const OptionRow *row, char **use
     case COUNTS:
         return take_counts(words, *(GArray **)field);
     case SETTINGS:
-        for (char **word = words; *word && !need; word++)
-            need = take_setting(context, *word, *(GPtrArray **)field);
-        return need;
+        *(char ***)field = words;
+        while (*words && is_setting(*words))
+            words++;
+        return *words ? "NAME=NUMBER,..." : NULL;
     case NAMES:
         *(char ***)field = words;
         return !*words || g_strv_contains((const char *const *)words, "") ? row->argument : NULL;
@@ -306,7 +301,7 @@ Options *parse_options(Context *context, char **arguments, int *status)
         .command = command,
         .all_procs = context_own(context, g_array_new(FALSE, TRUE, sizeof(int)),
                                  (GDestroyNotify)g_array_unref),
-        .settings = list_new(context),
+        .settings = NEW(context, char *),
         .inputs = NEW(context, char *),
         .job = "forward",
         .top = 4,

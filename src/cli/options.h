@@ -15,12 +15,6 @@ typedef enum {
     COMMAND_COUNT,
 } Command;
 
-/* One NAME=VALUE of --set. */
-typedef struct {
-    const char *name, *text;
-    double value;
-} Setting;
-
 /* An option that was not given is NULL, 0 or an empty list, unless a default is named here. */
 typedef struct {
     Command command;
@@ -32,18 +26,20 @@ typedef struct {
     int threads;       /* 1 by default */
     bool has_procs, has_threads;
     int cores, ranks_per_node;
-    GPtrArray *settings; /* of Setting, each name once */
-    char **inputs;       /* --in; NULL-terminated, never NULL */
-    const char *job;     /* "forward" by default, or "gradient" */
+    char **settings; /* each "NAME=NUMBER" of --set; NULL-terminated, never NULL */
+    char **inputs;   /* --in; likewise */
+    const char *job; /* "forward" by default, or "gradient" */
     const char *machine, *layout;
 
     bool json;
     const char *html, *emit, *dump;
+    bool messages;
     const char *output;
+    bool no_compile;
 
     int top;        /* 4 by default */
     const char *on; /* "local" by default, "slurm" or "simgrid" */
-    bool dry_run;
+    bool dry_run, collect, update_machine;
     const char *account, *partition, *time_limit;
 } Options;
 
