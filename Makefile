@@ -67,6 +67,13 @@ unit-tests: $(UNIT_TESTS)
 test: all unit-tests
 	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) -m pytest -n auto
 
+demo: all
+	examples/tsunami/demo $(BUILD)/yaolayout $(BUILD)/demo
+
+# make bench BENCH="shallow wave3d --size large"
+bench: all
+	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) scripts/bench.py $(BENCH)
+
 lint:
 	scripts/lint
 
