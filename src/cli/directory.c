@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <time.h>
+#include <utime.h>
 
 #define RULES_FILE "runtime/model.mk"
 #define RUNTIME_FOLDER "yl-runtime"
