@@ -8,7 +8,7 @@
 #pragma once
 
 #include "layout/phases.h"
-#include "yaolayout/cost.h"
+#include "layout/search.h"
 
 /* The command line, as typed. Zero or NULL stands for an option that was left out. */
 typedef struct {
@@ -20,16 +20,23 @@ typedef struct {
     bool is_gradient;
 } PlanRequest;
 
-typedef struct Scheme Scheme;
-
 typedef struct {
     Context *context;
     PlanRequest request;
     Program *normal, *kernels;
     GPtrArray *phases;
+    YlMachine machine;
+    Sizes *sizes;
+    SearchSpace space; /* these two are for the first scheme's ranks and threads */
+    Search search;
     GPtrArray *schemes; /* best first */
     Scheme *chosen;     /* the first, or the one that request.layout names */
+    GPtrArray *scaling; /* empty, unless a command adds the best schemes on several rank counts */
 } Plan;
 
 /* May change the home of a kernel. Refuses a bad machine file, setting, input, pin or layout. */
 Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const PlanRequest *request);
+/* The best scheme of the same model on other ranks and threads, or NULL if a pin forbids it. */
+Scheme *plan_best_on(const Plan *plan, int ranks, int threads);
+/* Kennedy and Kremer's Lemma 1. */
+double plan_exhaustive_alignments(const Plan *plan);

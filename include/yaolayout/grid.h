@@ -22,10 +22,10 @@ typedef struct {
     const int *first_stage;                 /* by array: where it is first used */
     const signed char (*axes)[YL_MAX_RANK]; /* [stage * array_count + array][dimension] */
 
-    const char *scheme;          /* its id in the plan */
-    int fixed_ranks;             /* the rank count on which `fixed_grids` hold, or 0 */
-    const YlGrid *fixed_grids;   /* by stage */
-    const unsigned *whole_axes;  /* by stage: a bit for each axis that a pin keeps on one rank */
+    const char *scheme;         /* its id in the plan */
+    int fixed_ranks;            /* the rank count on which `fixed_grids` hold, or 0 */
+    const YlGrid *fixed_grids;  /* by stage */
+    const unsigned *whole_axes; /* by stage: a bit for each axis that a pin keeps on one rank */
     const YlWorkload *workload;
     const YlMachine *machine;
 } YlLayout;

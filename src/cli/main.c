@@ -10,6 +10,8 @@ static int dispatch(Context *context, const Options *options)
     if (options->dump)
         return dump_stage(context, options);
     switch (options->command) {
+    case COMMAND_PLAN:
+        return command_plan(context, options);
     default:
         refuse(context, (Position){0}, NULL, "this command is not built yet");
     }

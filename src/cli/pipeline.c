@@ -21,10 +21,25 @@ static Program *read_normal_form(Context *context, const Options *options)
 Analysis analyse_model(Context *context, const Options *options)
 {
     Analysis analysis = {.normal = read_normal_form(context, options)};
-    /* WIRE: find_phases(analysis.normal); */
+    analysis.phases = find_phases(analysis.normal);
 
     analysis.kernels = analysis.normal; /* WIRE: form_kernels(analysis.normal); */
     return analysis;
+}
+
+Plan *plan_model(Context *context, const Options *options)
+{
+    Analysis analysis = analyse_model(context, options);
+    PlanRequest request = {.ranks = options->procs,
+                           .threads = options->threads,
+                           .cores = options->cores,
+                           .ranks_per_node = options->ranks_per_node,
+                           .settings = options->settings,
+                           .inputs = options->inputs,
+                           .machine_file = options->machine,
+                           .layout = options->layout,
+                           .is_gradient = g_str_equal(options->job, "gradient")};
+    return plan_layout(analysis.normal, analysis.phases, analysis.kernels, &request);
 }
 
 int dump_stage(Context *context, const Options *options)

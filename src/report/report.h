@@ -7,3 +7,7 @@
 const char *report_summary(const Plan *plan);
 const char *report_text(const Plan *plan);
 const char *report_json(const Plan *plan);
+/* One self-contained page. `files` are the model's sources, NULL-terminated. */
+const char *report_html(const Plan *plan, char **files);
+/* The sources with the chosen scheme as directives; `dialect` is "hpf", "fortran-d" or "craft". */
+const char *report_directives(const Plan *plan, char **files, const char *dialect);

@@ -1,0 +1,20 @@
+/* Candidate alignments, by Kennedy and Kremer's section 2.3: conflicts are resolved within each
+ * phase, phases are merged into groups for as long as none arises, and each group's alignment is
+ * then imported into the rest of the program. */
+#pragma once
+
+#include "layout/affinity.h"
+
+enum { MOST_ALIGNMENTS = 32 };
+
+typedef signed char Axes[MAX_RANK]; /* by dimension: a template axis, or YL_NO_AXIS */
+
+typedef struct {
+    int axis_count;
+    const Array *anchor; /* the template's axes follow its dimensions; NULL if there is no array */
+    GPtrArray *affinities;
+    GPtrArray *list;   /* each an array of Axes, by array; all differ; the heaviest group's first */
+    int *own_of_phase; /* by phase: the one that its group asked for */
+} Alignments;
+
+Alignments *find_alignments(const Program *program, const Arrays *arrays, const Workload *workload);

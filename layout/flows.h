@@ -1,0 +1,16 @@
+/* The control-flow graph of each array: which phase hands it to which, and how often. */
+#pragma once
+
+#include "layout/arrays.h"
+#include "layout/formulas.h"
+
+/* What the walk that made the steps found out about a loop or a branch. */
+typedef struct {
+    int trips; /* a formula */
+    double likelihood;
+} Control;
+
+/* Returns a list of YlFlow. `controls` maps each loop and branch above the kernels to its Control.
+ */
+GPtrArray *find_flows(Program *kernels, const Arrays *arrays, Formulas *formulas,
+                      GHashTable *controls);

@@ -1,0 +1,96 @@
+#include "layout/machine.h"
+
+#include <jansson.h>
+#include <string.h>
+
+#define KEY(member) #member, offsetof(YlMachine, member)
+const MachineKey machine_keys[] = {
+    {KEY(cores_per_node), 64, 1, 1e6},
+    {KEY(ranks_per_node), 0, 0, 1e6},
+    {KEY(memory_bytes_per_node), 256e9, 1, 1e20},
+    {KEY(operation_seconds), 6e-11, 0, 1},
+    {KEY(divide_seconds), 5e-10, 0, 1},
+    {KEY(call_seconds), 4e-9, 0, 1},
+    {KEY(access_seconds), 9e-11, 0, 1},
+    {KEY(serial_operation_seconds), 1.2e-9, 0, 1},
+    {KEY(sum_seconds), 7e-10, 0, 1},
+    {KEY(row_seconds), 1.5e-8, 0, 1},
+    {KEY(launch_seconds), 1e-6, 0, 1},
+    {KEY(barrier_seconds), 2e-6, 0, 1},
+    {KEY(core_cache_bytes), 1 << 20, 1, 1e20},
+    {KEY(node_cache_bytes), 128 << 20, 1, 1e20},
+    {KEY(cache_bandwidth), 25e9, 1, 1e20},
+    {KEY(memory_bandwidth), 12e9, 1, 1e20},
+    {KEY(node_memory_bandwidth), 300e9, 1, 1e20},
+    {KEY(node_latency_seconds), 6e-7, 0, 1e3},
+    {KEY(node_bandwidth), 5e9, 1, 1e20},
+    {KEY(network_latency_seconds), 2e-6, 0, 1e3},
+    {KEY(network_bandwidth), 25e9, 1, 1e20},
+    {KEY(message_seconds), 5e-7, 0, 1e3},
+    {KEY(overlap), 0.8, 0, 1},
+    {KEY(compute_scale), 1, 1e-6, 1e6},
+    {KEY(communication_scale), 1, 1e-6, 1e6},
+    {0},
+};
+
+double *machine_value(YlMachine *machine, const MachineKey *key)
+{
+    return (double *)((char *)machine + key->offset);
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static void take_value(Context *context, const char *path, const char *name, json_t *value,
+                       YlMachine *machine)
+{
+    const MachineKey *key = machine_keys;
+    while (key->name && strcmp(key->name, name) != 0)
+        key++;
+    const char *advice = "docs/planning.md lists the keys, and `yaolayout calibrate` writes them";
+    if (!key->name)
+        refuse(context, (Position){0}, advice, "%s has the unknown key \"%s\"", path, name);
+    double number = json_number_value(value);
+    if (!json_is_number(value) || number < key->least || number > key->greatest)
+        refuse(context, (Position){0}, advice, "in %s, \"%s\" must be a number from %g to %g", path,
+               name, key->least, key->greatest);
+    *machine_value(machine, key) = number;
+}
+
+YlMachine machine_read(Context *context, const char *path)
+{
+    YlMachine machine;
+    for (const MachineKey *key = machine_keys; key->name; key++)
+        *machine_value(&machine, key) = key->typical;
+    if (!path)
+        return machine;
+
+    json_error_t error;
+    json_t *root = json_load_file(path, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    context_own(context, root, release_json);
+    const char *advice = "`yaolayout calibrate -o FILE` writes a machine file";
+    if (!root && error.line > 0)
+        refuse(context, (Position){path, error.line, error.column}, advice, "%s", error.text);
+    if (!root)
+        refuse(context, (Position){0}, advice, "%s", error.text);
+    if (!json_is_object(root))
+        refuse(context, (Position){path, 1, 1}, advice, "a machine file is one JSON object");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(root, name, value) take_value(context, path, name, value, &machine);
+    return machine;
+}
+
+const char *machine_text(Context *context, YlMachine machine)
+{
+    json_t *root = context_own(context, json_object(), release_json);
+    for (const MachineKey *key = machine_keys; key->name; key++) {
+        double value = *machine_value(&machine, key);
+        json_object_set_new(root, key->name, json_real(CLAMP(value, key->least, key->greatest)));
+    }
+    char *text =
+        context_own(context, json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(7)), free);
+    return context_printf(context, "%s\n", text);
+}

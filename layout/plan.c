@@ -1,0 +1,147 @@
+#include "layout/plan.h"
+
+#include "layout/homes.h"
+#include "layout/machine.h"
+#include "layout/pins.h"
+
+#include <math.h>
+#include <string.h>
+
+static void build_space(Plan *plan)
+{
+    Context *context = plan->context;
+    int phase_count = (int)plan->phases->len;
+    const Arrays *arrays = arrays_new(plan->normal, plan->kernels);
+    const Workload *workload = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
+    const Alignments *alignments = find_alignments(plan->normal, arrays, workload);
+    if (choose_homes(context, arrays, workload, alignments))
+        workload = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
+    plan->space = (SearchSpace){
+        context,
+        arrays,
+        workload,
+        alignments,
+        plan->normal->pins,
+        {&workload->tables, &plan->machine, workload->sizes, alignments->axis_count, 1, 1}};
+}
+
+static SearchSpace space_on(const Plan *plan, int ranks, int threads)
+{
+    SearchSpace space = plan->space;
+    space.problem.ranks = ranks;
+    space.problem.threads = threads;
+    return space;
+}
+
+Scheme *plan_best_on(const Plan *plan, int ranks, int threads)
+{
+    SearchSpace space = space_on(plan, ranks, threads);
+    Search search = search_schemes(&space);
+    schemes_sort(search.schemes);
+    schemes_name(plan->context, search.schemes, false);
+    return search.unmet ? NULL : search.schemes->pdata[0];
+}
+
+static void search_on(Plan *plan, int ranks, int threads)
+{
+    SearchSpace space = space_on(plan, ranks, threads);
+    Search search = search_schemes(&space);
+    bool is_first = plan->schemes->len == 0;
+    g_ptr_array_extend(plan->schemes, search.schemes, NULL, NULL);
+    schemes_sort(plan->schemes);
+    if (is_first || list_has(search.schemes, plan->schemes->pdata[0])) {
+        plan->space = space;
+        plan->search = search;
+    }
+}
+
+/* Keeps the best schemes, the best of each split, and the static ones if they are few. */
+static void trim_splits(GPtrArray *schemes)
+{
+    g_autoptr(GHashTable) splits = g_hash_table_new(g_int_hash, g_int_equal);
+    g_autoptr(GPtrArray) all = g_ptr_array_copy(schemes, NULL, NULL);
+    int static_count = 0;
+    FOR_EACH (Scheme, scheme, all)
+        static_count += scheme->stage_count == 1;
+    g_ptr_array_set_size(schemes, 0);
+    FOR_EACH (Scheme, scheme, all)
+        if (g_hash_table_add(splits, &scheme->problem.threads) || scheme_at < BEST_SCHEMES ||
+            (scheme->stage_count == 1 && static_count <= MOST_STATIC_SCHEMES))
+            g_ptr_array_add(schemes, scheme);
+}
+
+static void search_splits(Plan *plan)
+{
+    const PlanRequest *request = &plan->request;
+    int most = (int)plan->machine.cores_per_node / MAX((int)plan->machine.ranks_per_node, 1);
+    for (int threads = 1; threads <= MAX(most, 1); threads++)
+        if (request->cores % threads == 0)
+            search_on(plan, request->cores / threads, threads);
+    trim_splits(plan->schemes);
+}
+
+static Scheme *find_scheme(const Plan *plan, const char *layout)
+{
+    guint64 place = 0;
+    if (g_ascii_string_to_unsigned(layout, 10, 1, plan->schemes->len, &place, NULL))
+        return plan->schemes->pdata[place - 1];
+    FOR_EACH (Scheme, scheme, plan->schemes)
+        if (g_str_equal(scheme->id, layout))
+            return scheme;
+    refuse(plan->context, (Position){0},
+           "`yaolayout plan`, with the same --procs, sizes and machine, lists the schemes",
+           "--layout %s is neither a number from 1 to %u nor the id of a scheme of this plan",
+           layout, plan->schemes->len);
+}
+
+static void add_notes(const Plan *plan)
+{
+    Program *normal = plan->normal;
+    if (!plan->search.is_exact)
+        program_note(normal, normal->at, "search",
+                     "the layouts were too many for an exact search, so it was cut short by a "
+                     "limit on its time; a better scheme may exist");
+    if (!plan->chosen->fits)
+        program_note(normal, normal->at, "memory",
+                     "this scheme does not fit in a rank's memory; more nodes, or fewer ranks on "
+                     "each, would help");
+}
+
+Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const PlanRequest *request)
+{
+    Context *context = normal->context;
+    Plan *plan = NEW(context, Plan);
+    *plan = (Plan){.context = context,
+                   .request = *request,
+                   .normal = normal,
+                   .kernels = kernels,
+                   .phases = phases,
+                   .machine = machine_read(context, request->machine_file),
+                   .sizes = sizes_new(kernels, request->settings, request->inputs),
+                   .schemes = list_new(context),
+                   .scaling = list_new(context)};
+    if (request->ranks_per_node)
+        plan->machine.ranks_per_node = request->ranks_per_node;
+    build_space(plan);
+    sizes_check_settings(plan->sizes, normal, request->settings);
+    if (request->cores)
+        search_splits(plan);
+    else
+        search_on(plan, MAX(request->ranks, 1), MAX(request->threads, 1));
+    if (!plan->schemes->len)
+        refuse_pin(&plan->space, plan->search.unmet);
+    schemes_name(context, plan->schemes, request->cores > 0);
+    plan->chosen = request->layout ? find_scheme(plan, request->layout) : plan->schemes->pdata[0];
+    add_notes(plan);
+    return plan;
+}
+
+double plan_exhaustive_alignments(const Plan *plan)
+{
+    double permutations = 1, count = 0;
+    for (int k = 2; k <= plan->space.problem.axis_count; k++)
+        permutations *= k;
+    FOR_EACH (Phase, phase, plan->phases)
+        count += pow(permutations, phase->arrays->len);
+    return fmin(count, 1e300);
+}

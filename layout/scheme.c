@@ -1,0 +1,171 @@
+#include "layout/scheme.h"
+
+#include <math.h>
+#include <string.h>
+
+YlStage stage_of_layout(const SearchSpace *space, Layout layout)
+{
+    return (YlStage){space->alignments->list->pdata[layout.alignment], layout.grid};
+}
+
+bool grids_equal(const YlGrid *a, const YlGrid *b)
+{
+    return memcmp(a->ranks, b->ranks, sizeof a->ranks) == 0;
+}
+
+const char *grid_text(Context *context, const YlGrid *grid, int axis_count)
+{
+    GString *text = context_string(context);
+    for (int axis = 0; axis < axis_count; axis++)
+        g_string_append_printf(text, axis ? "x%d" : "%d", grid->ranks[axis]);
+    return text->str;
+}
+
+static bool layouts_equal(const Layout *a, const Layout *b)
+{
+    return a->alignment == b->alignment && grids_equal(&a->grid, &b->grid);
+}
+
+const YlStage *scheme_stage(const Scheme *scheme, int phase)
+{
+    return &scheme->stages[scheme->stage_of_phase[phase]];
+}
+
+static void form_stages(const SearchSpace *space, const Layout *layouts, Scheme *scheme)
+{
+    int phase_count = space->workload->tables.phase_count;
+    g_autofree Layout *distinct = g_new(Layout, phase_count + 1);
+    scheme->stage_of_phase = NEW_ARRAY(space->context, int, phase_count + 1);
+    for (int phase = phase_count > 0; phase <= phase_count; phase++) {
+        int stage = 0;
+        while (stage < scheme->stage_count && !layouts_equal(&distinct[stage], &layouts[phase]))
+            stage++;
+        distinct[stage] = layouts[phase];
+        scheme->stage_count = MAX(scheme->stage_count, stage + 1);
+        scheme->stage_of_phase[phase] = stage;
+    }
+    scheme->layouts = NEW_ARRAY(space->context, Layout, scheme->stage_count);
+    scheme->stages = NEW_ARRAY(space->context, YlStage, scheme->stage_count);
+    for (int stage = 0; stage < scheme->stage_count; stage++) {
+        scheme->layouts[stage] = distinct[stage];
+        scheme->stages[stage] = stage_of_layout(space, distinct[stage]);
+    }
+}
+
+static Remap *remap_between(Context *context, GPtrArray *remaps, int from, int to)
+{
+    FOR_EACH (Remap, remap, remaps)
+        if (remap->from == from && remap->to == to)
+            return remap;
+    Remap *remap = NEW(context, Remap);
+    *remap = (Remap){from, to, .arrays = list_new(context)};
+    g_ptr_array_add(remaps, remap);
+    return remap;
+}
+
+static void list_remaps(const SearchSpace *space, Scheme *scheme)
+{
+    const YlWorkload *tables = &space->workload->tables;
+    scheme->remaps = list_new(space->context);
+    for (int k = 0; k < tables->flow_count; k++) {
+        const YlFlow *flow = &tables->flows[k];
+        const YlStage *from = scheme_stage(scheme, flow->from),
+                      *to = scheme_stage(scheme, flow->to);
+        double count = space->workload->sizes[flow->count];
+        if (count <= 0 || !yl_needs_remap(&scheme->problem, flow->array, from, to))
+            continue;
+        Remap *remap = remap_between(space->context, scheme->remaps, flow->from, flow->to);
+        g_ptr_array_add(remap->arrays, arrays_at(space->arrays, flow->array));
+        remap->count = fmax(remap->count, count);
+        remap->seconds += count * yl_remap_seconds(&scheme->problem, flow->array, from, to);
+    }
+}
+
+Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
+{
+    const YlProblem *problem = &space->problem;
+    int phase_count = space->workload->tables.phase_count;
+    Scheme *scheme = NEW(space->context, Scheme);
+    scheme->problem = *problem;
+    form_stages(space, layouts, scheme);
+    list_remaps(space, scheme);
+    scheme->costs = NEW_ARRAY(space->context, YlCost, phase_count + 1);
+    scheme->seconds = yl_price(problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
+    for (int phase = 0; phase <= phase_count; phase++) {
+        for (int kind = 0; kind < YL_COST_COUNT; kind++)
+            scheme->total.seconds[kind] += scheme->costs[phase].seconds[kind];
+        scheme->total.hidden_seconds += scheme->costs[phase].hidden_seconds;
+    }
+    for (int kind = 0; kind < YL_COST_HALOS; kind++)
+        scheme->compute_seconds += scheme->total.seconds[kind];
+    scheme->bytes_per_rank = ceil(yl_peak_bytes(problem, scheme->stages, scheme->stage_of_phase));
+    scheme->fits = scheme->bytes_per_rank <= yl_memory_per_rank(problem);
+    return scheme;
+}
+
+bool schemes_equal(const Scheme *a, const Scheme *b)
+{
+    for (int phase = 0; phase <= a->problem.workload->phase_count; phase++)
+        if (!layouts_equal(&a->layouts[a->stage_of_phase[phase]],
+                           &b->layouts[b->stage_of_phase[phase]]))
+            return false;
+    return true;
+}
+
+static int compare_schemes(const void *a, const void *b)
+{
+    const Scheme *left = *(Scheme *const *)a, *right = *(Scheme *const *)b;
+    if (left->fits != right->fits)
+        return left->fits ? -1 : 1;
+    if (left->seconds != right->seconds)
+        return left->seconds < right->seconds ? -1 : 1;
+    return left->stage_count - right->stage_count;
+}
+
+void schemes_sort(GPtrArray *schemes)
+{
+    g_ptr_array_sort(schemes, compare_schemes);
+}
+
+/* Its stages' grids, each followed by "a2", "a3", ... unless it has the first alignment. A lone
+ * number would be read as a place in the list, so it is followed by "r". */
+static const char *plain_name(Context *context, const Scheme *scheme, bool with_threads)
+{
+    GString *name = context_string(context);
+    for (int stage = 0; stage < scheme->stage_count; stage++) {
+        const Layout *layout = &scheme->layouts[stage];
+        g_string_append_printf(name, "%s%s", stage ? "/" : "",
+                               grid_text(context, &layout->grid, scheme->problem.axis_count));
+        if (layout->alignment)
+            g_string_append_printf(name, "a%d", layout->alignment + 1);
+    }
+    if (with_threads)
+        g_string_append_printf(name, "t%d", scheme->problem.threads);
+    if (strspn(name->str, "0123456789") == name->len)
+        g_string_append_c(name, 'r');
+    return name->str;
+}
+
+void schemes_name(Context *context, GPtrArray *schemes, bool with_threads)
+{
+    GHashTable *taken = name_table_new(context);
+    FOR_EACH (Scheme, scheme, schemes) {
+        const char *name = plain_name(context, scheme, with_threads);
+        scheme->id = name;
+        for (int copy = 2; !g_hash_table_add(taken, (void *)scheme->id); copy++)
+            scheme->id = context_printf(context, "%s.%d", name, copy);
+    }
+}
+
+double scheme_communication_seconds(const Scheme *scheme)
+{
+    double seconds = 0;
+    for (int kind = YL_COST_HALOS; kind < YL_COST_COUNT; kind++)
+        seconds += scheme->total.seconds[kind];
+    return seconds;
+}
+
+double scheme_core_hours(const Scheme *scheme)
+{
+    return scheme->seconds * scheme->problem.ranks * scheme->problem.threads / 3600;
+}

@@ -1,0 +1,278 @@
+#include "layout/search.h"
+
+#include "layout/pins.h"
+#include "layout/selection.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Beyond these, the search keeps the likeliest candidates and is no longer exact. */
+enum { MOST_CANDIDATES = 100, FEWEST_GRIDS = 100, MOST_STEPS_PRICED = 2000000 };
+/* Selection adds up prices from static schemes, so it finds more than are listed. */
+enum { SELECTED_SCHEMES = 3 * BEST_SCHEMES };
+
+/* A layout for one phase, priced as part of the static scheme that has it everywhere. */
+typedef struct {
+    const Scheme *uniform;
+    guint32 alike; /* a bit for each alignment that places the phase's arrays in this way */
+    double seconds, regret;
+} Candidate;
+
+typedef struct {
+    const SearchSpace *space;
+    Search result;
+    int phase_count;
+    GPtrArray *uniform; /* of Scheme */
+    bool any_fits;
+    GPtrArray **candidates; /* by phase */
+    int *sizes;             /* by phase */
+    Selection *selection;
+} Searcher;
+
+/* The anchor's block with a border of one cell: a rough guide to a grid's worth. */
+static double padded_block(const SearchSpace *space, const YlGrid *grid)
+{
+    const Array *anchor = space->alignments->anchor;
+    const Axes *axes = space->alignments->list->pdata[0];
+    double cells = broken_pin(space, 0, (Layout){0, *grid}) ? INFINITY : 1;
+    for (int d = 0; d < anchor->var->rank; d++) {
+        int axis = (int)axes[anchor->number][d], ranks = axis == YL_NO_AXIS ? 1 : grid->ranks[axis];
+        double extent =
+            space->workload->sizes[space->workload->tables.shapes[anchor->number].extents[d]];
+        cells *= ceil(fmax(extent, 1) / ranks) + 2 * (ranks > 1);
+    }
+    return cells;
+}
+
+static int compare_grids(const void *a, const void *b, void *space)
+{
+    double left = padded_block(space, a), right = padded_block(space, b);
+    return (left > right) - (left < right);
+}
+
+static GArray *list_grids(Searcher *searcher)
+{
+    const SearchSpace *space = searcher->space;
+    GArray *grids = g_array_new(FALSE, FALSE, sizeof(YlGrid));
+    YlGrid grid = yl_first_grid(space->problem.ranks);
+    do
+        g_array_append_val(grids, grid);
+    while (yl_next_grid(&grid, space->problem.axis_count));
+    searcher->result.distributions = grids->len;
+
+    guint steps = space->workload->tables.step_count + searcher->phase_count + 100;
+    guint most = MAX(FEWEST_GRIDS, MOST_STEPS_PRICED / steps / space->alignments->list->len);
+    if (grids->len > most) {
+        g_array_sort_with_data(grids, compare_grids, (void *)space);
+        g_array_set_size(grids, most);
+        searcher->result.is_exact = false;
+    }
+    return grids;
+}
+
+static void price_uniform_schemes(Searcher *searcher)
+{
+    const SearchSpace *space = searcher->space;
+    g_autoptr(GArray) grids = list_grids(searcher);
+    g_autofree Layout *layouts = g_new(Layout, searcher->phase_count + 1);
+    for (guint alignment = 0; alignment < space->alignments->list->len; alignment++)
+        for (guint k = 0; k < grids->len; k++) {
+            for (int phase = 0; phase <= searcher->phase_count; phase++)
+                layouts[phase] = (Layout){(int)alignment, g_array_index(grids, YlGrid, k)};
+            Scheme *scheme = scheme_new(space, layouts);
+            searcher->any_fits |= scheme->fits;
+            g_ptr_array_add(searcher->uniform, scheme);
+        }
+    schemes_sort(searcher->uniform);
+}
+
+static guint32 alike_alignments(const SearchSpace *space, int phase, guint alignment)
+{
+    const GPtrArray *list = space->alignments->list;
+    const Axes *axes = list->pdata[alignment];
+    guint32 alike = 0;
+    for (guint other = 0; other < list->len; other++) {
+        const Axes *other_axes = list->pdata[other];
+        bool is_alike = true;
+        FOR_EACH (Array, array, space->workload->arrays_of_phase[phase])
+            is_alike &= memcmp(axes[array->number], other_axes[array->number], sizeof(Axes)) == 0;
+        alike |= (guint32)is_alike << other;
+    }
+    return alike;
+}
+
+static int compare_regrets(const void *a, const void *b)
+{
+    double left = (*(Candidate *const *)a)->regret, right = (*(Candidate *const *)b)->regret;
+    return (left > right) - (left < right);
+}
+
+/* Keeps those that are nearest the best, for this phase or for the whole program. */
+static void prune(Searcher *searcher, GPtrArray *candidates)
+{
+    double least = INFINITY;
+    const Scheme *best = searcher->uniform->pdata[0];
+    FOR_EACH (Candidate, candidate, candidates)
+        least = fmin(least, candidate->seconds);
+    FOR_EACH (Candidate, candidate, candidates)
+        candidate->regret = fmin(candidate->seconds / fmax(least, 1e-30),
+                                 candidate->uniform->seconds / fmax(best->seconds, 1e-30));
+    g_ptr_array_sort(candidates, compare_regrets);
+    g_ptr_array_set_size(candidates, MOST_CANDIDATES);
+    searcher->result.is_exact = false;
+}
+
+static GPtrArray *list_candidates(Searcher *searcher, int phase)
+{
+    const double overflow_penalty = 1e6;
+    const SearchSpace *space = searcher->space;
+    guint32 alike[MOST_ALIGNMENTS] = {0};
+    for (guint k = 0; k < space->alignments->list->len; k++) {
+        alike[k] = alike_alignments(space, phase, k);
+        searcher->result.alignments += phase && g_bit_nth_lsf(alike[k], -1) == (int)k;
+    }
+    GPtrArray *candidates = list_new(space->context);
+    const Pin *unmet = NULL;
+    /* A phase without arrays needs no choice. */
+    bool is_idle = space->workload->arrays_of_phase[phase]->len == 0;
+    FOR_EACH (Scheme, uniform, searcher->uniform) {
+        Layout layout = uniform->layouts[0];
+        const Pin *pin = is_idle ? NULL : broken_pin(space, phase, layout);
+        unmet = pin && (!unmet || pin->at.line > unmet->at.line) ? pin : unmet;
+        if (pin || g_bit_nth_lsf(alike[layout.alignment], -1) != layout.alignment ||
+            (is_idle && candidates->len))
+            continue;
+        Candidate *candidate = NEW(space->context, Candidate);
+        *candidate = (Candidate){uniform, alike[layout.alignment],
+                                 .seconds = yl_cost_seconds(&uniform->costs[phase])};
+        if (searcher->any_fits && !uniform->fits)
+            candidate->seconds += overflow_penalty * uniform->seconds;
+        g_ptr_array_add(candidates, candidate);
+    }
+    if (!candidates->len)
+        searcher->result.unmet = unmet;
+    if (candidates->len > MOST_CANDIDATES)
+        prune(searcher, candidates);
+    return candidates;
+}
+
+/* Prices going from each candidate of one phase to each of another: remapping `array`, or with
+ * YL_NO_ARRAY, the change of stage itself. */
+static void add_transition(Searcher *searcher, int from, int to, int array, double count)
+{
+    const YlProblem *problem = &searcher->space->problem;
+    double *costs = selection_pair_costs(searcher->selection, MIN(from, to), MAX(from, to));
+    guint from_stride = from < to ? searcher->sizes[to] : 1;
+    guint to_stride = from < to ? 1 : searcher->sizes[from];
+    FOR_EACH (Candidate, before, searcher->candidates[from])
+        FOR_EACH (Candidate, after, searcher->candidates[to]) {
+            const YlStage *a = before->uniform->stages, *b = after->uniform->stages;
+            double *cost = &costs[before_at * from_stride + after_at * to_stride];
+            if (array != YL_NO_ARRAY)
+                *cost += count * yl_remap_seconds(problem, array, a, b);
+            else if (!(before->alike & after->alike) || !grids_equal(&a->grid, &b->grid))
+                *cost += count * yl_stage_change_seconds(problem);
+        }
+}
+
+static void pose_selection(Searcher *searcher)
+{
+    const Workload *workload = searcher->space->workload;
+    const YlWorkload *tables = &workload->tables;
+    searcher->selection =
+        selection_new(searcher->space->context, searcher->phase_count + 1, searcher->sizes);
+    for (int phase = 0; phase <= searcher->phase_count; phase++)
+        FOR_EACH (Candidate, candidate, searcher->candidates[phase])
+            selection_costs(searcher->selection, phase)[candidate_at] = candidate->seconds;
+    for (const YlFlow *flow = tables->flows; flow < tables->flows + tables->flow_count; flow++)
+        add_transition(searcher, flow->from, flow->to, flow->array, workload->sizes[flow->count]);
+    const YlStep *last = NULL;
+    for (const YlStep *step = tables->steps; step < tables->steps + tables->step_count; step++) {
+        if (step->kind != YL_STEP_KERNEL || !workload->arrays_of_phase[step->phase]->len)
+            continue;
+        if (last && last->phase != step->phase)
+            add_transition(searcher, last->phase, step->phase, YL_NO_ARRAY,
+                           fmin(workload->sizes[last->count], workload->sizes[step->count]));
+        last = step;
+    }
+}
+
+/* Each run of phases that can share an alignment does, so that they form one stage. */
+static Scheme *scheme_of_choice(const Searcher *searcher, const int *choice)
+{
+    const SearchSpace *space = searcher->space;
+    g_autofree Layout *layouts = g_new0(Layout, searcher->phase_count + 1);
+    guint32 shared = G_MAXUINT32;
+    int start = 0;
+    bool has_grid = false;
+    for (int phase = 0; phase <= searcher->phase_count; phase++) {
+        const Candidate *candidate = searcher->candidates[phase]->pdata[choice[phase]];
+        Layout layout = candidate->uniform->layouts[0];
+        if (!space->workload->arrays_of_phase[phase]->len) {
+            layouts[phase] = has_grid ? layouts[phase - 1] : layout;
+            continue;
+        }
+        if (has_grid && (!(shared & candidate->alike) ||
+                         !grids_equal(&layout.grid, &layouts[phase - 1].grid))) {
+            start = phase;
+            shared = G_MAXUINT32;
+        }
+        has_grid = true;
+        shared &= candidate->alike;
+        for (int member = start; member <= phase; member++)
+            layouts[member] = (Layout){g_bit_nth_lsf(shared, -1), layout.grid};
+    }
+    return scheme_new(space, layouts);
+}
+
+static void add_once(GPtrArray *schemes, Scheme *scheme)
+{
+    FOR_EACH (Scheme, known, schemes)
+        if (schemes_equal(known, scheme))
+            return;
+    g_ptr_array_add(schemes, scheme);
+}
+
+static void gather_schemes(Searcher *searcher)
+{
+    GPtrArray *schemes = searcher->result.schemes;
+    g_autoptr(GPtrArray) allowed = g_ptr_array_new();
+    FOR_EACH (Scheme, uniform, searcher->uniform)
+        if (!broken_pin(searcher->space, 0, uniform->layouts[0]))
+            g_ptr_array_add(allowed, uniform);
+    for (guint k = 0; k < MIN(allowed->len, BEST_SCHEMES); k++)
+        g_ptr_array_add(schemes, allowed->pdata[k]);
+
+    bool is_exact = false;
+    const GPtrArray *choices = selection_solve(searcher->selection, SELECTED_SCHEMES, &is_exact);
+    searcher->result.is_exact &= is_exact;
+    FOR_EACH (int, choice, choices)
+        add_once(schemes, scheme_of_choice(searcher, choice));
+    schemes_sort(schemes);
+    g_ptr_array_set_size(schemes, (int)MIN(schemes->len, BEST_SCHEMES));
+    FOR_EACH (Scheme, uniform, allowed)
+        if (allowed->len <= MOST_STATIC_SCHEMES || uniform_at == 0)
+            add_once(schemes, uniform);
+}
+
+Search search_schemes(const SearchSpace *space)
+{
+    Context *context = space->context;
+    int phase_count = space->workload->tables.phase_count;
+    Searcher searcher = {.space = space,
+                         .result = {.schemes = list_new(context), .is_exact = true},
+                         .phase_count = phase_count,
+                         .uniform = list_new(context),
+                         .candidates = NEW_ARRAY(context, GPtrArray *, phase_count + 1),
+                         .sizes = NEW_ARRAY(context, int, phase_count + 1)};
+    price_uniform_schemes(&searcher);
+    for (int phase = 0; phase <= phase_count && !searcher.result.unmet; phase++) {
+        searcher.candidates[phase] = list_candidates(&searcher, phase);
+        searcher.sizes[phase] = (int)searcher.candidates[phase]->len;
+    }
+    if (!searcher.result.unmet) {
+        pose_selection(&searcher);
+        gather_schemes(&searcher);
+    }
+    return searcher.result;
+}

@@ -1,0 +1,16 @@
+/* From candidate alignments and every BLOCK distribution to the best schemes. */
+#pragma once
+
+#include "layout/scheme.h"
+
+enum { BEST_SCHEMES = 8, MOST_STATIC_SCHEMES = 100 };
+
+typedef struct {
+    GPtrArray *schemes; /* the best, and every static one unless they are too many; unsorted */
+    long alignments;    /* candidates, summed over the phases */
+    long distributions;
+    bool is_exact;
+    const Pin *unmet; /* if so, there are no schemes */
+} Search;
+
+Search search_schemes(const SearchSpace *space);

@@ -1,0 +1,162 @@
+/* The BLOCK distributions of a rank count, and the choice among them at start-up. */
+#include "yaolayout/cost.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+YlGrid yl_first_grid(int ranks)
+{
+    YlGrid grid;
+    for (int axis = 0; axis < YL_MAX_RANK; axis++)
+        grid.ranks[axis] = axis ? 1 : ranks;
+    return grid;
+}
+
+static int next_lower_divisor(int number, int divisor)
+{
+    int cofactor = number / divisor + 1;
+    while (number % cofactor)
+        cofactor++;
+    return number / cofactor;
+}
+
+bool yl_next_grid(YlGrid *grid, int axis_count)
+{
+    for (int axis = axis_count - 2; axis >= 0; axis--) {
+        if (grid->ranks[axis] == 1)
+            continue;
+        int rest = grid->ranks[axis] * grid->ranks[axis_count - 1];
+        grid->ranks[axis_count - 1] = 1;
+        grid->ranks[axis] = next_lower_divisor(rest, grid->ranks[axis]);
+        grid->ranks[axis + 1] = rest / grid->ranks[axis];
+        return true;
+    }
+    return false;
+}
+
+double yl_formula_apply(YlFormulaKind kind, double left, double right)
+{
+    switch (kind) {
+    case YL_FORMULA_SUM:
+        return left + right;
+    case YL_FORMULA_DIFFERENCE:
+        return left - right;
+    case YL_FORMULA_PRODUCT:
+        return left * right;
+    case YL_FORMULA_QUOTIENT:
+        return right == 0 ? 0 : floor(left / right);
+    case YL_FORMULA_LEAST:
+        return fmin(left, right);
+    default:
+        return fmax(left, right);
+    }
+}
+
+static void evaluate(const YlWorkload *workload, const long *integers, double *sizes)
+{
+    for (int k = 0; k < workload->formula_count; k++) {
+        const YlFormula *formula = &workload->formulas[k];
+        if (!integers || formula->kind == YL_FORMULA_CONSTANT)
+            sizes[k] = formula->planned;
+        else if (formula->kind == YL_FORMULA_PARAMETER)
+            sizes[k] = (double)integers[formula->left];
+        else
+            sizes[k] = yl_formula_apply(formula->kind, sizes[formula->left], sizes[formula->right]);
+    }
+}
+
+typedef struct {
+    const YlLayout *layout;
+    YlProblem problem;
+    YlStage *stages;
+    YlCost *costs;
+} Choice;
+
+static int broken_pins(const YlLayout *layout, int stage, const YlGrid *grid)
+{
+    int count = 0;
+    for (int axis = 0; axis < layout->axis_count; axis++)
+        count += (layout->whole_axes[stage] >> axis & 1) && grid->ranks[axis] > 1;
+    return count;
+}
+
+/* Grids that overflow memory or break a pin come after all others. */
+static double score(const Choice *choice)
+{
+    const double penalty = 1e6;
+    const YlLayout *layout = choice->layout;
+    const YlProblem *problem = &choice->problem;
+    double seconds = yl_price(problem, choice->stages, layout->stage_of_phase, choice->costs);
+    double bytes = yl_peak_bytes(problem, choice->stages, layout->stage_of_phase);
+    if (bytes > yl_memory_per_rank(problem))
+        seconds *= penalty * bytes / yl_memory_per_rank(problem);
+    for (int stage = 0; stage < layout->stage_count; stage++)
+        if (broken_pins(layout, stage, &choice->stages[stage].grid))
+            seconds = (seconds + 1) * penalty * penalty;
+    return seconds;
+}
+
+static void set_grids(Choice *choice, int first, int end, YlGrid grid)
+{
+    for (int stage = first; stage < end; stage++)
+        choice->stages[stage].grid = grid;
+}
+
+/* Gives the stages from `first` up to `end` the one grid that suits them best. */
+static double choose_for(Choice *choice, int first, int end)
+{
+    YlGrid grid = yl_first_grid(choice->problem.ranks), best = grid;
+    double least = INFINITY;
+    do {
+        set_grids(choice, first, end, grid);
+        double seconds = score(choice);
+        if (seconds < least) {
+            least = seconds;
+            best = grid;
+        }
+    } while (yl_next_grid(&grid, choice->layout->axis_count));
+    set_grids(choice, first, end, best);
+    return least;
+}
+
+/* From the best common grid, each stage in turn may leave it. */
+static void choose(Choice *choice)
+{
+    int count = choice->layout->stage_count;
+    double least = choose_for(choice, 0, count), before = INFINITY;
+    while (count > 1 && least < before) {
+        before = least;
+        for (int stage = 0; stage < count; stage++)
+            least = choose_for(choice, stage, stage + 1);
+    }
+}
+
+bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, int threads,
+                     bool is_gradient, YlGrid *grids)
+{
+    if (ranks == layout->fixed_ranks) {
+        for (int stage = 0; stage < layout->stage_count; stage++)
+            grids[stage] = layout->fixed_grids[stage];
+        return true;
+    }
+    (void)is_gradient;
+    const YlWorkload *workload = layout->workload;
+    double *sizes = calloc(workload->formula_count, sizeof *sizes);
+    Choice choice = {layout,
+                     {workload, layout->machine, sizes, layout->axis_count, ranks, threads},
+                     calloc(layout->stage_count, sizeof(YlStage)),
+                     calloc(workload->phase_count + 1, sizeof(YlCost))};
+    bool has_memory = sizes && choice.stages && choice.costs;
+    if (has_memory) {
+        evaluate(workload, integers, sizes);
+        for (int stage = 0; stage < layout->stage_count; stage++)
+            choice.stages[stage].axes = layout->axes + (long)stage * layout->array_count;
+        choose(&choice);
+        for (int stage = 0; stage < layout->stage_count; stage++)
+            grids[stage] = choice.stages[stage].grid;
+    }
+    free(sizes);
+    free(choice.stages);
+    free(choice.costs);
+    return has_memory;
+}

@@ -1,0 +1,194 @@
+#include "emit/layout_table.h"
+
+#include "layout/machine.h"
+#include "layout/pins.h"
+
+int layout_array_number(const Plan *plan, const Var *array)
+{
+    const Array *found = array->is_pointwise ? NULL : arrays_find(plan->space.arrays, array);
+    return found ? found->number : -1;
+}
+
+static void put_integers(GString *out, const int *values, int count)
+{
+    g_string_append_c(out, '{');
+    for (int k = 0; k < MAX(count, 1); k++)
+        g_string_append_printf(out, k ? ", %d" : "%d", count ? values[k] : 0);
+    g_string_append_c(out, '}');
+}
+
+/* C has no empty arrays, so each has one entry to spare. */
+static void open_table(GString *out, const char *type, const char *name, int count)
+{
+    g_string_append_printf(out, "\nstatic const %s %s[%d + 1] = {%s", type, name, count,
+                           count ? "\n" : "0");
+}
+
+static const char *array_name(const Plan *plan, int array)
+{
+    const char *name = arrays_at(plan->space.arrays, array)->var->name;
+    return g_strdelimit(context_printf(plan->context, "%s", name), "*/\n", '_');
+}
+
+static void put_axes(GString *out, const Plan *plan, const Scheme *scheme)
+{
+    int array_count = (int)plan->space.arrays->list->len;
+    g_string_append_printf(out, "\nstatic const signed char axes[%d + 1][YL_MAX_RANK] = {%s",
+                           scheme->stage_count * array_count, array_count ? "\n" : "{0}");
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        for (int array = 0; array < array_count; array++) {
+            int axes[MAX_RANK];
+            for (int d = 0; d < MAX_RANK; d++)
+                axes[d] = (int)scheme->stages[stage].axes[array][d];
+            g_string_append(out, "    ");
+            put_integers(out, axes, MAX_RANK);
+            g_string_append_printf(out, ", /* stage %d: %s */\n", stage, array_name(plan, array));
+        }
+    g_string_append(out, "};\n");
+}
+
+static void put_stages(GString *out, const Plan *plan, const Scheme *scheme)
+{
+    const Workload *workload = plan->space.workload;
+    int array_count = workload->tables.array_count;
+    g_autofree int *first = g_new0(int, array_count + 1);
+    g_autofree int *whole = g_new0(int, scheme->stage_count);
+    for (int array = 0; array < array_count; array++)
+        first[array] = scheme->stage_of_phase[workload->first_phase[array]];
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        whole[stage] = (int)pinned_whole_axes(&plan->space, scheme, stage);
+    g_string_append(out, "\nstatic const int stage_of_phase[] = ");
+    put_integers(out, scheme->stage_of_phase, workload->tables.phase_count + 1);
+    g_string_append(out, ";\nstatic const int first_stage[] = ");
+    put_integers(out, first, array_count);
+    g_string_append(out, ";\nstatic const unsigned whole_axes[] = ");
+    put_integers(out, whole, scheme->stage_count);
+    g_string_append(out, ";\nstatic const YlGrid grids[] = {");
+    for (int stage = 0; stage < scheme->stage_count; stage++) {
+        g_string_append_c(out, '{');
+        put_integers(out, scheme->stages[stage].grid.ranks, MAX_RANK);
+        g_string_append(out, "}, ");
+    }
+    g_string_append(out, "};\n");
+}
+
+static void put_sizes(GString *out, const Plan *plan, const YlWorkload *tables, const char *job)
+{
+    open_table(out, "YlFormula", context_printf(plan->context, "%s_formulas", job),
+               tables->formula_count);
+    for (int k = 0; k < tables->formula_count; k++) {
+        const YlFormula *formula = &tables->formulas[k];
+        g_string_append_printf(out, "    {%d, %d, %d, %.17g},\n", formula->kind, formula->left,
+                               formula->right, formula->planned);
+    }
+    g_string_append(out, "};\n");
+    open_table(out, "YlShape", context_printf(plan->context, "%s_shapes", job),
+               tables->array_count);
+    for (int k = 0; k < tables->array_count; k++) {
+        const YlShape *shape = &tables->shapes[k];
+        g_string_append_printf(out, "    {%d, %d, ", shape->rank, shape->element_bytes);
+        put_integers(out, shape->extents, shape->rank);
+        g_string_append_printf(out, ", %d, %d}, /* %s */\n", shape->born, shape->dead,
+                               array_name(plan, k));
+    }
+    g_string_append(out, "};\n");
+}
+
+static void put_use(GString *out, const YlWorkload *tables, const YlUse *use)
+{
+    int rank = use->array == YL_NO_ARRAY ? 0 : tables->shapes[use->array].rank;
+    const int *const lists[] = {use->loops, use->low, use->high};
+    g_string_append_printf(out, "{%d, %d", use->array, use->mode);
+    for (size_t k = 0; k < G_N_ELEMENTS(lists); k++) {
+        g_string_append(out, ", ");
+        put_integers(out, lists[k], rank);
+    }
+    g_string_append_printf(out, ", %u}", use->wraps);
+}
+
+static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
+{
+    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, {", step->kind, step->phase,
+                           step->count, step->control, step->repeats, step->loop_count);
+    for (int l = 0; l < MAX(step->loop_count, 1); l++) {
+        const YlStepLoop *loop = &step->loops[l];
+        g_string_append_printf(out, "{%d, %d, %d, %d, %d, %d}, ", loop->trips, loop->step,
+                               loop->is_serial, loop->is_reduction, loop->is_whole,
+                               loop->is_pinned);
+    }
+    g_string_append(out, "},\n     ");
+    put_use(out, tables, &step->home);
+    g_string_append_printf(out, ", %d, %d, %d, %d, %d, %d, %d, %d},\n", step->first_use,
+                           step->use_count, step->operations, step->divides, step->calls,
+                           step->accesses, step->sums, step->carried_operations);
+}
+
+static void put_workload(GString *out, const Plan *plan, const YlWorkload *tables, const char *job)
+{
+    Context *context = plan->context;
+    put_sizes(out, plan, tables, job);
+    open_table(out, "YlStep", context_printf(context, "%s_steps", job), tables->step_count);
+    for (int k = 0; k < tables->step_count; k++)
+        put_step(out, tables, &tables->steps[k]);
+    g_string_append(out, "};\n");
+    open_table(out, "YlUse", context_printf(context, "%s_uses", job), tables->use_count);
+    for (int k = 0; k < tables->use_count; k++) {
+        g_string_append(out, "    ");
+        put_use(out, tables, &tables->uses[k]);
+        g_string_append(out, ",\n");
+    }
+    g_string_append(out, "};\n");
+    open_table(out, "YlFlow", context_printf(context, "%s_flows", job), tables->flow_count);
+    for (const YlFlow *flow = tables->flows; flow < tables->flows + tables->flow_count; flow++)
+        g_string_append_printf(out, "    {%d, %d, %d, %d},\n", flow->array, flow->from, flow->to,
+                               flow->count);
+    g_string_append_printf(out,
+                           "};\n\nstatic const YlWorkload %s = {\n    %d, %d, %d, %d, %d, %d,\n"
+                           "    %s_formulas, %s_shapes, %s_steps, %s_uses, %s_flows,\n};\n",
+                           job, tables->formula_count, tables->array_count, tables->step_count,
+                           tables->use_count, tables->flow_count, tables->phase_count, job, job,
+                           job, job, job);
+}
+
+static void put_machine(GString *out, YlMachine machine)
+{
+    g_string_append(out, "\nstatic const YlMachine machine = {\n");
+    for (const MachineKey *key = machine_keys; key->name; key++)
+        g_string_append_printf(out, "    .%s = %.17g,\n", key->name, *machine_value(&machine, key));
+    g_string_append(out, "};\n");
+}
+
+static bool has_split_pin(const Plan *plan)
+{
+    FOR_EACH (Pin, pin, plan->space.pins)
+        for (int d = 0; d < pin->array->rank; d++)
+            if (pin->is_block[d])
+                return true;
+    return false;
+}
+
+const char *layout_table_text(const Plan *plan, const Scheme *scheme, bool is_fixed)
+{
+    const YlWorkload *tables = &plan->space.workload->tables;
+    GString *out = context_string(plan->context);
+    g_string_printf(out,
+                    "/* The layout %s, and the work that the choice of grids at start-up weighs.\n"
+                    " * yaolayout/grid.h and yaolayout/cost.h name the columns. */\n"
+                    "#include \"yaolayout/cost.h\"\n",
+                    scheme->id);
+    put_axes(out, plan, scheme);
+    put_stages(out, plan, scheme);
+    put_machine(out, plan->machine);
+    put_workload(out, plan, tables, "forward");
+    g_string_append_printf(out,
+                           "\nconst YlLayout yl_layout = {\n"
+                           "    .axis_count = %d,\n    .array_count = %d,\n    .stage_count = %d,\n"
+                           "    .stage_of_phase = stage_of_phase,\n"
+                           "    .first_stage = first_stage,\n    .axes = axes,\n"
+                           "    .scheme = \"%s\",\n    .fixed_ranks = %d,\n"
+                           "    .fixed_grids = grids,\n    .whole_axes = whole_axes,\n"
+                           "    .workload = &forward,\n    .machine = &machine,\n};\n",
+                           scheme->problem.axis_count, tables->array_count, scheme->stage_count,
+                           scheme->id, is_fixed || has_split_pin(plan) ? scheme->problem.ranks : 0);
+    return out->str;
+}
