@@ -41,6 +41,8 @@ YlCounters *yl_engine_counters(YlEngine *engine); /* this rank's; the caller may
 YlField *yl_field_new(YlEngine *engine, int array, YlType type, int rank, const long *extents);
 YlField *yl_field_share(YlField *field);
 void yl_field_release(YlEngine *engine, YlField *field); /* NULL is fine */
+/* Collective. Remaps the field, if need be, to the layout that yl_field_new gives `array`. */
+void yl_field_home(YlEngine *engine, YlField **field, int array);
 
 /* The elements that this rank owns. */
 typedef struct {

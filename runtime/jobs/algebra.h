@@ -1,0 +1,41 @@
+/* Arithmetic on work values: doubles with the shape of a real parameter, scalar or array.
+ * All of it is collective, and gives the same bits on any layout. */
+#pragma once
+
+#include "jobs/problem.h"
+
+#include <stdint.h>
+
+enum { YL_MOST_OPERANDS = 4 };
+
+/* Neighbouring elements of the result and of each operand. */
+typedef struct {
+    long first, size; /* `first` counts over the whole array, in row-major order */
+    double *out;
+    const double *in[YL_MOST_OPERANDS];
+} YlSpan;
+
+typedef void YlSpanFunction(const YlSpan *span, const double *constants);
+
+/* Runs `function` over this rank's elements. `out` starts as zero if it has no field, and may be
+ * an operand. `operands` ends with NULL. */
+void yl_map(const YlProblem *problem, int parameter, YlSpanFunction *function,
+            const double *constants, YlValue *out, YlValue *const *operands);
+#define YL_OPERANDS(...) ((YlValue *const[]){__VA_ARGS__, NULL})
+
+/* New values: from the parameter's type to double, and back. */
+YlValue yl_widen(const YlProblem *problem, int parameter, YlValue value);
+YlValue yl_narrow(const YlProblem *problem, int parameter, YlValue value);
+/* Releases what `*place` holds, and puts `value` there. */
+void yl_replace(const YlProblem *problem, YlValue *place, YlValue value);
+
+/* out = a x + b y */
+void yl_add_scaled(const YlProblem *problem, int parameter, YlValue *out, double a, YlValue *x,
+                   double b, YlValue *y);
+double yl_dot(const YlProblem *problem, YlValue x, YlValue y);
+/* The largest magnitude, leaving out NaN. */
+double yl_largest(const YlProblem *problem, int parameter, YlValue x);
+
+uint64_t yl_scramble(uint64_t bits);
+/* In [0, 1), and a function of its arguments alone. */
+double yl_random(uint64_t seed, long position);

@@ -1,0 +1,278 @@
+#include "jobs/axes.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+YlArchive yl_archive_open(YlSession *session, const YlList *patterns, const YlList *window)
+{
+    YlArchive archive = {
+        .session = session,
+        .dataset_count = patterns->count,
+        .datasets = yl_keep(session, patterns->count, sizeof(YlDataset)),
+        .window = window,
+        .is_window_used = yl_keep(session, window->count, sizeof(bool)),
+    };
+    for (int i = 0; i < patterns->count; i++)
+        archive.datasets[i] = yl_dataset_open(session, patterns->items[i].value);
+    return archive;
+}
+
+void yl_archive_close(YlArchive *archive)
+{
+    for (int i = 0; i < archive->dataset_count; i++)
+        yl_dataset_close(&archive->datasets[i]);
+}
+
+/* Names, standard names, units and values of `axis` that CF and custom give each kind. */
+static YlAxisKind kind_of_word(const char *word)
+{
+    static const char *const words[][10] = {
+        [YL_LONGITUDE] = {"lon", "longitude", "degrees_east", "degree_east", "degrees_e",
+                          "degree_e", "degreese", "degreee"},
+        [YL_LATITUDE] = {"lat", "latitude", "degrees_north", "degree_north", "degrees_n",
+                         "degree_n", "degreesn", "degreen"},
+        [YL_DEPTH] = {"depth"},
+        [YL_TIME] = {"time"},
+    };
+    for (YlAxisKind kind = YL_LONGITUDE; word && kind <= YL_TIME; kind++)
+        for (int i = 0; words[kind][i]; i++)
+            if (strcasecmp(word, words[kind][i]) == 0)
+                return kind;
+    return YL_OTHER_AXIS;
+}
+
+static YlAxisKind kind_of_coordinates(const YlFile *file, const YlAxis *axis)
+{
+    const char *letter = yl_text_attribute(file, axis->variable, "axis");
+    const char *standard_name = yl_text_attribute(file, axis->variable, "standard_name");
+    if (kind_of_word(axis->units))
+        return kind_of_word(axis->units);
+    if (kind_of_word(standard_name))
+        return kind_of_word(standard_name);
+    if (strstr(axis->units, " since ") || (letter && strcasecmp(letter, "T") == 0))
+        return YL_TIME;
+    if (yl_text_attribute(file, axis->variable, "positive") ||
+        (letter && strcasecmp(letter, "Z") == 0))
+        return YL_DEPTH;
+    return kind_of_word(axis->name);
+}
+
+static void read_axis(YlSession *session, YlAxis *axis)
+{
+    const YlFile *file = &axis->dataset->file;
+    char name[NC_MAX_NAME + 1];
+    size_t length = 0;
+    yl_require_nc(file, nc_inq_dim(file->id, axis->dimension, name, &length));
+    axis->name = yl_text(session, "%s", name);
+    axis->length = (long)length;
+    axis->coordinates = yl_file_coordinates(file, axis->dimension, &axis->variable);
+    if (axis->dimension == axis->dataset->record_dimension) {
+        axis->length = axis->dataset->records;
+        axis->coordinates = axis->dataset->times;
+    }
+    const char *units = axis->coordinates ? yl_text_attribute(file, axis->variable, "units") : NULL;
+    axis->units = units ? units : "";
+    axis->kind = axis->coordinates ? kind_of_coordinates(file, axis) : kind_of_word(name);
+    if (axis->kind == YL_LONGITUDE && (!units || strncasecmp(units, "deg", 3) == 0))
+        axis->period = axis->coordinates ? 360 : 0;
+}
+
+/* 1 if the coordinates rise throughout, -1 if they fall, and otherwise 0. */
+static int direction_of(const YlAxis *axis)
+{
+    const double *at = axis->coordinates;
+    int direction = at[1] > at[0] ? 1 : -1;
+    for (long i = 1; i < axis->length; i++)
+        if ((at[i] - at[i - 1]) * direction <= 0)
+            return 0;
+    return direction;
+}
+
+static void flip(YlSession *session, YlAxis *axis)
+{
+    long *stored = yl_keep(session, axis->length, sizeof(long));
+    double *coordinates = yl_keep(session, axis->length, sizeof(double));
+    for (long i = 0, from = axis->length - 1; i < axis->length; i++, from--) {
+        stored[i] = yl_stored_index(axis, from);
+        coordinates[i] = axis->coordinates[from];
+    }
+    axis->stored = stored;
+    axis->coordinates = coordinates;
+}
+
+/* Longitudes that jump back once, as from 179 to -180, are made to go on rising. */
+static void unwrap(YlAxis *axis)
+{
+    double *at = axis->coordinates;
+    for (long i = 1; axis->period > 0 && i < axis->length; i++)
+        at[i] -= axis->period * round((at[i] - at[i - 1]) / axis->period);
+}
+
+/* Keeps the points of a rising axis that lie in `range`. Returns false if they leave a gap. */
+static bool cut_rising(YlSession *session, YlAxis *axis, const double range[2])
+{
+    const double *at = axis->coordinates;
+    long ring = axis->length, kept = 0;
+    double cell = (at[ring - 1] - at[0]) / (double)(ring - 1), slack = cell / 100;
+    double period = isfinite(range[0]) && isfinite(range[1]) ? axis->period : 0;
+    while (axis->period > 0 && ring > 1 && at[ring - 1] > at[0] + axis->period - cell / 2)
+        ring--; /* a repeated end meridian */
+    double shift = period > 0 ? period * floor((range[0] - slack - at[0]) / period) : 0;
+    long *stored = yl_keep(session, ring, sizeof(long));
+    double *coordinates = yl_keep(session, ring, sizeof(double));
+    for (long n = 0; n < (period > 0 ? 2 * ring : ring) && kept < ring; n++) {
+        double here = at[n % ring] + shift + (n >= ring ? period : 0);
+        if (here < range[0] - slack || here > range[1] + slack)
+            continue;
+        if (n == ring && kept > 0 && here - coordinates[kept - 1] > 2 * cell - slack)
+            return false;
+        stored[kept] = yl_stored_index(axis, n % ring);
+        coordinates[kept++] = here;
+    }
+    axis->stored = stored;
+    axis->coordinates = coordinates;
+    axis->length = kept;
+    return true;
+}
+
+static void cut(YlSession *session, YlAxis *axis, const YlItem *item)
+{
+    const char *what = yl_text(session, "--window %s=%s", item->name, item->value);
+    const char *whose = yl_text(session, "%s in %s", axis->name, axis->dataset->name);
+    double range[2];
+    yl_parse_range(session, what, item->value, range);
+    if (!axis->coordinates)
+        yl_refuse(session, "%s: %s has no coordinates to cut by", what, whose);
+    unwrap(axis);
+    int direction = direction_of(axis);
+    if (direction == 0)
+        yl_refuse(session, "%s: the coordinates of %s neither rise nor fall", what, whose);
+    if (range[0] > range[1] && axis->period > 0) {
+        range[1] += axis->period * ceil((range[0] - range[1]) / axis->period);
+    } else if (range[0] > range[1]) {
+        double low = range[1];
+        range[1] = range[0];
+        range[0] = low;
+    }
+    double first = axis->coordinates[0], last = axis->coordinates[axis->length - 1];
+    if (direction < 0)
+        flip(session, axis);
+    if (!cut_rising(session, axis, range))
+        yl_refuse(session, "%s: %s runs only from %g to %g, which leaves a gap in the window", what,
+                  whose, first, last);
+    if (axis->length == 0)
+        yl_refuse(session, "%s holds no point of %s, which runs from %g to %g", what, whose, first,
+                  last);
+    if (direction < 0)
+        flip(session, axis);
+    yl_say(session, "%s: cut to %ld points, from %g to %g", whose, axis->length,
+           axis->coordinates[0], axis->coordinates[axis->length - 1]);
+}
+
+static void apply_window(YlArchive *archive, YlAxis *axis)
+{
+    const YlItem *last = NULL;
+    for (int i = 0; i < archive->window->count; i++) {
+        const YlItem *item = &archive->window->items[i];
+        if (strcasecmp(item->name, axis->name) == 0 ||
+            (axis->kind && kind_of_word(item->name) == axis->kind)) {
+            archive->is_window_used[i] = true;
+            last = item;
+        }
+    }
+    if (last && axis->length > 1)
+        cut(archive->session, axis, last);
+}
+
+YlAxis *yl_archive_axis(YlArchive *archive, YlDataset *dataset, int dimension)
+{
+    YlAxis **link = &archive->axes;
+    for (; *link; link = &(*link)->next)
+        if ((*link)->dataset == dataset && (*link)->dimension == dimension)
+            return *link;
+    YlAxis *axis = yl_keep(archive->session, 1, sizeof *axis);
+    *axis = (YlAxis){.dataset = dataset, .dimension = dimension};
+    read_axis(archive->session, axis);
+    apply_window(archive, axis);
+    *link = axis;
+    return axis;
+}
+
+long yl_first_disagreement(const double *a, const double *b, long count)
+{
+    const double half = 0.51; /* staggered grids lie half a cell apart, give or take rounding */
+    for (long i = 0; count > 1 && i < count; i++) {
+        double before = i > 0 ? fabs(a[i] - a[i - 1]) : 0;
+        double after = i + 1 < count ? fabs(a[i + 1] - a[i]) : 0;
+        if (fabs(a[i] - b[i]) > half * fmax(before, after))
+            return i;
+    }
+    return -1;
+}
+
+/* How surely two axes are the same one; 0 if they are not. Horizontal axes of unequal length,
+ * as on staggered and coarse grids, still have to face the same way. */
+static int likeness(const YlAxis *a, const YlAxis *b)
+{
+    if (!a->coordinates || !b->coordinates || a->length < 2 || b->length < 2)
+        return 0;
+    bool has_same_name = strcasecmp(a->name, b->name) == 0;
+    bool has_same_kind = a->kind && a->kind == b->kind;
+    bool is_horizontal = has_same_kind && (a->kind == YL_LONGITUDE || a->kind == YL_LATITUDE);
+    if (a->length != b->length)
+        return has_same_name || is_horizontal;
+    if (has_same_name)
+        return 3;
+    bool has_same_units = a->dataset != b->dataset && strcasecmp(a->units, b->units) == 0;
+    return is_horizontal || (has_same_kind && has_same_units) ? 2 : 0;
+}
+
+static void align_with(YlSession *session, YlAxis *axis, const YlAxis *first)
+{
+    if (direction_of(axis) * direction_of(first) < 0) {
+        flip(session, axis);
+        yl_say(session, "%s in %s: reversed, so flipped to match %s in %s", axis->name,
+               axis->dataset->name, first->name, first->dataset->name);
+    }
+    if (axis->length != first->length)
+        return;
+    long at = yl_first_disagreement(first->coordinates, axis->coordinates, axis->length);
+    if (at >= 0)
+        yl_refuse(session,
+                  "the coordinates of %s in %s and %s in %s disagree: point %ld is at "
+                  "%.10g %s and at %.10g %s; --window can cut both to the same region",
+                  first->name, first->dataset->name, axis->name, axis->dataset->name, at,
+                  first->coordinates[at], first->units, axis->coordinates[at], axis->units);
+}
+
+static void align(const YlArchive *archive, YlAxis *axis)
+{
+    const YlAxis *first = NULL;
+    int best = 0;
+    for (const YlAxis *other = archive->axes; other; other = other->next) {
+        int score = other->is_aligned ? likeness(axis, other) : 0;
+        if (score > best || (score > 0 && score == best && other->dataset < first->dataset)) {
+            best = score;
+            first = other;
+        }
+    }
+    if (first)
+        align_with(archive->session, axis, first);
+    axis->is_aligned = true;
+}
+
+void yl_align_axes(YlArchive *archive)
+{
+    const char *names = "";
+    for (int i = 0; i < archive->dataset_count; i++)
+        for (YlAxis *axis = archive->axes; axis; axis = axis->next)
+            if (axis->dataset == &archive->datasets[i] && !axis->is_aligned) {
+                align(archive, axis);
+                names = yl_text(archive->session, "%s %s", names, axis->name);
+            }
+    for (int i = 0; i < archive->window->count; i++)
+        if (!archive->is_window_used[i])
+            yl_refuse(archive->session, "--window: no input has an axis %s; their axes are:%s",
+                      archive->window->items[i].name, *names ? names : " none");
+}

@@ -1,0 +1,48 @@
+/* The axes of the input files as the model sees them: cut to the window, and facing one way. */
+#pragma once
+
+#include "jobs/dataset.h"
+#include "jobs/options.h"
+
+typedef enum { YL_OTHER_AXIS, YL_LONGITUDE, YL_LATITUDE, YL_DEPTH, YL_TIME } YlAxisKind;
+
+typedef struct YlAxis YlAxis;
+struct YlAxis {
+    YlDataset *dataset;
+    int dimension;
+    const char *name, *units;
+    YlAxisKind kind;
+    long length;
+    double *coordinates; /* or NULL */
+    int variable;        /* that holds the coordinates */
+    double period;       /* of the coordinates, or 0 */
+    long *stored;        /* where each element lies in the file; NULL if in place */
+    bool is_aligned;
+    YlAxis *next;
+};
+
+/* The --in files, and those of their axes that are in use. */
+typedef struct {
+    YlSession *session;
+    int dataset_count;
+    YlDataset *datasets;
+    const YlList *window;
+    bool *is_window_used; /* by item */
+    YlAxis *axes;
+} YlArchive;
+
+YlArchive yl_archive_open(YlSession *session, const YlList *patterns, const YlList *window);
+void yl_archive_close(YlArchive *archive);
+
+YlAxis *yl_archive_axis(YlArchive *archive, YlDataset *dataset, int dimension);
+/* Flips the axes taken since the last call to match those of earlier files. Refuses any that
+ * disagree, and a window that cuts nothing. */
+void yl_align_axes(YlArchive *archive);
+
+/* The first of `count` coordinates that differ by more than half a cell, or -1. */
+long yl_first_disagreement(const double *a, const double *b, long count);
+
+static inline long yl_stored_index(const YlAxis *axis, long index)
+{
+    return axis->stored ? axis->stored[index] : index;
+}

@@ -1,0 +1,30 @@
+/* What one --in names: a file, or several joined along their record axis. */
+#pragma once
+
+#include "jobs/ncfile.h"
+
+typedef struct {
+    const char *path;
+    long first_record, records;
+    const double *times; /* the record axis's coordinates, or NULL */
+    const char *time_units;
+} YlPart;
+
+typedef struct {
+    const char *name;
+    YlFile file; /* the first part, which gives names and attributes */
+    int part_count;
+    YlPart *parts;
+    int record_dimension; /* in `file`; -1 unless parts are joined */
+    long records;
+    double *times; /* of all the parts, or NULL */
+    int open_part; /* a later part that is open as `other`, or 0 */
+    YlFile other;
+} YlDataset;
+
+YlDataset yl_dataset_open(YlSession *session, const char *pattern);
+void yl_dataset_close(YlDataset *dataset);
+
+/* Valid until another part is asked for. */
+const YlFile *yl_dataset_part(YlDataset *dataset, int part);
+int yl_part_of_record(const YlDataset *dataset, long record);

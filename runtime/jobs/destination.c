@@ -1,0 +1,71 @@
+#include "jobs/destination.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static _Noreturn void fail_to_write(YlSession *session, const char *path)
+{
+    yl_refuse(session, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* So that a link keeps pointing where it did, and what it points to is replaced. */
+static const char *resolved(YlSession *session, const char *path)
+{
+    char full[PATH_MAX];
+    if (realpath(path, full))
+        return yl_text(session, "%s", full);
+    if (realpath(dirname(yl_text(session, "%s", path)), full))
+        return yl_text(session, "%s/%s", full, basename(yl_text(session, "%s", path)));
+    return path;
+}
+
+bool yl_is_same_file(YlSession *session, const char *a, const char *b)
+{
+    struct stat first, second;
+    if (stat(a, &first) == 0 && stat(b, &second) == 0)
+        return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return strcmp(resolved(session, a), resolved(session, b)) == 0;
+}
+
+const char *yl_begin_file(YlSession *session, const char *path)
+{
+    char *partial = yl_text(session, "%s.partial-XXXXXX", resolved(session, path));
+    int descriptor = mkstemp(partial);
+    if (descriptor < 0)
+        fail_to_write(session, path);
+    session->partial_file = partial;
+    if (close(descriptor) != 0)
+        fail_to_write(session, path);
+    return partial;
+}
+
+void yl_commit_file(YlSession *session, const char *path)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    struct stat earlier;
+    mode_t mode = stat(path, &earlier) == 0 ? earlier.st_mode & 0777 : 0666 & ~mask;
+    (void)chmod(session->partial_file, mode); /* some file systems have no modes */
+    if (rename(session->partial_file, resolved(session, path)) != 0)
+        fail_to_write(session, path);
+    session->partial_file = NULL;
+}
+
+void yl_check_destination(YlSession *session, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if ((exists && !S_ISREG(status.st_mode)) || path[strlen(path) - 1] == '/')
+        yl_refuse(session, "cannot write %s: it is not a regular file", path);
+    if (exists && access(path, W_OK) != 0)
+        fail_to_write(session, path);
+    if (remove(yl_begin_file(session, path)) != 0)
+        fail_to_write(session, path);
+    session->partial_file = NULL;
+}

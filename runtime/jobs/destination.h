@@ -1,0 +1,13 @@
+/* Files that a run writes appear whole or not at all. Only rank 0 calls these. */
+#pragma once
+
+#include "jobs/session.h"
+
+/* Stops the run if `path` could not be written. */
+void yl_check_destination(YlSession *session, const char *path);
+/* Whether two paths name one file, which need not exist yet. */
+bool yl_is_same_file(YlSession *session, const char *a, const char *b);
+
+/* Makes an empty file beside `path` and returns its name; the second puts it in place. */
+const char *yl_begin_file(YlSession *session, const char *path);
+void yl_commit_file(YlSession *session, const char *path);

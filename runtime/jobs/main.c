@@ -1,0 +1,142 @@
+/* The main of a model with jobs. */
+#include "jobs/derivative_tests.h"
+#include "jobs/destination.h"
+#include "jobs/load.h"
+#include "jobs/output.h"
+#include "jobs/report.h"
+
+#include <stdlib.h>
+
+static void check_job(const YlProblem *problem, YlJob job)
+{
+    if (job != YL_JOB_FORWARD && !(problem->model->tangent && problem->model->adjoint))
+        yl_refuse(problem->session, "the model has no controls, so it has no derivatives; name "
+                                    "some with `yaolayout build --control`");
+    if (job == YL_JOB_GRADIENT && problem->cost < 0)
+        yl_refuse(problem->session, "the model has no cost; name one with `yaolayout build "
+                                    "--cost`, or use the job adjoint");
+}
+
+static void refuse_overwriting(const YlArchive *archive, const char *path)
+{
+    for (int i = 0; i < archive->dataset_count; i++)
+        for (int k = 0; k < archive->datasets[i].part_count; k++)
+            if (yl_is_same_file(archive->session, path, archive->datasets[i].parts[k].path))
+                yl_refuse(archive->session, "%s is also an input; write to another file", path);
+}
+
+static void check_destinations(const YlInputs *inputs)
+{
+    YlSession *session = inputs->problem->session;
+    const char *out = inputs->options->out, *report = inputs->options->report;
+    if (session->rank == 0 && out) {
+        refuse_overwriting(&inputs->archive, out);
+        yl_check_destination(session, out);
+    }
+    if (session->rank == 0 && report) {
+        refuse_overwriting(&inputs->archive, report);
+        if (out && yl_is_same_file(session, out, report))
+            yl_misuse(session, "--out and --report name the same file");
+    }
+    yl_agree(session);
+    if (report)
+        yl_check_report_path(session, report);
+}
+
+/* The last run gets the fields themselves, so that memory holds one copy. Earlier ones get their
+ * own copies of what they change, so that copying is not timed. */
+static YlValue *take(const YlProblem *problem, YlValue *values, bool is_last)
+{
+    YlValue *taken = yl_values_share(problem, values);
+    for (int p = 0; p < problem->model->parameter_count; p++) {
+        if (is_last) {
+            yl_field_release(problem->engine, values[p].field);
+            values[p].field = NULL;
+        } else if (taken[p].field && problem->model->parameters[p].is_output) {
+            yl_field_write(problem->engine, &taken[p].field);
+        }
+    }
+    return taken;
+}
+
+static YlResults gather_results(const YlProblem *problem, YlJob job, const YlValue *values,
+                                const YlValue *derivatives)
+{
+    YlResults results = yl_results_new(problem);
+    yl_add_cost(problem, &results, "", YL_VALUE, values);
+    if (job == YL_JOB_FORWARD) {
+        yl_add_outputs(problem, &results, "", YL_VALUE, values);
+    } else if (job == YL_JOB_TANGENT) {
+        yl_add_cost(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
+        yl_add_outputs(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
+    } else {
+        yl_add_controls(problem, &results, "grad_", YL_GRADIENT_VALUE, derivatives);
+    }
+    return results;
+}
+
+static void run_sweep(YlInputs *inputs)
+{
+    YlProblem *problem = inputs->problem;
+    YlJob job = inputs->options->job;
+    YlSweep sweep = job == YL_JOB_FORWARD   ? YL_FORWARD
+                    : job == YL_JOB_TANGENT ? YL_TANGENT
+                                            : YL_ADJOINT;
+    YlValue *seeds = yl_load_seeds(inputs), *values = NULL, *derivatives = NULL;
+    if (job == YL_JOB_GRADIENT)
+        seeds[problem->cost].real = 1;
+    for (long left = inputs->options->repeat; left > 0; left--) {
+        yl_values_free(problem, values);
+        yl_values_free(problem, derivatives);
+        values = take(problem, problem->inputs, left == 1);
+        derivatives = take(problem, seeds, left == 1);
+        yl_start_clock(problem);
+        yl_sweep(problem, sweep, values, derivatives);
+        yl_stop_clock(problem);
+    }
+    YlResults results = gather_results(problem, job, values, derivatives);
+    yl_deliver(inputs, &results);
+    yl_values_free(problem, values);
+    yl_values_free(problem, derivatives);
+    yl_values_free(problem, seeds);
+}
+
+static void run_tests(const YlInputs *inputs)
+{
+    yl_start_clock(inputs->problem);
+    bool has_passed = yl_test_derivatives(inputs);
+    yl_stop_clock(inputs->problem);
+    if (!has_passed)
+        yl_refuse(inputs->problem->session, "a test of the derivatives failed");
+    yl_say(inputs->problem->session, "all tests passed");
+}
+
+static void run_job(YlSession *session, const YlModel *model, const YlOptions *options)
+{
+    YlProblem problem = yl_problem_new(session, model);
+    check_job(&problem, options->job);
+    YlInputs inputs = yl_find_inputs(&problem, options);
+    check_destinations(&inputs);
+    yl_load_inputs(&inputs);
+    if (options->job == YL_JOB_TEST)
+        run_tests(&inputs);
+    else
+        run_sweep(&inputs);
+    if (options->report)
+        yl_write_report(&problem, options->report);
+    yl_archive_close(&inputs.archive);
+    yl_agree(session);
+    yl_problem_end(&problem);
+}
+
+int yl_main(int argc, char **argv, const YlModel *model)
+{
+    YlSession session = yl_session_begin(&argc, &argv, model->name);
+    YlOptions options = yl_parse_options(&session, argc, argv);
+    if (options.wants_help)
+        yl_print_help(&session, model);
+    else
+        run_job(&session, model, &options);
+    yl_session_end(&session);
+    return EXIT_SUCCESS;
+}

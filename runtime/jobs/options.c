@@ -1,0 +1,236 @@
+#include "jobs/options.h"
+
+#include "jobs/boxes.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *help;
+} jobs[YL_JOB_COUNT] = {
+    {"forward", "write the cost and the outputs"},
+    {"gradient", "write the cost, and grad_X for each control X"},
+    {"tangent", "read d_X for each control; write the cost, d_cost, and d_Y for each output"},
+    {"adjoint", "read bar_Y for each output, and bar_cost; write grad_X"},
+    {"test", "run the dot-product and Taylor tests"},
+};
+
+typedef enum { TEXT, COUNT, PATHS, PAIRS } Kind;
+
+enum { ANY_JOB = (1 << YL_JOB_COUNT) - 1, NOT_TEST = ANY_JOB & ~(1 << YL_JOB_TEST) };
+
+typedef struct {
+    const char *name, *argument;
+    Kind kind;
+    unsigned jobs;
+    size_t member;
+    const char *help;
+} Option;
+
+#define AT(member) offsetof(YlOptions, member)
+static const Option table[] = {
+    {"--in", "FILE", PATHS, ANY_JOB, AT(in), "NetCDF inputs; a later file wins; 'a_*.nc' joins"},
+    {"--out", "FILE", TEXT, NOT_TEST, AT(out), "where the results go"},
+    {"--read", "depth=ROSE", PAIRS, ANY_JOB, AT(read), "take an input from another variable"},
+    {"--set", "dt=20,nt=100", PAIRS, ANY_JOB, AT(set), "give a scalar, or all of an array"},
+    {"--fill", "sst=0", PAIRS, ANY_JOB, AT(fill), "what missing values become (default NaN)"},
+    {"--window", "lon=120:290", PAIRS, ANY_JOB, AT(window), "cut every input by coordinate"},
+    {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},
+    {"--repeat", "N", COUNT, NOT_TEST, AT(repeat), "run N times from the same inputs"},
+    {"--report", "FILE", TEXT, ANY_JOB, AT(report), "times, messages and memory, as JSON"},
+};
+enum { OPTION_COUNT = sizeof table / sizeof *table };
+
+const char *yl_list_value(const YlList *list, const char *name)
+{
+    for (int i = list->count - 1; i >= 0; i--)
+        if (strcmp(list->items[i].name, name) == 0)
+            return list->items[i].value;
+    return NULL;
+}
+
+double yl_parse_real(YlSession *session, const char *what, const char *text)
+{
+    char *end = NULL;
+    errno = 0;
+    double value = strtod(text, &end);
+    if (end == text || *end || (errno == ERANGE && isinf(value)))
+        yl_misuse(session, "%s: '%s' is not a number", what, text);
+    return value;
+}
+
+bool yl_is_integer_of(YlType type, double value)
+{
+    const double exact = 0x1p53 - 1;
+    double least = type == YL_INT ? INT_MIN : type == YL_LONG ? -exact : 0;
+    double most = type == YL_INT ? INT_MAX : type == YL_UINT ? UINT_MAX : exact;
+    return value >= least && value <= most && value == (double)(long)value;
+}
+
+long yl_parse_integer(YlSession *session, const char *what, const char *text, YlType type)
+{
+    if (type == YL_LONG || (type == YL_ULONG && !strchr(text, '-'))) {
+        char *end = NULL;
+        errno = 0;
+        long wide = type == YL_LONG ? strtol(text, &end, 10) : (long)strtoul(text, &end, 10);
+        if (end != text && !*end && errno == 0)
+            return wide;
+    }
+    double value = yl_parse_real(session, what, text);
+    if (!yl_is_integer_of(type, value))
+        yl_misuse(session, "%s: '%s' is not a whole number within range", what, text);
+    return (long)value;
+}
+
+void yl_parse_range(YlSession *session, const char *what, const char *text, double range[2])
+{
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        yl_misuse(session, "%s: '%s' is not LOW:HIGH", what, text);
+    const char *low = yl_text(session, "%.*s", (int)(colon - text), text);
+    range[0] = *low ? yl_parse_real(session, what, low) : -INFINITY;
+    range[1] = colon[1] ? yl_parse_real(session, what, colon + 1) : INFINITY;
+    if (isnan(range[0]) || isnan(range[1]))
+        yl_misuse(session, "%s: '%s' is not LOW:HIGH", what, text);
+}
+
+static void append(YlSession *session, YlList *list, YlItem item)
+{
+    if ((list->count & (list->count - 1)) == 0) {
+        YlItem *items = yl_keep(session, 2 * (size_t)list->count + 1, sizeof item);
+        for (int i = 0; i < list->count; i++)
+            items[i] = list->items[i];
+        list->items = items;
+    }
+    list->items[list->count++] = item;
+}
+
+static const char *trimmed(YlSession *session, const char *start, const char *end)
+{
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    return yl_text(session, "%.*s", (int)(end - start), start);
+}
+
+static void append_pairs(YlSession *session, const Option *option, const char *text, YlList *list)
+{
+    for (const char *start = text;; start++) {
+        const char *end = start + strcspn(start, ","), *equals = start + strcspn(start, "=,");
+        YlItem item = {trimmed(session, start, equals), ""};
+        if (equals < end)
+            item.value = trimmed(session, equals + 1, end);
+        if (!*item.name || !*item.value)
+            yl_misuse(session, "%s %s: write it as %s %s", option->name, text, option->name,
+                      option->argument);
+        append(session, list, item);
+        if (!*end)
+            return;
+        start = end;
+    }
+}
+
+static void store(YlSession *session, const Option *option, const char *text, YlOptions *options)
+{
+    void *member = (char *)options + option->member;
+    switch (option->kind) {
+    case TEXT:
+        *(const char **)member = text;
+        break;
+    case COUNT:
+        *(long *)member = yl_parse_integer(session, option->name, text, YL_UINT);
+        break;
+    case PATHS:
+        append(session, member, (YlItem){"", text});
+        break;
+    case PAIRS:
+        append_pairs(session, option, text, member);
+        break;
+    }
+}
+
+static const Option *find_option(YlSession *session, const char *word)
+{
+    size_t length = strcspn(word, "=");
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (strlen(table[i].name) == length && strncmp(table[i].name, word, length) == 0)
+            return &table[i];
+    yl_misuse(session, "unknown option %.*s; --help lists the options", (int)length, word);
+}
+
+static YlJob find_job(YlSession *session, const char *word)
+{
+    for (YlJob job = 0; job < YL_JOB_COUNT; job++)
+        if (strcmp(jobs[job].name, word) == 0)
+            return job;
+    yl_misuse(session, "unknown job '%s'; --help lists the jobs", word);
+}
+
+static void check_options(YlSession *session, const YlOptions *options, const bool *is_given)
+{
+    if (options->job == YL_JOB_COUNT)
+        yl_misuse(session, "name a job, such as forward or gradient; --help lists them");
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (is_given[i] && !(table[i].jobs & 1U << options->job))
+            yl_misuse(session, "the job %s takes no %s", jobs[options->job].name, table[i].name);
+    if (options->repeat < 1)
+        yl_misuse(session, "--repeat must be at least 1");
+}
+
+YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
+{
+    YlOptions options = {.job = YL_JOB_COUNT, .repeat = 1};
+    bool is_given[OPTION_COUNT] = {false};
+    for (int i = 1; i < argc; i++) {
+        const char *word = argv[i];
+        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            return (YlOptions){.wants_help = true};
+        if (word[0] != '-') {
+            if (options.job != YL_JOB_COUNT)
+                yl_misuse(session,
+                          "unexpected '%s'; give each file its own --in, and quote a "
+                          "pattern, as in --in 'wind_*.nc'",
+                          word);
+            options.job = find_job(session, word);
+            continue;
+        }
+        const Option *option = find_option(session, word);
+        const char *equals = strchr(word, '=');
+        const char *text = equals ? equals + 1 : i + 1 < argc ? argv[++i] : "";
+        if (!*text || (!equals && strncmp(text, "--", 2) == 0))
+            yl_misuse(session, "%s needs a value, as in %s %s", option->name, option->name,
+                      option->argument);
+        store(session, option, text, &options);
+        is_given[option - table] = true;
+    }
+    check_options(session, &options, is_given);
+    return options;
+}
+
+static void print_parameter(YlSession *session, const YlParameter *parameter)
+{
+    const char *kind = yl_is_real(parameter->type) ? "real" : "integer";
+    const char *input = parameter->is_optional ? ", optional input" : ", input";
+    yl_say(session, "  %-26s %s%s%s%s%s%s", parameter->name, kind,
+           parameter->rank ? yl_text(session, " array of rank %d", parameter->rank) : "",
+           parameter->is_input ? input : "", parameter->is_output ? ", output" : "",
+           parameter->is_control ? ", control" : "", parameter->is_cost ? ", cost" : "");
+}
+
+void yl_print_help(YlSession *session, const YlModel *model)
+{
+    yl_say(session, "usage: mpirun -n RANKS %s JOB --in in.nc --out out.nc\n\njobs:", model->name);
+    for (YlJob job = 0; job < YL_JOB_COUNT; job++)
+        yl_say(session, "  %-11s %s", jobs[job].name, jobs[job].help);
+    yl_say(session, "\noptions:");
+    for (int i = 0; i < OPTION_COUNT; i++)
+        yl_say(session, "  %-26s %s", yl_text(session, "%s %s", table[i].name, table[i].argument),
+               table[i].help);
+    yl_say(session, "\nthe model's variables:");
+    for (int p = 0; p < model->parameter_count; p++)
+        print_parameter(session, &model->parameters[p]);
+}

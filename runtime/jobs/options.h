@@ -1,0 +1,47 @@
+/* The command line of a generated program. */
+#pragma once
+
+#include "jobs/session.h"
+#include "yaolayout/model.h"
+
+typedef enum {
+    YL_JOB_FORWARD,
+    YL_JOB_GRADIENT,
+    YL_JOB_TANGENT,
+    YL_JOB_ADJOINT,
+    YL_JOB_TEST,
+    YL_JOB_COUNT
+} YlJob;
+
+/* NAME=VALUE; or, with no name, a word. */
+typedef struct {
+    const char *name, *value;
+} YlItem;
+
+typedef struct {
+    int count;
+    YlItem *items;
+} YlList;
+
+typedef struct {
+    YlJob job;
+    bool wants_help;
+    YlList in, read, set, fill, window;
+    const char *out, *report, *grid;
+    long repeat;
+} YlOptions;
+
+YlOptions yl_parse_options(YlSession *session, int argc, char **argv);
+void yl_print_help(YlSession *session, const YlModel *model);
+
+/* The last value given for `name`, or NULL. */
+const char *yl_list_value(const YlList *list, const char *name);
+
+/* These stop the run unless all of `text` is what they read. `what` begins the message. */
+double yl_parse_real(YlSession *session, const char *what, const char *text);
+long yl_parse_integer(YlSession *session, const char *what, const char *text, YlType type);
+/* LOW:HIGH; an empty side is infinite. */
+void yl_parse_range(YlSession *session, const char *what, const char *text, double range[2]);
+
+/* Whether `type` holds `value` exactly, and a double tells it from its neighbours. */
+bool yl_is_integer_of(YlType type, double value);

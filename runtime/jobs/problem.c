@@ -1,0 +1,179 @@
+#include "jobs/problem.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+YlProblem yl_problem_new(YlSession *session, const YlModel *model)
+{
+    YlProblem problem = {.session = session, .model = model, .cost = -1, .best.seconds = INFINITY};
+    problem.shapes = yl_keep(session, model->parameter_count, sizeof(YlShape));
+    problem.inputs = yl_values_new(&problem);
+    for (int p = 0; p < model->parameter_count; p++)
+        if (model->parameters[p].is_cost)
+            problem.cost = p;
+    return problem;
+}
+
+static YlGrid parse_grid(YlSession *session, const char *text, int axis_count)
+{
+    YlGrid grid;
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        grid.ranks[a] = 1;
+    double product = 1;
+    const char *next = text;
+    for (int a = 0;; a++) {
+        char *end = NULL;
+        long ranks = strtol(next, &end, 10);
+        if (!isdigit((unsigned char)*next) || ranks < 1 || (*end && !strchr("xX,", *end)))
+            yl_misuse(session, "the grid '%s' is not written as 4x2", text);
+        if (a >= axis_count && ranks > 1)
+            yl_misuse(session, "the grid %s has too many axes: the model has %d", text, axis_count);
+        product *= (double)ranks;
+        if (a < axis_count && ranks <= session->ranks)
+            grid.ranks[a] = (int)ranks;
+        if (!*end)
+            break;
+        next = end + 1;
+    }
+    if (product != session->ranks)
+        yl_misuse(session, "the grid %s needs %.0f ranks, and this run has %d", text, product,
+                  session->ranks);
+    return grid;
+}
+
+static void choose_grids(const YlProblem *problem, bool is_gradient)
+{
+    YlSession *session = problem->session;
+    const YlModel *model = problem->model;
+    long *integers = NULL; /* a whole program has no sizes among its parameters */
+    for (int p = 0; p < model->parameter_count; p++) {
+        if (model->parameters[p].is_input && !integers)
+            integers = yl_keep(session, model->parameter_count, sizeof(long));
+        if (integers)
+            integers[p] = problem->inputs[p].integer;
+    }
+    if (!yl_choose_grids(model->layout, integers, session->ranks, session->threads, is_gradient,
+                         problem->grids))
+        yl_refuse(session, "out of memory while choosing the grids");
+}
+
+void yl_problem_start(YlProblem *problem, const char *grid, bool is_gradient)
+{
+    YlSession *session = problem->session;
+    const YlLayout *layout = problem->model->layout;
+    double started = MPI_Wtime();
+    problem->grids = yl_keep(session, layout->stage_count + 1, sizeof(YlGrid));
+    if (grid)
+        for (int stage = 0; stage < layout->stage_count; stage++)
+            problem->grids[stage] = parse_grid(session, grid, layout->axis_count);
+    else
+        choose_grids(problem, is_gradient);
+    yl_agree(session);
+    problem->engine = yl_engine_new(MPI_COMM_WORLD, layout, problem->grids, session->threads);
+    problem->setup_seconds = MPI_Wtime() - started;
+}
+
+void yl_problem_end(YlProblem *problem)
+{
+    yl_values_free(problem, problem->inputs);
+    yl_engine_free(problem->engine);
+}
+
+int yl_find_parameter(const YlModel *model, const char *name)
+{
+    for (int p = 0; p < model->parameter_count; p++)
+        if (strcmp(model->parameters[p].name, name) == 0)
+            return p;
+    return -1;
+}
+
+bool yl_uses_float(const YlModel *model)
+{
+    for (int p = 0; p < model->parameter_count; p++)
+        if (model->parameters[p].type == YL_FLOAT)
+            return true;
+    return model->uses_float;
+}
+
+bool yl_is_response(const YlParameter *parameter)
+{
+    return parameter->is_cost || (parameter->is_output && yl_is_real(parameter->type));
+}
+
+const char *yl_result_name(const YlParameter *parameter)
+{
+    return parameter->is_cost ? "cost" : parameter->name;
+}
+
+YlField *yl_new_field(const YlProblem *problem, int parameter, YlType type)
+{
+    const YlShape *shape = &problem->shapes[parameter];
+    return yl_field_new(problem->engine, problem->model->parameters[parameter].array, type,
+                        shape->rank, shape->extents);
+}
+
+YlValue *yl_values_new(const YlProblem *problem)
+{
+    return yl_zeroed(problem->model->parameter_count, sizeof(YlValue));
+}
+
+YlValue *yl_values_share(const YlProblem *problem, const YlValue *values)
+{
+    YlValue *shared = yl_values_new(problem);
+    for (int p = 0; p < problem->model->parameter_count; p++) {
+        shared[p] = values[p];
+        if (values[p].field)
+            shared[p].field = yl_field_share(values[p].field);
+    }
+    return shared;
+}
+
+void yl_values_free(const YlProblem *problem, YlValue *values)
+{
+    for (int p = 0; values && p < problem->model->parameter_count; p++)
+        yl_field_release(problem->engine, values[p].field);
+    free(values);
+}
+
+const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
+                         YlValue *derivatives)
+{
+    const YlModel *model = problem->model;
+    const char *failure = sweep == YL_FORWARD ? model->forward(problem->engine, values)
+                          : sweep == YL_TANGENT
+                              ? model->tangent(problem->engine, values, derivatives)
+                              : model->adjoint(problem->engine, values, derivatives);
+    yl_engine_finish(problem->engine);
+    return failure;
+}
+
+void yl_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values, YlValue *derivatives)
+{
+    const char *failure = yl_try_sweep(problem, sweep, values, derivatives);
+    if (failure)
+        yl_refuse(problem->session, "%s", failure);
+}
+
+void yl_start_clock(YlProblem *problem)
+{
+    yl_engine_finish(problem->engine);
+    yl_require_mpi(MPI_Barrier(problem->session->comm));
+    problem->at_start = *yl_engine_counters(problem->engine);
+    problem->started = MPI_Wtime();
+}
+
+void yl_stop_clock(YlProblem *problem)
+{
+    yl_engine_finish(problem->engine);
+    double elapsed = MPI_Wtime() - problem->started;
+    const YlCounters *now = yl_engine_counters(problem->engine), *then = &problem->at_start;
+    double times[] = {elapsed - (now->setup_seconds - then->setup_seconds),
+                      now->wait_seconds - then->wait_seconds};
+    double sent[] = {(double)(now->messages - then->messages), (double)(now->bytes - then->bytes)};
+    yl_combine(problem->session, MPI_MAX, times, 2);
+    yl_combine(problem->session, MPI_SUM, sent, 2);
+    if (times[0] < problem->best.seconds)
+        problem->best = (YlTiming){times[0], times[1], sent[0], sent[1]};
+}

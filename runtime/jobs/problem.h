@@ -1,0 +1,58 @@
+/* A model at known sizes on a running engine: its values, its sweeps and their times. */
+#pragma once
+
+#include "jobs/boxes.h"
+#include "yaolayout/model.h"
+
+/* One timed stretch of work, over all ranks. */
+typedef struct {
+    double seconds, wait_seconds; /* on the rank that took longest */
+    double messages, bytes;
+} YlTiming;
+
+typedef struct {
+    YlSession *session;
+    const YlModel *model;
+    int cost;        /* its parameter, or -1 */
+    YlShape *shapes; /* by parameter */
+    YlValue *inputs;
+    YlGrid *grids;
+    YlEngine *engine;
+    double setup_seconds; /* that the engine did not count */
+    YlTiming best;
+    double started;
+    YlCounters at_start;
+} YlProblem;
+
+typedef enum { YL_FORWARD, YL_TANGENT, YL_ADJOINT } YlSweep;
+
+YlProblem yl_problem_new(YlSession *session, const YlModel *model);
+/* Collective. Starts the engine, once the integer inputs are known. `grid` is as "4x2", or NULL
+ * for the estimator's choice. */
+void yl_problem_start(YlProblem *problem, const char *grid, bool is_gradient);
+void yl_problem_end(YlProblem *problem);
+
+/* The parameter of that name, or -1. */
+int yl_find_parameter(const YlModel *model, const char *name);
+bool yl_uses_float(const YlModel *model);
+/* Whether it is the cost or a real output: what has a tangent and takes an adjoint. */
+bool yl_is_response(const YlParameter *parameter);
+/* Its name in files. */
+const char *yl_result_name(const YlParameter *parameter);
+
+YlField *yl_new_field(const YlProblem *problem, int parameter, YlType type);
+
+/* One value a parameter: zero and without fields, or sharing those of `values`. */
+YlValue *yl_values_new(const YlProblem *problem);
+YlValue *yl_values_share(const YlProblem *problem, const YlValue *values);
+void yl_values_free(const YlProblem *problem, YlValue *values);
+
+/* Collective. Runs a sweep to its end; returns NULL, or the message of the check that failed. */
+const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
+                         YlValue *derivatives);
+/* Collective. Likewise, but a failed check stops the run. */
+void yl_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values, YlValue *derivatives);
+
+/* Collective. The fastest stretch between the two is kept in `best`. */
+void yl_start_clock(YlProblem *problem);
+void yl_stop_clock(YlProblem *problem);

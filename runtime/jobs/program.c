@@ -1,0 +1,34 @@
+/* The main of a whole program, whose arguments, files and output are its own. */
+#include "jobs/report.h"
+
+#include <stdlib.h>
+
+int yl_argc;
+char **yl_argv;
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+int yl_program_main(int argc, char **argv, const YlModel *model)
+{
+    YlSession session = yl_session_begin(&argc, &argv, model->name);
+    yl_argc = argc;
+    yl_argv = argv;
+    const char *report = setting("YAOLAYOUT_REPORT");
+    if (report)
+        yl_check_report_path(&session, report);
+    YlProblem problem = yl_problem_new(&session, model);
+    yl_problem_start(&problem, setting("YAOLAYOUT_GRID"), false);
+    yl_start_clock(&problem);
+    yl_sweep(&problem, YL_FORWARD, problem.inputs, NULL);
+    yl_stop_clock(&problem);
+    if (report)
+        yl_write_report(&problem, report);
+    int status = model->parameter_count ? (int)problem.inputs[0].integer : 0;
+    yl_problem_end(&problem);
+    yl_session_end(&session);
+    return status;
+}

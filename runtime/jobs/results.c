@@ -1,0 +1,145 @@
+#include "jobs/results.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+YlResults yl_results_new(const YlProblem *problem)
+{
+    size_t most = 2 * (size_t)problem->model->parameter_count + 8;
+    return (YlResults){.items = yl_keep(problem->session, most, sizeof(YlResult))};
+}
+
+static void add(const YlProblem *problem, YlResults *results, const char *prefix, YlResultKind kind,
+                const YlValue *values, int p)
+{
+    const char *name = yl_result_name(&problem->model->parameters[p]);
+    results->items[results->count++] =
+        (YlResult){yl_text(problem->session, "%s%s", prefix, name), p, kind, .value = values[p]};
+}
+
+void yl_add_cost(const YlProblem *problem, YlResults *results, const char *prefix,
+                 YlResultKind kind, const YlValue *values)
+{
+    if (problem->cost >= 0)
+        add(problem, results, prefix, kind, values, problem->cost);
+}
+
+void yl_add_outputs(const YlProblem *problem, YlResults *results, const char *prefix,
+                    YlResultKind kind, const YlValue *values)
+{
+    for (int p = 0; p < problem->model->parameter_count; p++) {
+        const YlParameter *parameter = &problem->model->parameters[p];
+        if (parameter->is_output && !parameter->is_cost &&
+            (kind == YL_VALUE || yl_is_real(parameter->type)))
+            add(problem, results, prefix, kind, values, p);
+    }
+}
+
+void yl_add_controls(const YlProblem *problem, YlResults *results, const char *prefix,
+                     YlResultKind kind, const YlValue *values)
+{
+    for (int p = 0; p < problem->model->parameter_count; p++)
+        if (problem->model->parameters[p].is_control)
+            add(problem, results, prefix, kind, values, p);
+}
+
+const char *yl_likely_cause(const YlInputs *inputs, YlResultKind kind)
+{
+    YlSession *session = inputs->problem->session;
+    const char *fills = NULL, *counts = NULL;
+    for (int s = 0; s < 2 * inputs->problem->model->parameter_count; s++) {
+        const YlSource *source = &inputs->sources[s];
+        if (source->infinite || (source->setting && !isfinite(strtod(source->setting, NULL))))
+            return yl_text(session, "the input %s is not finite", source->name);
+        if (source->unfilled) {
+            counts = yl_text(session, "%s%s%ld in %s", counts ? counts : "", counts ? ", " : "",
+                             source->unfilled, source->name);
+            fills = yl_text(session, "%s%s%s=VALUE", fills ? fills : "", fills ? "," : "",
+                            source->name);
+        }
+    }
+    if (fills)
+        return yl_text(session, "missing values (%s) were read as NaN; replace them with --fill %s",
+                       counts, fills);
+    if (kind != YL_VALUE)
+        return "the derivative overflows, as in a long chaotic run, or is infinite at these inputs";
+    return "the model is unstable at these inputs (is the time step too long?), or it divides by "
+           "zero or takes the root or logarithm of a negative number";
+}
+
+/* The array's own input; or, where it has none, any of its shape. */
+static bool may_excuse(const YlInputs *inputs, int source, int parameter)
+{
+    const YlShape *shapes = inputs->problem->shapes;
+    if (!inputs->sources[source].unfilled)
+        return false;
+    const YlParameter *own = &inputs->problem->model->parameters[parameter];
+    if (own->is_input && !own->is_optional && yl_is_given(&inputs->sources[parameter]))
+        return source == parameter;
+    return yl_same_shape(&shapes[source], &shapes[parameter]);
+}
+
+/* Zeroes the values whose input was missing. That is read again, so that no mask need be kept. */
+static void excuse(const YlInputs *inputs, int parameter, const YlSlab *slab, double *values)
+{
+    double *input = yl_zeroed(slab->size, sizeof(double));
+    for (int p = 0; p < inputs->problem->model->parameter_count; p++) {
+        if (!may_excuse(inputs, p, parameter))
+            continue;
+        yl_variable_read(inputs->sources[p].variable, &inputs->problem->shapes[p], &slab->box,
+                         input);
+        for (long i = 0; i < slab->size; i++)
+            values[i] = isnan(input[i]) ? 0 : values[i];
+    }
+    free(input);
+}
+
+static double count_not_finite(const double *values, long count)
+{
+    long found = 0;
+    for (long i = 0; i < count; i++)
+        found += !isfinite(values[i]);
+    return (double)found;
+}
+
+static double count_faults(const YlInputs *inputs, YlResult *result)
+{
+    const YlProblem *problem = inputs->problem;
+    const YlParameter *parameter = &problem->model->parameters[result->parameter];
+    YlBlock block = yl_field_read(problem->engine, result->value.field);
+    double *values = yl_zeroed(YL_SLAB, sizeof(double)), counts[2] = {0};
+    if (!block.is_first_copy)
+        block.box = (YlBox){0};
+    YL_EACH_SLAB (slab, parameter->rank, &block.box) {
+        yl_block_load(&block, parameter->type, parameter->rank, &slab.box, values);
+        double found = count_not_finite(values, slab.size);
+        counts[0] += found;
+        if (found > 0 && result->kind != YL_GRADIENT_VALUE)
+            excuse(inputs, result->parameter, &slab, values);
+        counts[1] += found > 0 ? count_not_finite(values, slab.size) : 0;
+    }
+    free(values);
+    yl_agree(problem->session);
+    yl_combine(problem->session, MPI_SUM, counts, 2);
+    result->has_missing = counts[0] > 0;
+    return counts[1];
+}
+
+void yl_check_finite(const YlInputs *inputs, YlResults *results)
+{
+    const YlProblem *problem = inputs->problem;
+    for (YlResult *result = results->items; result < results->items + results->count; result++) {
+        if (result->parameter < 0 ||
+            !yl_is_real(problem->model->parameters[result->parameter].type))
+            continue;
+        if (!result->value.field && !isfinite(result->value.real))
+            yl_refuse(problem->session, "%s is not finite; likely cause: %s", result->name,
+                      yl_likely_cause(inputs, result->kind));
+        double faults = result->value.field ? count_faults(inputs, result) : 0;
+        if (faults > 0)
+            yl_refuse(problem->session, "%s is not finite at %.0f of %ld points; likely cause: %s",
+                      result->name, faults, yl_shape_size(&problem->shapes[result->parameter]),
+                      yl_likely_cause(inputs, result->kind));
+    }
+}

@@ -1,0 +1,35 @@
+/* What a job hands back. */
+#pragma once
+
+#include "jobs/sources.h"
+
+typedef enum { YL_VALUE, YL_TANGENT_VALUE, YL_GRADIENT_VALUE } YlResultKind;
+
+typedef struct {
+    const char *name;
+    int parameter; /* whose type and shape it has; -1 for a series */
+    YlResultKind kind;
+    YlValue value; /* borrowed */
+    bool has_missing;
+    const double *series; /* a list of numbers that every rank holds */
+    long length;
+} YlResult;
+
+typedef struct {
+    int count;
+    YlResult *items;
+} YlResults;
+
+YlResults yl_results_new(const YlProblem *problem);
+/* Each adds some of `values`, under their names after `prefix`. */
+void yl_add_cost(const YlProblem *problem, YlResults *results, const char *prefix,
+                 YlResultKind kind, const YlValue *values);
+void yl_add_outputs(const YlProblem *problem, YlResults *results, const char *prefix,
+                    YlResultKind kind, const YlValue *values);
+void yl_add_controls(const YlProblem *problem, YlResults *results, const char *prefix,
+                     YlResultKind kind, const YlValue *values);
+
+/* Collective. Stops the run, naming the likely cause, if a result is not finite where its input
+ * was not missing. */
+void yl_check_finite(const YlInputs *inputs, YlResults *results);
+const char *yl_likely_cause(const YlInputs *inputs, YlResultKind kind);

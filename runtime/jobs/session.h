@@ -1,0 +1,45 @@
+/* One run of a generated program: its ranks, its messages, and how it stops. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { YL_REFUSED = 1, YL_WRONG_USAGE = 2 };
+
+#define YL_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+typedef struct YlAllocation YlAllocation;
+
+typedef struct {
+    const char *name;
+    MPI_Comm comm;
+    int rank, ranks, threads;
+    const char *partial_file; /* being written by this rank; removed if the run stops */
+    YlAllocation *allocations;
+} YlSession;
+
+/* Collective. Starts MPI. */
+YlSession yl_session_begin(int *argc, char ***argv, const char *name);
+void yl_session_end(YlSession *session);
+
+/* Stops every rank, with the message of the lowest that failed. A rank that does not fail must
+ * reach yl_agree before any other collective call. */
+_Noreturn void yl_stop(YlSession *session, int status, const char *format, ...) YL_PRINTF(3, 4);
+#define yl_refuse(session, ...) yl_stop(session, YL_REFUSED, __VA_ARGS__)
+#define yl_misuse(session, ...) yl_stop(session, YL_WRONG_USAGE, __VA_ARGS__)
+/* Collective. Returns only if no rank has called yl_stop. */
+void yl_agree(YlSession *session);
+
+/* Prints a line, from rank 0. */
+void yl_say(const YlSession *session, const char *format, ...) YL_PRINTF(2, 3);
+
+void yl_require_mpi(int code);
+/* Collective. Combines `values` over the ranks, in place. */
+void yl_combine(const YlSession *session, MPI_Op operation, double *values, int count);
+
+/* Zeroed memory, which the caller frees. */
+void *yl_zeroed(size_t count, size_t size);
+/* Zeroed memory, and text, that last until the session ends. */
+void *yl_keep(YlSession *session, size_t count, size_t size);
+char *yl_text(YlSession *session, const char *format, ...) YL_PRINTF(2, 3);

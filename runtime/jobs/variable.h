@@ -1,0 +1,32 @@
+/* A variable of an input file, seen through its axes. */
+#pragma once
+
+#include "jobs/axes.h"
+#include "jobs/boxes.h"
+
+enum { YL_MAX_FILE_RANK = 16 };
+
+typedef struct {
+    YlDataset *dataset;
+    const char *name;
+    int id;
+    int rank;
+    YlAxis *axes[YL_MAX_FILE_RANK];
+    YlShape shape;                 /* without its axes of length 1 */
+    int dimension_of[YL_MAX_RANK]; /* for each extent of `shape`, its place in `axes` */
+} YlVariable;
+
+YlVariable *yl_variable_open(YlArchive *archive, YlDataset *dataset, int id);
+
+/* As "ROSE in etopo.cdf", and as "(lat = 90, lon = 180)". */
+const char *yl_variable_place(const YlVariable *variable);
+const char *yl_variable_dimensions(const YlVariable *variable);
+
+/* Reads a slab of an array of `shape`, packed. The variable has the same number of elements, in
+ * the same order. Missing values become NaN. */
+void yl_variable_read(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
+                      double *values);
+/* Frees what the library has cached of it. */
+void yl_variable_rest(const YlVariable *variable);
+/* If it is one 64-bit integer, which a double may not hold, reads that and returns true. */
+bool yl_variable_read_wide(const YlVariable *variable, long *value);
