@@ -90,7 +90,8 @@ Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
     form_stages(space, layouts, scheme);
     list_remaps(space, scheme);
     scheme->costs = NEW_ARRAY(space->context, YlCost, phase_count + 1);
-    scheme->seconds = yl_price(problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
+    YlEstimate estimate = yl_price(problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
+    scheme->seconds = estimate.seconds;
     for (int phase = 0; phase <= phase_count; phase++) {
         for (int kind = 0; kind < YL_COST_COUNT; kind++)
             scheme->total.seconds[kind] += scheme->costs[phase].seconds[kind];
@@ -98,7 +99,7 @@ Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
     }
     for (int kind = 0; kind < YL_COST_HALOS; kind++)
         scheme->compute_seconds += scheme->total.seconds[kind];
-    scheme->bytes_per_rank = ceil(yl_peak_bytes(problem, scheme->stages, scheme->stage_of_phase));
+    scheme->bytes_per_rank = ceil(estimate.bytes);
     scheme->fits = scheme->bytes_per_rank <= yl_memory_per_rank(problem);
     return scheme;
 }

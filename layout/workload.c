@@ -1,5 +1,6 @@
 #include "layout/workload.h"
 
+#include "ir/linear.h"
 #include "layout/flows.h"
 #include "layout/operations.h"
 
@@ -12,13 +13,13 @@ typedef struct {
     GArray *steps, *uses;
     GHashTable *controls;
     GHashTable *writers; /* a pointwise array to the number of its kernel's step */
-    int control_count;
 } Builder;
 
 /* Where the walk stands. */
 typedef struct {
-    int count, control, repeats;
-    Kernel *nest; /* inside a STMT_WHOLE: the loops around, as a kernel's */
+    int count, repeats;
+    GPtrArray *written; /* by the innermost serial loop around, if any */
+    Kernel *nest;       /* inside a STMT_WHOLE: the loops around, as a kernel's */
 } Place;
 
 static YlStep *step_at(const Builder *builder, guint number)
@@ -32,7 +33,6 @@ static YlStep *add_step(Builder *builder, YlStepKind kind, Stmt *stmt, Place pla
     YlStep step = {.kind = kind,
                    .phase = stmt->phase,
                    .count = place.count,
-                   .control = place.control,
                    .repeats = place.repeats,
                    .home.array = YL_NO_ARRAY,
                    .first_use = (int)builder->uses->len};
@@ -96,6 +96,36 @@ static YlUse use_of(const Array *array, const Port *port, const Port *home)
     return use;
 }
 
+/* A fixed subscript near that of a pinned loop is an offset from it. */
+static void relate_fixed(const Kernel *kernel, const Port *port, YlUse *use)
+{
+    unsigned taken = 0;
+    for (int d = 0; d < port->array->rank; d++)
+        for (int l = 0; l < kernel->loop_count && use->loops[d] == YL_FIXED_SUBSCRIPT; l++) {
+            const Subscript *subscript = &port->subscripts[d];
+            long distance = 0;
+            if (!kernel->loops[l].is_pinned || taken >> l & 1 ||
+                !expr_difference(subscript->base, kernel->loops[l].first, &distance) ||
+                ABS(distance + subscript->low) > YL_WIDEST_HALO)
+                continue;
+            taken |= 1U << l;
+            use->loops[d] = l;
+            use->low[d] = (int)(distance + subscript->low);
+            use->high[d] = (int)(distance + subscript->high);
+        }
+}
+
+/* Whether successive iterations reach different cache lines. */
+static bool is_strided(const Kernel *kernel, const Port *port)
+{
+    int inner = kernel->loop_count - 1, last = port->array->rank - 1;
+    while (inner > 0 && kernel->loops[inner].is_pinned)
+        inner--;
+    const Subscript *moving = along(port, inner);
+    return port->mode != PORT_CARRIED && (port->subscripts[last].kind == SUBSCRIPT_ANY ||
+                                          (moving && moving != &port->subscripts[last]));
+}
+
 static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
 {
     const Kernel *kernel = stmt->kernel;
@@ -121,11 +151,16 @@ static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place plac
     }
     FOR_EACH (Port, port, kernel_ports(builder->context, stmt)) {
         const Array *array = arrays_find(builder->arrays, port->array);
-        if (array && !port->array->is_pointwise)
-            add_use(builder, step, use_of(array, port, home));
-        else if (port->mode == PORT_WRITE)
+        if (array && !port->array->is_pointwise) {
+            YlUse use = use_of(array, port, home);
+            use.is_constant = place.written && !list_has(place.written, port->array);
+            relate_fixed(kernel, port, &use);
+            add_use(builder, step, use);
+            step->strided_accesses += is_strided(kernel, port);
+        } else if (port->mode == PORT_WRITE) {
             g_hash_table_insert(builder->writers, port->array,
                                 GUINT_TO_POINTER(builder->steps->len));
+        }
     }
     count_operations(stmt->body, step);
 }
@@ -211,9 +246,16 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
         return;
     }
     place = scaled(builder, place, trips);
-    place.control = ++builder->control_count;
     place.repeats = trips;
+    place.written = list_new(builder->context);
+    stmt_collect_writes(loop, place.written);
+    guint first = builder->steps->len;
     walk_block(builder, loop->body, place);
+    for (guint s = first; s < builder->steps->len; s++)
+        if (!step_at(builder, s)->control_end) {
+            step_at(builder, s)->control_first = (int)first;
+            step_at(builder, s)->control_end = (int)builder->steps->len;
+        }
 }
 
 static void find_work(Stmt *stmt, void *found)

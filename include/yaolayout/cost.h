@@ -10,15 +10,33 @@ struct YlMachine {
     double cores_per_node, ranks_per_node; /* the second is 0 to fill each node */
     double memory_bytes_per_node;
     double operation_seconds, divide_seconds, call_seconds, access_seconds;
-    double serial_operation_seconds, sum_seconds;
+    double serial_operation_seconds, strided_access_seconds, sum_seconds;
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes;
     double cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
     double node_latency_seconds, node_bandwidth;
     double network_latency_seconds, network_bandwidth;
-    double message_seconds, overlap;
+    double message_seconds, node_overlap, network_overlap;
     double compute_scale, communication_scale;
 };
+
+/* The engine's limits. None changes a result. */
+enum {
+    YL_MOST_LAUNCHES = 256,        /* in a chain */
+    YL_WIDEST_HALO = 32,           /* a read further away is fetched */
+    YL_LEAST_THREADED_WORK = 8192, /* fewer iterations are done sooner by one thread */
+    YL_TILE_PLANE_CELLS = 16384,   /* about what a tile of three dimensions holds across its wave */
+};
+
+/* Pairs are for up to two dimensions, and for more. */
+typedef struct {
+    long passes, depth[2];
+    long block_per_depth;
+    long tile_bytes[2]; /* a thread's rolling buffers */
+    long step_cells;    /* that a kernel computes at one step of a wavefront */
+} YlTuning;
+
+#define YL_TUNING ((YlTuning){8, {12, 8}, 20, {400 << 10, 3 << 20}, 512})
 
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {
@@ -55,6 +73,7 @@ typedef struct {
     int loops[YL_MAX_RANK]; /* by dimension: the loop that runs along it, or a YL_*_SUBSCRIPT */
     int low[YL_MAX_RANK], high[YL_MAX_RANK]; /* offsets from the home's element */
     unsigned wraps;                          /* a bit for each periodic dimension */
+    bool is_constant;                        /* the serial loop around it never writes the array */
 } YlUse;
 
 typedef struct {
@@ -75,15 +94,15 @@ typedef enum {
 typedef struct {
     YlStepKind kind;
     int phase;
-    int count;   /* a formula: how often it runs in all */
-    int control; /* numbers the innermost serial loop around it; 0 if there is none */
-    int repeats; /* a formula: that loop's trips */
+    int count;                      /* a formula: how often it runs in all */
+    int control_first, control_end; /* the steps of the innermost serial loop around it */
+    int repeats;                    /* a formula: that loop's trips */
     int loop_count;
     YlStepLoop loops[YL_MAX_RANK];
     YlUse home; /* its owner runs an iteration */
     int first_use, use_count;
-    int operations, divides, calls, accesses, sums; /* in one iteration */
-    int carried_operations;                         /* on the longest path of a recurrence */
+    int operations, divides, calls, accesses, strided_accesses, sums; /* in one iteration */
+    int carried_operations; /* on the longest path of a recurrence */
 } YlStep;
 
 /* An array that one phase used last is next used by another. */
@@ -129,21 +148,27 @@ typedef enum {
 
 typedef struct {
     double seconds[YL_COST_COUNT];
-    double hidden_seconds; /* of messages in flight during computation; not in the sum */
+    double hidden_seconds;          /* of messages in flight during computation; not in the sum */
+    double extra_bytes, tape_bytes; /* held beside the arrays: for a moment, and for the adjoint */
 } YlCost;
+
+typedef struct {
+    double seconds, bytes;
+} YlEstimate;
 
 double yl_formula_apply(YlFormulaKind kind, double left, double right);
 double yl_cost_seconds(const YlCost *cost);
 
 /* Fills `costs`, one a phase from 0, and returns their sum. */
-double yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
-                YlCost *costs);
+YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
+                    YlCost *costs);
 bool yl_needs_remap(const YlProblem *problem, int array, const YlStage *from, const YlStage *to);
 double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from,
                         const YlStage *to);
 /* What a change of stage between two kernels costs even if nothing moves. */
 double yl_stage_change_seconds(const YlProblem *problem);
-double yl_peak_bytes(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase);
+/* Into how many strips to cut a pipeline in which each rank has so many iterations. */
+double yl_strip_count(const YlProblem *problem, const YlStep *step, double stages, double points);
 double yl_memory_per_rank(const YlProblem *problem);
 int yl_ranks_per_node(const YlProblem *problem);
 

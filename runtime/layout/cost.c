@@ -1,8 +1,8 @@
 /* The estimator: seconds on the slowest rank, and bytes on the fullest. */
-#include "yaolayout/cost.h"
+#include "pricing.h"
 
-#include <math.h>
-#include <string.h>
+/* Scalar code does one element where the machine's figures are for a vector of them. */
+enum { LANES = 3 };
 
 double yl_cost_seconds(const YlCost *cost)
 {
@@ -17,7 +17,7 @@ int yl_ranks_per_node(const YlProblem *problem)
     const YlMachine *machine = problem->machine;
     double room = machine->ranks_per_node >= 1 ? machine->ranks_per_node
                                                : machine->cores_per_node / problem->threads;
-    return (int)fmax(1, fmin(room, problem->ranks));
+    return (int)greater(1, lesser(room, problem->ranks));
 }
 
 double yl_memory_per_rank(const YlProblem *problem)
@@ -25,55 +25,16 @@ double yl_memory_per_rank(const YlProblem *problem)
     return problem->machine->memory_bytes_per_node / yl_ranks_per_node(problem);
 }
 
-static int ranks_along(const YlStage *stage, int array, int d)
-{
-    int axis = (int)stage->axes[array][d];
-    return axis == YL_NO_AXIS ? 1 : stage->grid.ranks[axis];
-}
-
-static double extent_of(const YlProblem *problem, int array, int d)
-{
-    return fmax(problem->sizes[problem->workload->shapes[array].extents[d]], 0);
-}
-
-static double block_bytes(const YlProblem *problem, const YlStage *stage, int array)
-{
-    const YlShape *shape = &problem->workload->shapes[array];
-    double bytes = shape->element_bytes;
-    for (int d = 0; d < shape->rank; d++)
-        bytes *= ceil(extent_of(problem, array, d) / ranks_along(stage, array, d));
-    return bytes;
-}
-
-static double transfer_seconds(const YlProblem *problem, double messages, double bytes)
+double yl_byte_seconds(const YlProblem *problem, double working_bytes, int threads)
 {
     const YlMachine *machine = problem->machine;
-    int sharing = yl_ranks_per_node(problem);
-    bool is_local = problem->ranks <= sharing;
-    return (is_local ? machine->node_latency_seconds : machine->network_latency_seconds) +
-           messages * machine->message_seconds +
-           bytes / (is_local ? machine->node_bandwidth : machine->network_bandwidth / sharing);
-}
-
-bool yl_needs_remap(const YlProblem *problem, int array, const YlStage *from, const YlStage *to)
-{
-    bool is_same_grid = memcmp(&from->grid, &to->grid, sizeof(YlGrid)) == 0;
-    for (int d = 0; d < problem->workload->shapes[array].rank; d++) {
-        bool is_split = ranks_along(from, array, d) > 1 || ranks_along(to, array, d) > 1;
-        if (is_split && (!is_same_grid || from->axes[array][d] != to->axes[array][d]))
-            return true;
-    }
-    return false;
-}
-
-double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from, const YlStage *to)
-{
-    if (!yl_needs_remap(problem, array, from, to))
-        return 0;
-    double peers = 1, bytes = block_bytes(problem, to, array);
-    for (int d = 0; d < problem->workload->shapes[array].rank; d++)
-        peers *= ceil((double)ranks_along(from, array, d) / ranks_along(to, array, d));
-    return transfer_seconds(problem, peers, bytes) + 2 * bytes / problem->machine->memory_bandwidth;
+    double sharing = yl_ranks_per_node(problem);
+    double near = machine->core_cache_bytes * threads, far = machine->node_cache_bytes / sharing;
+    double past_near = lesser(1, greater(0, working_bytes / near - 0.5));
+    double past_far = lesser(past_near, greater(0, working_bytes / (near + far) - 0.5));
+    return (past_near - past_far) / (machine->cache_bandwidth * threads) +
+           past_far / lesser(machine->memory_bandwidth * threads,
+                             machine->node_memory_bandwidth / sharing);
 }
 
 double yl_stage_change_seconds(const YlProblem *problem)
@@ -81,85 +42,275 @@ double yl_stage_change_seconds(const YlProblem *problem)
     return problem->machine->launch_seconds;
 }
 
-static void price_kernel(const YlProblem *problem, const YlStage *stage, const YlStep *step,
-                         YlCost *cost)
+static Kernel place_kernel(const YlProblem *problem, const YlStage *stage, const YlStep *step)
+{
+    Kernel kernel = {problem,
+                     stage,
+                     step,
+                     problem->workload->uses + step->first_use,
+                     problem->sizes[step->count],
+                     .points = 1};
+    int home = step->home.array;
+    bool is_split = step->kind == YL_STEP_KERNEL && home != YL_NO_ARRAY;
+    for (int l = 0; l < step->loop_count; l++) {
+        kernel.axes[l] = YL_NO_AXIS;
+        kernel.trips[l] = problem->sizes[step->loops[l].trips];
+    }
+    for (int d = 0; is_split && d < shape_of(problem, home)->rank; d++) {
+        int l = step->home.loops[d];
+        if (l < 0 || step->loops[l].is_whole || stage->axes[home][d] == YL_NO_AXIS)
+            continue;
+        kernel.axes[l] = (int)stage->axes[home][d];
+        kernel.spanned |= 1U << kernel.axes[l];
+        kernel.trips[l] =
+            lesser(kernel.trips[l], ceil(block_of(problem, stage, home, d) / step->loops[l].step));
+    }
+    for (int l = 0; l < step->loop_count; l++)
+        kernel.points *= kernel.trips[l];
+    return kernel;
+}
+
+static double point_seconds(const YlMachine *machine, const YlStep *step)
+{
+    double seconds = step->operations * machine->operation_seconds +
+                     step->divides * machine->divide_seconds + step->calls * machine->call_seconds +
+                     step->accesses * machine->access_seconds;
+    const YlStepLoop *inner = &step->loops[step->loop_count ? step->loop_count - 1 : 0];
+    if (is_ordered(inner))
+        seconds =
+            greater(LANES * seconds, step->carried_operations * machine->serial_operation_seconds);
+    else if (inner->step > 1 || step->kind == YL_STEP_REPLICATED)
+        seconds *= LANES;
+    return seconds + step->sums * machine->sum_seconds +
+           step->strided_accesses * machine->strided_access_seconds;
+}
+
+int yl_threads_for(const Kernel *kernel)
+{
+    double widest = 1;
+    for (int l = 0; l < kernel->step->loop_count; l++)
+        if (!is_ordered(&kernel->step->loops[l]) && kernel->step->kind == YL_STEP_KERNEL)
+            widest = greater(widest, kernel->trips[l]);
+    return kernel->points < YL_LEAST_THREADED_WORK ? 1
+                                                   : (int)lesser(kernel->problem->threads, widest);
+}
+
+double yl_add_arithmetic(const Kernel *kernel, double points, double rows, YlCost *cost)
+{
+    const YlProblem *problem = kernel->problem;
+    const YlStep *step = kernel->step;
+    double each = point_seconds(problem->machine, step), threads = yl_threads_for(kernel);
+    double fair = 1.0 / problem->ranks / problem->threads;
+    for (int l = 0; l < step->loop_count; l++)
+        fair *= problem->sizes[step->loops[l].trips];
+    fair = lesser(fair, points / threads);
+    double starts = rows * problem->machine->row_seconds * (step->use_count + step->sums + 2) / 4;
+    cost->seconds[YL_COST_ARITHMETIC] += kernel->count * each * fair;
+    cost->seconds[YL_COST_IMBALANCE] += kernel->count * each * (points / threads - fair);
+    cost->seconds[YL_COST_OVERHEAD] += kernel->count * starts / threads;
+    return (each * points + starts) / threads;
+}
+
+double yl_launch_seconds(const Kernel *kernel)
+{
+    const YlStep *step = kernel->step;
+    return kernel->problem->machine->launch_seconds * (step->use_count + 4 * step->sums + 2) / 4;
+}
+
+/* With s strips, a pipeline of p stages takes (s + p - 1) (work / s + delay). */
+double yl_strip_count(const YlProblem *problem, const YlStep *step, double stages, double points)
 {
     const YlMachine *machine = problem->machine;
-    double count = problem->sizes[step->count], points = 1, stages = 1;
-    int axis_of_loop[YL_MAX_RANK], home = step->home.array;
+    double latency = remote_share(problem) > 0 ? machine->network_latency_seconds
+                                               : machine->node_latency_seconds;
+    double delay = machine->message_seconds + machine->launch_seconds;
+    double fill = (stages - 1) * points * point_seconds(machine, step) / problem->threads;
+    return greater(1, round(sqrt(fill / greater(delay + latency / 4, 1e-9))));
+}
+
+static void add_pipeline(const Kernel *kernel, double work, YlCost *cost)
+{
+    const YlProblem *problem = kernel->problem;
+    const YlMachine *machine = problem->machine;
+    const YlStep *step = kernel->step;
+    double stages = 1, crossings = 0, face = 0, length = 1, carried = 0;
+    int cut = -1; /* the loop that is cut into strips */
     for (int l = 0; l < step->loop_count; l++) {
-        double trips = problem->sizes[step->loops[l].trips];
-        axis_of_loop[l] = YL_NO_AXIS;
-        for (int d = 0; step->kind == YL_STEP_KERNEL && home != YL_NO_ARRAY &&
-                        d < problem->workload->shapes[home].rank;
-             d++)
-            if (step->home.loops[d] == l && !step->loops[l].is_whole) {
-                int ranks = ranks_along(stage, home, d);
-                axis_of_loop[l] = (int)stage->axes[home][d];
-                trips =
-                    fmin(trips, ceil(extent_of(problem, home, d) / ranks / step->loops[l].step));
-                stages += step->loops[l].is_serial || step->loops[l].is_reduction ? ranks - 1 : 0;
-            }
-        points *= trips;
-    }
-    double work = points / problem->threads *
-                  (step->operations * machine->operation_seconds +
-                   step->divides * machine->divide_seconds + step->calls * machine->call_seconds +
-                   step->accesses * machine->access_seconds + step->sums * machine->sum_seconds);
-    cost->seconds[YL_COST_ARITHMETIC] += count * work;
-    cost->seconds[YL_COST_OVERHEAD] += count * machine->launch_seconds;
-    cost->seconds[YL_COST_PIPELINES] +=
-        count * 2 * sqrt(work * (stages - 1) * transfer_seconds(problem, 1, 0));
-    for (int u = 0; u < step->use_count && step->kind == YL_STEP_KERNEL; u++) {
-        const YlUse *use = &problem->workload->uses[step->first_use + u];
-        double bytes = block_bytes(problem, stage, use->array);
-        for (int d = 0; d < problem->workload->shapes[use->array].rank; d++) {
-            int ranks = ranks_along(stage, use->array, d), loop = use->loops[d];
-            if (ranks == 1 || use->mode != YL_USE_READ)
-                continue;
-            double plane = bytes / fmax(1, ceil(extent_of(problem, use->array, d) / ranks));
-            if (loop < 0 || axis_of_loop[loop] != stage->axes[use->array][d])
-                cost->seconds[YL_COST_FETCHES] +=
-                    count *
-                    transfer_seconds(problem, 1, loop == YL_FIXED_SUBSCRIPT ? plane : bytes);
-            else if (use->low[d] || use->high[d])
-                cost->seconds[YL_COST_HALOS] +=
-                    count * transfer_seconds(problem, 2, plane * (use->high[d] - use->low[d]));
+        int ranks = ranks_of_loop(kernel, l);
+        if (is_ordered(&step->loops[l]) && ranks > 1) {
+            stages += ranks - 1;
+            crossings +=
+                ceil(ranks / yl_node_span(problem, &kernel->stage->grid, kernel->axes[l])) - 1;
+            face += kernel->points / greater(kernel->trips[l], 1);
+        } else if (!is_ordered(&step->loops[l]) && length < 64 && kernel->trips[l] > length) {
+            length = kernel->trips[l];
+            cut = l;
         }
     }
+    if (stages == 1)
+        return;
+    for (const YlUse *use = kernel->uses; use < kernel->uses + step->use_count; use++)
+        carried += use->mode == YL_USE_CARRIED ? shape_of(problem, use->array)->element_bytes : 0;
+    double strips = lesser(length, yl_strip_count(problem, step, stages, kernel->points));
+    double bytes = face * greater(carried, 1) / strips;
+    double rows = cut == step->loop_count - 1 ? kernel->points / length : face / strips;
+    double delay =
+        yl_packing_seconds(problem, (Traffic){1, bytes, 2 * rows, 0}) + machine->launch_seconds;
+    double near = yl_flight_seconds(problem, (Traffic){1, bytes, 0, 0});
+    double far = yl_flight_seconds(problem, (Traffic){1, bytes, 0, bytes});
+    /* A rank waits for its last strip to leave before it sends the next. */
+    double beat = greater(work / strips + delay, crossings ? far : near);
+    cost->seconds[YL_COST_PIPELINES] +=
+        kernel->count * ((strips - 1) * beat + stages * (work / strips + delay) - work +
+                         crossings * far + (stages - 1 - crossings) * near);
 }
 
-double yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
-                YlCost *costs)
+static void price_alone(const Kernel *kernel, double working_bytes, YlCost *cost)
+{
+    const YlProblem *problem = kernel->problem;
+    const YlStep *step = kernel->step;
+    double row = step->loop_count ? greater(kernel->trips[step->loop_count - 1], 1) : 1, bytes = 0;
+    double work = yl_add_arithmetic(kernel, kernel->points, kernel->points / row, cost);
+    Traffic halos = {0};
+    for (const YlUse *use = kernel->uses; use < kernel->uses + step->use_count; use++) {
+        Width width = {0};
+        bytes += use->mode == YL_USE_CARRIED ? 0 : yl_reached_bytes(kernel, use);
+        yl_widen_by_use(&width, &(Width){0}, kernel, use);
+        if (use->mode == YL_USE_READ && !yl_is_far(kernel, use))
+            yl_add_halo(problem, kernel->stage, use, &width, &halos);
+    }
+    double waits = bytes * yl_byte_seconds(problem, working_bytes, yl_threads_for(kernel));
+    waits = greater(
+        waits - work * is_ordered(&step->loops[step->loop_count - (step->loop_count > 0)]), 0);
+    cost->seconds[YL_COST_MEMORY] += kernel->count * waits;
+    if (step->kind == YL_STEP_REPLICATED)
+        return;
+    cost->seconds[YL_COST_OVERHEAD] +=
+        kernel->count * (yl_launch_seconds(kernel) +
+                         (yl_threads_for(kernel) > 1) * problem->machine->barrier_seconds);
+    cost->seconds[YL_COST_HALOS] += kernel->count * yl_transfer_seconds(problem, halos);
+    yl_add_fetches(kernel, cost);
+    add_pipeline(kernel, work + waits, cost);
+}
+
+static void price_whole_arrays(const Kernel *kernel, YlCost *cost)
+{
+    const YlProblem *problem = kernel->problem;
+    double whole_bytes = 0;
+    for (const YlUse *use = kernel->uses; use < kernel->uses + kernel->step->use_count; use++) {
+        double block = block_bytes(problem, kernel->stage, use->array);
+        double whole = yl_reached_bytes(kernel, use);
+        if (kernel->step->kind == YL_STEP_TAPE) {
+            cost->seconds[YL_COST_MEMORY] +=
+                kernel->count * 3 * block *
+                yl_byte_seconds(problem, kernel->count * block, problem->threads);
+            cost->tape_bytes += kernel->count * block;
+            continue;
+        }
+        double sent = greater(whole - block, 0);
+        Traffic traffic = {ceil(sent / block), sent, 0, sent * remote_share(problem)};
+        cost->seconds[YL_COST_FETCHES] += kernel->count * yl_transfer_seconds(problem, traffic);
+        cost->seconds[YL_COST_MEMORY] +=
+            kernel->count * 2 * whole * yl_byte_seconds(problem, whole, 1);
+        whole_bytes += whole + sent;
+    }
+    cost->extra_bytes = greater(cost->extra_bytes, whole_bytes);
+}
+
+/* The most that the arrays alive at one time hold. */
+static double array_bytes(const YlProblem *problem, const YlStage *stages,
+                          const int *stage_of_phase)
 {
     const YlWorkload *workload = problem->workload;
-    memset(costs, 0, sizeof(YlCost) * (workload->phase_count + 1));
-    for (int s = 0; s < workload->step_count; s++) {
-        const YlStep *step = &workload->steps[s];
-        if (step->kind <= YL_STEP_REPLICATED)
-            price_kernel(problem, &stages[stage_of_phase[step->phase]], step, &costs[step->phase]);
-        else
-            costs[step->phase].seconds[YL_COST_COLLECTIVES] += problem->sizes[step->count] *
-                                                               log2(problem->ranks) *
-                                                               transfer_seconds(problem, 1, 0);
-    }
-    for (int k = 0; k < workload->flow_count; k++) {
-        const YlFlow *flow = &workload->flows[k];
-        costs[flow->to].seconds[YL_COST_REMAPS] +=
-            problem->sizes[flow->count] * yl_remap_seconds(problem, flow->array,
-                                                           &stages[stage_of_phase[flow->from]],
-                                                           &stages[stage_of_phase[flow->to]]);
-    }
-    double seconds = 0;
+    double changes[workload->step_count + 2], bytes = 0, peak = 0;
+    memset(changes, 0, sizeof changes);
+    int stage_count = 0;
     for (int phase = 0; phase <= workload->phase_count; phase++)
-        seconds += yl_cost_seconds(&costs[phase]);
-    return seconds;
+        stage_count = (int)greater(stage_count, stage_of_phase[phase] + 1);
+    for (int array = 0; array < workload->array_count; array++) {
+        const YlShape *shape = &workload->shapes[array];
+        double block = 0;
+        for (int stage = 0; stage < stage_count; stage++)
+            block = greater(block, block_bytes(problem, &stages[stage], array));
+        changes[shape->born] += block;
+        changes[(int)lesser(shape->dead, workload->step_count + 1)] -= block;
+    }
+    for (int s = 0; s <= workload->step_count; s++)
+        peak = greater(peak, bytes += changes[s]);
+    return peak;
 }
 
-double yl_peak_bytes(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase)
+static void price_steps(Chain *chain)
 {
-    double bytes = 0;
-    for (int array = 0; array < problem->workload->array_count; array++)
-        bytes += block_bytes(problem, &stages[stage_of_phase[0]], array);
-    return bytes;
+    const YlProblem *problem = chain->problem;
+    const YlWorkload *workload = problem->workload;
+    yl_end_chain(chain, 0);
+    for (int s = 0; s < workload->step_count; s++) {
+        const YlStep *step = &workload->steps[s];
+        /* A statement outside the phases follows its arrays. */
+        const YlStage *stage = !step->phase && chain->stage
+                                   ? chain->stage
+                                   : &chain->stages[chain->stage_of_phase[step->phase]];
+        Kernel kernel = place_kernel(problem, stage, step);
+        YlCost *cost = &chain->costs[step->phase];
+        if (step->kind == YL_STEP_KERNEL && chain->stage && stage != chain->stage)
+            cost->seconds[YL_COST_REMAPS] += lesser(kernel.count, problem->sizes[step[-1].count]) *
+                                             yl_stage_change_seconds(problem);
+        if (yl_can_chain(&kernel)) {
+            if (!yl_join_chain(chain, &kernel)) {
+                yl_end_chain(chain, s);
+                yl_join_chain(chain, &kernel);
+            }
+            continue;
+        }
+        if (step->kind != YL_STEP_TAPE &&
+            (kernel.count > chain->count / 4 || step->kind == YL_STEP_KERNEL)) {
+            yl_end_chain(chain, s);
+            chain->first = s + 1;
+            chain->stage = step->kind == YL_STEP_KERNEL ? stage : chain->stage;
+        }
+        if (step->kind == YL_STEP_COLLECTIVE)
+            cost->seconds[YL_COST_COLLECTIVES] += kernel.count * yl_collective_seconds(problem);
+        else if (step->kind == YL_STEP_GATHER || step->kind == YL_STEP_TAPE)
+            price_whole_arrays(&kernel, cost);
+        else
+            price_alone(&kernel, chain->working_bytes, cost);
+    }
+    yl_end_chain(chain, workload->step_count);
+}
+
+YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
+                    YlCost *costs)
+{
+    const YlWorkload *workload = problem->workload;
+    const YlMachine *machine = problem->machine;
+    Role roles[workload->array_count + 1];
+    memset(roles, 0, sizeof roles);
+    memset(costs, 0, sizeof(YlCost) * (workload->phase_count + 1));
+    Chain chain = {problem, stages, stage_of_phase,
+                   costs,   roles,  .working_bytes = array_bytes(problem, stages, stage_of_phase)};
+    price_steps(&chain);
+    for (const YlFlow *flow = workload->flows; flow < workload->flows + workload->flow_count;
+         flow++) {
+        const YlStage *from = &stages[stage_of_phase[flow->from]],
+                      *to = &stages[stage_of_phase[flow->to]];
+        double seconds = from == to ? 0 : yl_remap_seconds(problem, flow->array, from, to);
+        YlCost *cost = &costs[flow->to];
+        cost->seconds[YL_COST_REMAPS] += problem->sizes[flow->count] * seconds;
+        if (seconds > 0)
+            cost->extra_bytes =
+                greater(cost->extra_bytes, 3 * block_bytes(problem, to, flow->array));
+    }
+    YlEstimate estimate = {0};
+    double extra = 0, tape = 0;
+    for (YlCost *cost = costs; cost <= costs + workload->phase_count; cost++) {
+        for (int kind = 0; kind < YL_COST_COUNT; kind++)
+            cost->seconds[kind] *=
+                kind < YL_COST_HALOS ? machine->compute_scale : machine->communication_scale;
+        estimate.seconds += yl_cost_seconds(cost);
+        extra = greater(extra, cost->extra_bytes);
+        tape += cost->tape_bytes;
+    }
+    estimate.bytes = chain.working_bytes + extra + tape;
+    return estimate;
 }

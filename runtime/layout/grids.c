@@ -86,8 +86,8 @@ static double score(const Choice *choice)
     const double penalty = 1e6;
     const YlLayout *layout = choice->layout;
     const YlProblem *problem = &choice->problem;
-    double seconds = yl_price(problem, choice->stages, layout->stage_of_phase, choice->costs);
-    double bytes = yl_peak_bytes(problem, choice->stages, layout->stage_of_phase);
+    YlEstimate estimate = yl_price(problem, choice->stages, layout->stage_of_phase, choice->costs);
+    double seconds = estimate.seconds, bytes = estimate.bytes;
     if (bytes > yl_memory_per_rank(problem))
         seconds *= penalty * bytes / yl_memory_per_rank(problem);
     for (int stage = 0; stage < layout->stage_count; stage++)

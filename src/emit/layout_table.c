@@ -103,13 +103,14 @@ static void put_use(GString *out, const YlWorkload *tables, const YlUse *use)
         g_string_append(out, ", ");
         put_integers(out, lists[k], rank);
     }
-    g_string_append_printf(out, ", %u}", use->wraps);
+    g_string_append_printf(out, ", %u, %d}", use->wraps, use->is_constant);
 }
 
 static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
 {
-    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, {", step->kind, step->phase,
-                           step->count, step->control, step->repeats, step->loop_count);
+    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d, {", step->kind, step->phase,
+                           step->count, step->control_first, step->control_end, step->repeats,
+                           step->loop_count);
     for (int l = 0; l < MAX(step->loop_count, 1); l++) {
         const YlStepLoop *loop = &step->loops[l];
         g_string_append_printf(out, "{%d, %d, %d, %d, %d, %d}, ", loop->trips, loop->step,
@@ -118,9 +119,10 @@ static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
     }
     g_string_append(out, "},\n     ");
     put_use(out, tables, &step->home);
-    g_string_append_printf(out, ", %d, %d, %d, %d, %d, %d, %d, %d},\n", step->first_use,
+    g_string_append_printf(out, ", %d, %d, %d, %d, %d, %d, %d, %d, %d},\n", step->first_use,
                            step->use_count, step->operations, step->divides, step->calls,
-                           step->accesses, step->sums, step->carried_operations);
+                           step->accesses, step->strided_accesses, step->sums,
+                           step->carried_operations);
 }
 
 static void put_workload(GString *out, const Plan *plan, const YlWorkload *tables, const char *job)
