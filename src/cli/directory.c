@@ -107,17 +107,13 @@ static const char *run_make(const Directory *directory, const char *const *varia
                             const char *last_word)
 {
     Context *context = directory->context;
-    GPtrArray *words = list_new(context);
-    g_ptr_array_add(words, "make");
-    g_ptr_array_add(words, context_printf(context, "-sj%u", g_get_num_processors()));
-    for (const char *const *variable = variables; variable && *variable; variable++)
-        g_ptr_array_add(words, (char *)*variable);
-    g_ptr_array_add(words, (char *)last_word);
-    g_ptr_array_add(words, NULL);
+    const char *jobs = context_printf(context, "-sj%u", g_get_num_processors());
+    GPtrArray *words = list_of_words(context, (const char *[]){"make", jobs, last_word, NULL});
+    add_words(words, variables);
     /* A make that runs the tool must not pass its own goals and job slots down. */
     Surroundings surroundings = {.directory = directory->path,
                                  .settings = (const char *[]){"MAKEFLAGS", "", NULL}};
-    Outcome outcome = run_process(context, (const char *const *)words->pdata, surroundings);
+    Outcome outcome = run_words(context, words, surroundings);
     if (outcome.status != 0)
         refuse(context, (Position){0},
                "MPICC, MARCH, CFLAGS and LDLIBS in the environment choose the compiler and add "

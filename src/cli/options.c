@@ -79,6 +79,8 @@ static const OptionRow rows[] = {
     {"messages", 0, PLAN, FLAG, AT(messages), NULL,
      "List the forward's and the adjoint's messages"},
     {"no-compile", 0, BUILD, FLAG, AT(no_compile), NULL, "Only write the sources and the Makefile"},
+    {"args", 0, CHECK, TEXT, AT(arguments), "'WORD ...'", "A whole program's arguments"},
+    {"stdin", 0, CHECK, TEXT, AT(input), "FILE", "A whole program's standard input"},
     {"top", 0, COMPARE, COUNT, AT(top), "K", "How many schemes to run (default 4)"},
     {"on", 0, LAUNCHERS, CHOICE, AT(on), "local|slurm|simgrid", "Where to run (default local)"},
     {"dry-run", 0, LAUNCHERS, FLAG, AT(dry_run), NULL, "Only write the batch script"},

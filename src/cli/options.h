@@ -36,6 +36,7 @@ typedef struct {
     bool messages;
     const char *output;
     bool no_compile;
+    const char *arguments, *input; /* --args and --stdin, to check a whole program */
 
     int top;        /* 4 by default */
     const char *on; /* "local" by default, "slurm" or "simgrid" */

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <gio/gio.h>
 #include <stdio.h>
+#include <string.h>
 
 static void refuse_on_error(Context *context, GError *error)
 {
@@ -44,6 +45,37 @@ Outcome run_process(Context *context, const char *const *words, Surroundings sur
     int status = g_subprocess_get_if_exited(process) ? g_subprocess_get_exit_status(process)
                                                      : 128 + g_subprocess_get_term_sig(process);
     return (Outcome){status, text_of(context, output), text_of(context, errors)};
+}
+
+void add_words(GPtrArray *list, const char *const *words)
+{
+    while (words && *words)
+        g_ptr_array_add(list, (char *)*words++);
+}
+
+GPtrArray *list_of_words(Context *context, const char *const *words)
+{
+    GPtrArray *list = list_new(context);
+    add_words(list, words);
+    return list;
+}
+
+Outcome run_words(Context *context, GPtrArray *words, Surroundings surroundings)
+{
+    const char **ended = NEW_ARRAY(context, const char *, words->len + 1);
+    FOR_EACH (char, word, words)
+        ended[word_at] = word;
+    return run_process(context, ended, surroundings);
+}
+
+const char *const *shell_words(Context *context, const char *text)
+{
+    char **words = NULL;
+    GError *error = NULL;
+    if (text && text[strspn(text, " \t\n")])
+        g_shell_parse_argv(text, NULL, &words, &error);
+    refuse_on_error(context, error);
+    return words ? context_own(context, words, (GDestroyNotify)g_strfreev) : NEW(context, char *);
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,

@@ -17,6 +17,14 @@ typedef struct {
 /* Runs `words` without a shell. Refuses only if the program cannot be started. */
 Outcome run_process(Context *context, const char *const *words, Surroundings surroundings);
 
+/* The same for a command that is built up as a list. The arrays end with NULL. */
+GPtrArray *list_of_words(Context *context, const char *const *words);
+void add_words(GPtrArray *list, const char *const *words); /* `words` may be NULL */
+Outcome run_words(Context *context, GPtrArray *words, Surroundings surroundings);
+
+/* Splits `text`, which may be NULL, as a shell would, but expands nothing. */
+const char *const *shell_words(Context *context, const char *text);
+
 /* A new directory that is removed with the context. */
 const char *scratch_directory(Context *context);
 
