@@ -12,6 +12,8 @@ static int dispatch(Context *context, const Options *options)
     switch (options->command) {
     case COMMAND_PLAN:
         return command_plan(context, options);
+    case COMMAND_BUILD:
+        return command_build(context, options);
     default:
         refuse(context, (Position){0}, NULL, "this command is not built yet");
     }

@@ -1,0 +1,49 @@
+#include "cli/build.h"
+
+#include "cli/commands.h"
+#include "cli/pipeline.h"
+#include "cli/process.h"
+#include "emit/layout_table.h"
+#include "report/report.h"
+
+#include <stdio.h>
+
+Directory *generate_directory(const Plan *plan)
+{
+    Context *context = plan->context;
+    HostFile *layout = NEW(context, HostFile);
+    *layout =
+        (HostFile){"layout.c", layout_table_text(plan, plan->chosen, plan->request.layout != NULL)};
+    /* WIRE: GPtrArray *sources = emit_program(plan->kernels, ...); */
+    GPtrArray *sources = list_new(context);
+    g_ptr_array_add(sources, layout);
+    g_ptr_array_extend(sources, plan->kernels->host_files, NULL, NULL);
+    return directory_new(context, plan->kernels->name, sources);
+}
+
+int command_build(Context *context, const Options *options)
+{
+    Plan *plan = plan_model(context, options);
+    const char *name = plan->normal->name;
+    const char *target =
+        options->output ? options->output : context_printf(context, "%s.yao", name);
+    const char *report = options->json ? report_json(plan) : report_summary(plan);
+    const char *page = options->html ? report_html(plan, options->sources.files) : NULL;
+
+    Directory *directory = generate_directory(plan);
+    directory_check_target(directory, target);
+    if (!options->no_compile)
+        directory_compile(directory, NULL);
+    if (page)
+        write_file(context, options->html, page, -1, 0666);
+    directory_install(directory, target);
+
+    fputs(report, stdout);
+    if (options->json)
+        return EXIT_DONE;
+    if (options->no_compile)
+        printf("\nWrote %s; `make` there compiles %s.\n", target, name);
+    else
+        printf("\nBuilt %s\n", path_in(context, target, name));
+    return EXIT_DONE;
+}
