@@ -1,11 +1,12 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 MPICC ?= mpicc
 PYTHON := /usr/bin/python3
 LLVM := /usr/lib/llvm-19
 PACKAGES := glib-2.0 gio-2.0 jansson isl netcdf
 
-.PHONY: all setup demo test unit-tests lint bench clean flags
+.PHONY: all setup demo test unit-tests lint bench install clean flags
 all:
 
 # What follows asks pkg-config about libraries that `setup` may be about to install,
@@ -80,6 +81,14 @@ lint:
 # For scripts/lint.
 flags:
 	@echo $(WARNINGS) $(TOOL_FLAGS) $(RUNTIME_FLAGS)
+
+install: all
+	install -D $(BUILD)/yaolayout "$(DESTDIR)$(PREFIX)/bin/yaolayout"
+	scripts/manual $(BUILD)/yaolayout "$(PREFIX)/share/doc/yaolayout" >$(BUILD)/yaolayout.1
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(BUILD)/yaolayout.1
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/yaolayout" $(wildcard docs/*.*)
+	install -D -m 644 scripts/completion.bash \
+	    "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/yaolayout"
 
 clean:
 	rm -rf $(BUILD)
