@@ -10,6 +10,7 @@ typedef struct {
     const char *name; /* in files and in YlMachine */
     size_t offset;
     double typical, least, greatest;
+    bool is_fitted; /* by `calibrate` */
 } MachineKey;
 
 extern const MachineKey machine_keys[]; /* ends with a NULL name */

@@ -1,6 +1,5 @@
 #include "layout/plan.h"
 
-#include "layout/homes.h"
 #include "layout/machine.h"
 #include "layout/pins.h"
 
@@ -14,8 +13,6 @@ static void build_space(Plan *plan)
     const Arrays *arrays = arrays_new(plan->normal, plan->kernels);
     const Workload *workload = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
     const Alignments *alignments = find_alignments(plan->normal, arrays, workload);
-    if (choose_homes(context, arrays, workload, alignments))
-        workload = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
     plan->space = (SearchSpace){
         context,
         arrays,

@@ -2,7 +2,7 @@
  *
  *     phases = find_phases(normal);
  *     kernels = form_kernels(normal);
- *     plan = plan_layout(normal, phases, kernels, &request);    before differentiating `kernels`
+ *     plan = plan_layout(normal, phases, kernels, &request);
  *     layout_table_text(plan, plan->chosen, request.layout != NULL)    see emit/layout_table.h
  */
 #pragma once
@@ -34,7 +34,7 @@ typedef struct {
     GPtrArray *scaling; /* empty, unless a command adds the best schemes on several rank counts */
 } Plan;
 
-/* May change the home of a kernel. Refuses a bad machine file, setting, input, pin or layout. */
+/* Refuses a bad machine file, setting, input, pin or layout. */
 Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const PlanRequest *request);
 /* The best scheme of the same model on other ranks and threads, or NULL if a pin forbids it. */
 Scheme *plan_best_on(const Plan *plan, int ranks, int threads);

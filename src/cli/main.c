@@ -14,6 +14,10 @@ static int dispatch(Context *context, const Options *options)
         return command_plan(context, options);
     case COMMAND_BUILD:
         return command_build(context, options);
+    case COMMAND_COMPARE:
+        return command_compare(context, options);
+    case COMMAND_CALIBRATE:
+        return command_calibrate(context, options);
     default:
         refuse(context, (Position){0}, NULL, "this command is not built yet");
     }

@@ -250,7 +250,7 @@ static const char *complete(Options *options)
 
     if (options->command == COMMAND_CALIBRATE && options->sources.files)
         return "calibrate takes no model";
-    if (options->command != COMMAND_CALIBRATE && !options->sources.files)
+    if (options->command != COMMAND_CALIBRATE && !options->sources.files && !options->collect)
         return "name the model's source files";
     if (options->all_procs->len > 1 && options->command != COMMAND_PLAN)
         return "only `plan` takes a list for --procs";

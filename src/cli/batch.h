@@ -1,0 +1,46 @@
+/* Timed runs of generated programs: here, under SimGrid, or in one Slurm allocation.
+ * A batch is a directory with one script, so its results can be read at any later time. */
+#pragma once
+
+#include "cli/directory.h"
+#include "cli/options.h"
+#include "layout/plan.h"
+
+#include <jansson.h>
+
+enum { BATCH_RUNS = 3 };
+
+typedef struct {
+    Context *context;
+    const Options *options;
+    const char *path;
+    YlMachine machine; /* what SimGrid simulates */
+    Directory *sources;
+    GPtrArray *layouts, *trials;
+} Batch;
+
+/* A command that is run BATCH_RUNS times. Trials and layouts are numbered from 1. */
+typedef struct {
+    int layout, ranks, threads;
+    GPtrArray *words; /* the job and its options, without --out and --report */
+} Trial;
+
+typedef struct {
+    int count;
+    double seconds[BATCH_RUNS], best;
+    const char *fault; /* why there are fewer runs than that, or NULL */
+    const char *output;
+} Timing;
+
+/* A NULL `path` means a scratch directory. Refuses options that do not go with --on. */
+Batch *batch_new(Context *context, const Options *options, const char *path);
+int batch_add_layout(Batch *batch, const Plan *plan, const Scheme *scheme, bool is_fixed);
+Trial *batch_add_trial(Batch *batch, int layout, int ranks, int threads);
+/* Writes the script, with `notes` for batch_notes, and runs it unless this is a dry run.
+ * Returns whether it ran. */
+bool batch_run(Batch *batch, json_t *notes);
+
+json_t *batch_notes(const Batch *batch); /* the context owns it */
+Timing batch_timing(const Batch *batch, int trial);
+/* Sets the cores, memory and caches of `machine` to those of the node where the script ran. */
+void batch_describe_node(const Batch *batch, YlMachine *machine);
