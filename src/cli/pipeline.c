@@ -14,7 +14,7 @@ static Program *read_source(Context *context, const Options *options G_GNUC_UNUS
 static Program *read_normal_form(Context *context, const Options *options)
 {
     Program *program = read_source(context, options);
-    /* WIRE: normalise(program, &options->roles); */
+    normalise(program, &options->roles);
     return program;
 }
 

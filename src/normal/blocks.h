@@ -1,0 +1,56 @@
+/* Editing blocks, and finding what they read and write in time proportional to their size. */
+#pragma once
+
+#include "ir/program.h"
+
+/* Refills `block` with what `rewrite` appends to `out` for each of its statements. */
+typedef void StmtRewrite(Stmt *stmt, Block *out, void *data);
+void block_rewrite(Block *block, StmtRewrite *rewrite, void *data);
+/* The same in every block below it too, children before their parent. */
+void block_rewrite_all(Block *block, StmtRewrite *rewrite, void *data);
+
+Block *block_of(Context *context, Stmt *stmt);
+void block_append(Block *block, const Block *more);
+void block_prepend(Block *block, const Block *more);
+Block *block_take_tail(Context *context, Block *block, guint from);
+Stmt *block_last(const Block *block); /* or NULL */
+int block_size(Block *block);         /* statements, at every depth */
+bool block_has(Block *block, StmtKind kind);
+bool block_has_loop(Block *block);
+
+bool stmt_is_loop(const Stmt *stmt);
+bool stmt_sets_scalar(const Stmt *stmt);
+Stmt *stmt_set(Var *scalar, Expr *value, Position at);
+Stmt *stmt_set_integer(Var *scalar, long value, Position at);
+
+/* Calls `visit` on each node of each expression in and below the statements, parents first. */
+typedef void NodeVisit(Expr *node, void *data);
+void expr_walk(Expr *expr, NodeVisit *visit, void *data);
+void stmt_walk_own_nodes(Stmt *stmt, NodeVisit *visit, void *data);
+void block_walk_nodes(Block *block, NodeVisit *visit, void *data);
+
+/* What `stmt` itself reads or writes, leaving out its blocks. The caller frees the list. */
+GPtrArray *stmt_own_reads(const Stmt *stmt);
+GPtrArray *stmt_own_writes(const Stmt *stmt);
+
+/* How many statements touch each variable. */
+typedef struct {
+    GPtrArray *vars; /* in order of appearance */
+    GHashTable *counts;
+} Tally;
+
+Tally *tally_new(void);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+Tally *tally_keep(Context *context, Tally *tally); /* freed with the context */
+void tally_add(Tally *tally, Var *var);
+int tally_count(const Tally *tally, const Var *var);
+bool tally_meets(const Tally *tally, const Expr *expr);
+Tally *stmt_writes(Stmt *stmt);
+Tally *block_writes(Block *block);
+Tally *block_reads(Block *block);
+
+/* Replaces each variable that is a key of `names`, wherever the statements mention it. */
+void block_rename(Block *block, GHashTable *names);
+
+bool parameter_is_seen(const Parameter *parameter); /* by the caller, after the model returns */

@@ -1,0 +1,21 @@
+/* The passes behind `normalise`. Each keeps the model's behaviour; those that return a bool say
+ * whether they changed anything. */
+#pragma once
+
+#include "normal/normal.h"
+
+/* Afterwards every jump goes forwards, to a label in its own block or in one around it. */
+void form_loops(Program *program);
+void remove_jumps(Program *program);
+
+/* Afterwards a scalar parameter is assigned at most once, at the very end. */
+void isolate_parameters(Program *program);
+/* Afterwards a scalar that is assigned in one place only is assigned before each of its uses. */
+void split_webs(Program *program);
+bool propagate_values(Program *program);
+void remove_dead_code(Program *program);
+bool count_loops(Program *program);
+
+void choose_cost(Program *program, const char *name);
+void assign_roles(Program *program, char **controls);
+void mark_time_loop(Program *program, const char *place);
