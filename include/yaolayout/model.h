@@ -3,11 +3,23 @@
 
 #include "yaolayout/engine.h"
 
+/* Watches one output from inside the time loop. Step 0 is before the first pass, and step n after
+ * the nth. Both calls are collective, and leave the fields alone at steps without observations. */
+typedef struct YlObserver YlObserver;
+struct YlObserver {
+    /* Every sweep calls this at every step, and may again when it recomputes one. `tangent` is
+     * NULL outside the tangent sweep, and where it is zero. */
+    void (*see)(YlObserver *observer, long step, YlField *value, YlField *tangent);
+    /* The reverse sweep calls this at the mirrored places. It adds to `*adjoint`; NULL is zero. */
+    void (*force)(YlObserver *observer, long step, YlField **adjoint);
+};
+
 /* A parameter's value: whichever member suits its rank and type. */
 typedef struct {
     long integer;
     double real;
     YlField *field;
+    YlObserver *observer; /* of an observable output in `values`; or NULL */
 } YlValue;
 
 typedef struct {
@@ -16,7 +28,8 @@ typedef struct {
     int rank;
     int array; /* its number in the layout, if it is an array */
     bool is_input, is_optional, is_output, is_control, is_cost;
-    bool is_flat; /* the source declares one dimension, so a file may hold it so */
+    bool is_flat;       /* the source declares one dimension, so a file may hold it so */
+    bool is_observable; /* the sweeps call its observer */
 } YlParameter;
 
 /* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is
