@@ -1,0 +1,161 @@
+/* What generated code calls. Every rank makes the same calls, in the same order. */
+#pragma once
+
+#include "yaolayout/engine.h"
+
+#include <string.h>
+
+/* Where an array's elements are. A mask folds a dimension into a rolling buffer; the last
+ * dimension is contiguous and has none. */
+typedef struct {
+    void *data;
+    long origin;
+    long strides[YL_MAX_RANK - 1], masks[YL_MAX_RANK - 1];
+} YlView;
+
+/* What subscript `index` of dimension `d` adds to a view's origin. */
+#define YL_STEP(view, d, index) (((index) & (view).masks[d]) * (view).strides[d])
+
+typedef enum { YL_ALONG, YL_FIXED, YL_ANY } YlSubscriptKind;
+
+/* scale * (the index of `loop`) + a base given at launch + each offset from low to high. */
+typedef struct {
+    YlSubscriptKind kind;
+    int loop, scale, low, high;
+} YlSubscript;
+
+typedef enum {
+    YL_READ,    /* the array as it was before the kernel */
+    YL_CARRIED, /* what earlier iterations wrote */
+    YL_WRITE,
+    YL_DEFINE, /* writes a new array on the kernel's iterations, zero elsewhere */
+    YL_HOME,   /* not touched: this element's owner runs the iteration */
+} YlPortMode;
+
+enum { YL_NO_ARRAY = -1 };
+
+typedef struct {
+    YlPortMode mode;
+    int array; /* in the layout */
+    YlSubscript subscripts[YL_MAX_RANK];
+    YlType type; /* of YL_DEFINE */
+} YlPort;
+
+typedef enum { YL_PARALLEL, YL_REDUCTION, YL_SERIAL } YlLoopKind;
+
+typedef struct {
+    YlLoopKind kind;
+    int step;
+    bool is_descending;
+    bool is_whole; /* never split between ranks */
+} YlLoop;
+
+/* Runs the iterations in `box`, which starts on a step and is not empty; one view a port. */
+typedef void YlKernelBody(const YlBox *box, const YlView *views, const void *scalars);
+
+typedef struct {
+    YlKernelBody *body;
+    int phase;
+    size_t scalar_bytes;
+    int loop_count;
+    YlLoop loops[YL_MAX_RANK];
+    int port_count;
+    const YlPort *ports; /* writes first */
+} YlKernel;
+
+typedef struct {
+    YlField **field;
+    long bases[YL_MAX_RANK];
+    long periods[YL_MAX_RANK]; /* 0 unless the subscript wraps around */
+} YlArgument;
+
+/* Queues the kernel, and gives the holders of what it writes their new fields at once. */
+void yl_launch(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
+               const YlArgument *arguments, const void *scalars);
+/* A pass of a serial loop is over: a good place to run what is queued. */
+void yl_end_pass(YlEngine *engine);
+
+/* Each of these releases what `*field` held. */
+void yl_declare(YlEngine *engine, YlField **field, int array, YlType type, int rank,
+                const long *extents);
+void yl_clear(YlEngine *engine, YlField **field);                  /* all zero, in no memory */
+void yl_assign(YlEngine *engine, YlField **field, YlField *value); /* takes over `value` */
+void yl_swap(YlField **a, YlField **b);
+
+/* Collective. Copies one element to `out` on every rank. */
+void yl_element(YlEngine *engine, YlField *field, const long *index, void *out);
+
+/* Adds every element of `terms`, which are doubles, to running sum number `sum`. */
+void yl_sum(YlEngine *engine, int sum, YlField *terms);
+/* Collective. Rounds that sum and starts it afresh. The order of the terms does not matter. */
+double yl_total(YlEngine *engine, int sum);
+/* Collective. If the greatest (`sign` 1) or least (-1) of `terms` beats `*best`, returns true
+ * with it there and its first place in `position`. NaN never wins. */
+bool yl_extreme(YlEngine *engine, YlField *terms, int sign, double *best, long *position);
+
+/* Collective. Gives every rank a contiguous copy of a whole array. */
+typedef struct {
+    void *data;
+    long extents[YL_MAX_RANK];
+} YlWhole;
+
+YlWhole yl_whole_begin(YlEngine *engine, YlField *field);
+/* Frees the copy; first, unless `written` is NULL, makes it that array's value. */
+void yl_whole_end(YlEngine *engine, YlWhole *whole, YlField **written);
+
+bool yl_is_host(const YlEngine *engine);
+/* Collective. Gives every rank the host's bytes. */
+void yl_from_host(YlEngine *engine, void *data, size_t bytes);
+
+/* What the forward sweep leaves for the reverse one. Zero is an empty tape. */
+typedef struct {
+    char *bytes;
+    size_t used, capacity;
+} YlTape;
+
+void yl_tape_grow(YlTape *tape, size_t bytes);
+void yl_tape_free(YlTape *tape);
+/* For a tape that holds nothing but fields. */
+void yl_tape_release(YlEngine *engine, YlTape *tape);
+
+static inline void yl_push(YlTape *tape, const void *value, size_t bytes)
+{
+    if (tape->used + bytes > tape->capacity)
+        yl_tape_grow(tape, bytes);
+    memcpy(tape->bytes + tape->used, value, bytes);
+    tape->used += bytes;
+}
+
+static inline void yl_pop(YlTape *tape, void *value, size_t bytes)
+{
+    tape->used -= bytes;
+    memcpy(value, tape->bytes + tape->used, bytes);
+}
+
+void yl_push_field(YlTape *tape, YlField *field);
+void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field);
+
+#define yl_min(a, b)                                                                               \
+    ({                                                                                             \
+        __auto_type yl_a = (a);                                                                    \
+        __auto_type yl_b = (b);                                                                    \
+        yl_b < yl_a ? yl_b : yl_a;                                                                 \
+    })
+#define yl_max(a, b)                                                                               \
+    ({                                                                                             \
+        __auto_type yl_a = (a);                                                                    \
+        __auto_type yl_b = (b);                                                                    \
+        yl_b > yl_a ? yl_b : yl_a;                                                                 \
+    })
+
+static inline long yl_wrap(long index, long period)
+{
+    long remainder = period ? index % period : 0;
+    return remainder < 0 ? remainder + period : remainder;
+}
+
+/* Kernels evaluate both sides of a branch, so their integer division must not trap. */
+#define yl_divide(a, b) ((b) == 0 ? 0 : (b) + 1 == 0 && (b) < 1 ? 0 - (a) : (a) / (b))
+#define yl_remainder(a, b) ((b) == 0 || ((b) + 1 == 0 && (b) < 1) ? 0 : (a) % (b))
+
+double yl_digamma(double x);

@@ -1,0 +1,237 @@
+/* Runs a launch that cannot join a chain: a recurrence, an ordered sum, or a strided store.
+ * Along split axes, the first two flow through the ranks as a pipeline. */
+#include "launch.h"
+#include "state.h"
+
+#include <math.h>
+
+/* Whether an iteration could find this read's old value already overwritten. */
+static bool is_hazard(const Launch *launch, const Operand *read, const Operand *write)
+{
+    YlBox reached = operand_image(launch, read, &launch->space.box);
+    YlBox written = operand_image(launch, write, &launch->space.box);
+    int rank = read->field->space.rank;
+    if (!read->wraps && !box_meets(&reached, &written, rank))
+        return false;
+    for (int d = 0; d < rank; d++) {
+        const Index *a = &read->indices[d], *b = &write->indices[d];
+        if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->period)
+            return true;
+        const YlLoop *loop = a->kind == YL_ALONG ? &launch->kernel->loops[a->loop] : NULL;
+        long ahead = !loop || loop->kind != YL_SERIAL ? 0
+                     : loop->is_descending            ? -a->scale
+                                                      : a->scale;
+        if ((a->low < b->low && ahead >= 0) || (a->high > b->low && ahead <= 0))
+            return true;
+    }
+    return false;
+}
+
+static bool may_overwrite(const Launch *launch, const Operand *write)
+{
+    int held = 1;
+    FOR_OPERANDS (read, launch) {
+        if (read->mode != YL_READ || read->field != write->previous)
+            continue;
+        if (is_hazard(launch, read, write))
+            return false;
+        held++;
+    }
+    return write->previous->references == held;
+}
+
+static Demand carried_demand(const Launch *launch, const Operand *operand, const YlBox *box)
+{
+    Demand demand = {.field = operand->field, .space = launch->space};
+    demand.space.box = *box;
+    memcpy(demand.indices, operand->indices, sizeof demand.indices);
+    for (int l = 0; l < launch->space.rank; l++) {
+        const YlLoop *loop = &launch->kernel->loops[l];
+        const Cut *cut = &launch->space.cuts[l];
+        if (loop->kind != YL_PARALLEL && cut_is_split(cut))
+            demand.flow[cut->axis] = loop->is_descending == (cut->scale < 0) ? 1 : -1;
+    }
+    return demand;
+}
+
+/* What this rank's iterations will read of the new value. */
+static YlBox carried_need(const Launch *launch, const Operand *write)
+{
+    YlBox need = {0};
+    FOR_OPERANDS (operand, launch)
+        if (operand->mode == YL_CARRIED && operand->field == write->field) {
+            Demand demand = carried_demand(launch, operand, &launch->space.box);
+            YlBox own = yl_demand_need(&demand);
+            box_cover(&need, &own, write->field->space.rank);
+        }
+    return need;
+}
+
+static void fetch_reads(YlEngine *engine, Launch *launch)
+{
+    FOR_OPERANDS (write, launch)
+        if (write->previous && may_overwrite(launch, write)) {
+            YlBox need = carried_need(launch, write);
+            yl_field_make_room(engine, write->previous, &need);
+        }
+    FOR_OPERANDS (read, launch)
+        if (read->mode == YL_READ && read->is_near && !read->field->is_zero) {
+            YlBox block = yl_space_block(&launch->space, &launch->space.grid->here, NULL);
+            YlBox need = operand_image(launch, read, &block), kept = read->field->storage.box;
+            /* A subscript far out of bounds is under a guard, and gets a small copy instead. */
+            if (!read->unaligned_axes && box_meets(&need, &kept, read->field->space.rank))
+                yl_field_make_room(engine, read->field, &need);
+        }
+    FOR_OPERANDS (read, launch)
+        if (read->mode == YL_READ)
+            yl_fetch(engine, launch, read);
+    yl_exchange_run(engine);
+}
+
+/* Starts the new value as the old one, in its memory if nobody else needs that. */
+static void start_write(YlEngine *engine, const Launch *launch, const Operand *write)
+{
+    YlField *field = write->field, *old = write->previous;
+    if (old && may_overwrite(launch, write)) {
+        field->storage = old->storage;
+        old->storage.memory = (Memory){0};
+        return;
+    }
+    YlBox need = carried_need(launch, write), pieces[2 * YL_MAX_RANK];
+    field->storage = yl_field_storage(engine, field, &need);
+    YlBox written = operand_image(launch, write, &launch->space.box), block = yl_field_block(field);
+    bool is_dense = !launch->is_strided && box_volume(&written, field->space.rank) ==
+                                               box_volume(&launch->space.box, launch->space.rank);
+    for (int l = 0; l < launch->space.rank; l++)
+        is_dense &= launch->kernel->loops[l].kind != YL_REDUCTION;
+    if (!old)
+        box_cover(&block, &need, field->space.rank);
+    for (int k = box_minus(&block, is_dense ? &written : &(YlBox){0}, field->space.rank, pieces);
+         k--;)
+        yl_storage_copy(&field->storage, old ? &old->storage : NULL, &pieces[k]);
+}
+
+/* The outermost parallel loop with at least `enough` iterations, else the longest, or -1. */
+static int loop_to_split(const Launch *launch, const YlBox *box, long enough)
+{
+    int best = -1;
+    long longest = 1;
+    for (int l = 0; l < launch->space.rank && longest < enough; l++)
+        if (launch->kernel->loops[l].kind == YL_PARALLEL && box->hi[l] - box->lo[l] > longest) {
+            best = l;
+            longest = box->hi[l] - box->lo[l];
+        }
+    return best;
+}
+
+static void run_box(const YlEngine *engine, const Launch *launch, const YlView *views, YlBox box)
+{
+    int loop = loop_to_split(launch, &box, 4L * engine->threads);
+    if (engine->threads == 1 || loop < 0 ||
+        box_volume(&box, launch->space.rank) < LEAST_THREADED_WORK) {
+        if (launch_align(launch, &box))
+            launch->kernel->body(&box, views, launch->scalars);
+        return;
+    }
+#pragma omp parallel for num_threads(engine->threads)
+    for (int thread = 0; thread < engine->threads; thread++) {
+        YlBox part = box_part(&box, loop, thread, engine->threads);
+        if (launch_align(launch, &part))
+            launch->kernel->body(&part, views, launch->scalars);
+    }
+}
+
+/* The split loop that an ordered sum runs along, or -1. */
+static int summed_loop(const Launch *launch)
+{
+    for (int l = 0; l < launch->space.rank; l++)
+        if (launch->kernel->loops[l].kind == YL_REDUCTION && cut_is_split(&launch->space.cuts[l]))
+            return l;
+    return -1;
+}
+
+/* Each rank hands its running sums to the next along the axis. */
+static void add_partial_sums(YlEngine *engine, const Launch *launch, const Operand *carried,
+                             const YlBox *strip)
+{
+    const Grid *grid = launch->space.grid;
+    Demand demand = carried_demand(launch, carried, strip);
+    int axis = launch->space.cuts[summed_loop(launch)].axis;
+    YlBox sums = operand_image(launch, carried, strip), block = yl_field_block(carried->field);
+    box_clip(&sums, &block, carried->field->space.rank);
+    for (int side = -1; side <= 1 && !box_is_empty(&sums, carried->field->space.rank); side += 2) {
+        Coordinates peer = grid->here;
+        peer.at[axis] += side * demand.flow[axis];
+        if (peer.at[axis] >= 0 && peer.at[axis] < grid->shape.ranks[axis])
+            yl_traffic_add(side < 0 ? &engine->exchange.in : &engine->exchange.out,
+                           yl_rank_at(grid, &peer), &carried->field->storage, &sums);
+    }
+}
+
+static void run_strip(YlEngine *engine, const Launch *launch, const YlView *views,
+                      const YlBox *strip, YlBox block)
+{
+    FOR_OPERANDS (operand, launch) {
+        if (operand->mode != YL_CARRIED)
+            continue;
+        Demand demand = carried_demand(launch, operand, strip);
+        if (summed_loop(launch) >= 0)
+            add_partial_sums(engine, launch, operand, strip);
+        else
+            yl_exchange_add(engine, &demand, &operand->field->storage);
+    }
+    yl_exchange_receive(engine);
+    box_clip(&block, strip, launch->space.rank);
+    run_box(engine, launch, views, block);
+    yl_exchange_send(engine);
+}
+
+/* More strips fill the pipeline sooner, and each costs a message. */
+static long strip_count(const Launch *launch, const YlBox *line, int loop)
+{
+    const double cells_per_message = 4000;
+    long stages = 1;
+    for (int l = 0; l < launch->space.rank; l++)
+        if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&launch->space.cuts[l]))
+            stages *= launch->space.grid->shape.ranks[launch->space.cuts[l].axis];
+    double cells = (double)box_volume(line, launch->space.rank) / (double)stages;
+    long strips = lround(sqrt((double)(stages - 1) * cells / cells_per_message));
+    return loop < 0 ? 1 : most(1, least(strips, line->hi[loop] - line->lo[loop]));
+}
+
+void yl_run_alone(YlEngine *engine, Launch *launch)
+{
+    const Space *space = &launch->space;
+    launch->needed = space->box;
+    fetch_reads(engine, launch);
+    YlView views[launch->kernel->port_count];
+    FOR_OPERANDS (operand, launch) {
+        if (operand_writes(operand))
+            start_write(engine, launch, operand);
+        if (operand->field)
+            views[operand - launch->operands] =
+                operand->source ? operand->source->view : operand->field->storage.view;
+    }
+
+    /* The ranks of one pipeline share their parallel iterations, and cut them alike. */
+    Space unsplit = *space;
+    for (int l = 0; l < space->rank; l++)
+        if (launch->kernel->loops[l].kind != YL_PARALLEL)
+            unsplit.cuts[l] = UNCUT;
+    YlBox line = yl_space_block(&unsplit, &space->grid->here, NULL);
+    int loop = loop_to_split(launch, &line, 64);
+    long strips = strip_count(launch, &line, loop);
+    for (long s = 0; s < strips && !box_is_empty(&line, space->rank); s++) {
+        YlBox strip = loop < 0 ? line : box_part(&line, loop, s, strips);
+        run_strip(engine, launch, views, &strip, yl_space_block(space, &space->grid->here, NULL));
+    }
+    yl_exchange_end(engine);
+
+    int summed = summed_loop(launch);
+    FOR_OPERANDS (operand, launch)
+        if (summed >= 0 && operand->mode == YL_WRITE) {
+            int axis = space->cuts[summed].axis;
+            bool ends_last = carried_demand(launch, operand, &line).flow[axis] > 0;
+            operand->field->space.only[axis] = ends_last ? space->grid->shape.ranks[axis] : 1;
+        }
+}

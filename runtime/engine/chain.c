@@ -1,0 +1,371 @@
+/* Plans a chain: what is needed of each version, where it is kept, and which halos to fetch. */
+#include "chain.h"
+
+#include "state.h"
+
+static void hold(Chain *chain, YlField *field, const Launch *user, bool is_output)
+{
+    if (!field)
+        return;
+    if (!field->version) {
+        field->version = &chain->versions[chain->version_count++];
+        *field->version = (Version){.field = field, .producer = is_output ? user : NULL};
+    }
+    field->version->references++;
+    field->version->last_user = user;
+}
+
+static void find_versions(Chain *chain)
+{
+    for (size_t k = 0; k < chain->count; k++)
+        FOR_OPERANDS (operand, chain->launches[k]) {
+            hold(chain, operand->previous, chain->launches[k], false);
+            hold(chain, operand->field, chain->launches[k], operand_writes(operand));
+        }
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
+        v->is_live = v->field->references > v->references;
+}
+
+/* Whether some of `need` keeps the value that it had before the launch. */
+static bool passes_through(const Launch *launch, const Operand *write, const YlBox *need)
+{
+    const Space *space = &write->field->space;
+    YlBox written = operand_image(launch, write, &launch->space.box), inside = *need;
+    box_clip(&inside, &space->box, space->rank);
+    return write->previous && (launch->is_strided || !box_holds(&written, &inside, space->rank));
+}
+
+void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions)
+{
+    for (size_t k = chain->count; k--;) {
+        const Launch *launch = chain->launches[k];
+        YlBox *region = &regions[k];
+        FOR_OPERANDS (operand, launch) {
+            if (!operand->field)
+                continue;
+            const Space *space = &operand->field->space;
+            YlBox *need = &needs[version_number(chain, operand->field)];
+            if (!operand_writes(operand)) {
+                YlBox image = operand_image(launch, operand, region);
+                if (operand->is_near)
+                    box_cover(need, &image, space->rank);
+                continue;
+            }
+            YlBox iterations = launch->space.box;
+            yl_preimage(operand->indices, space->rank, need, &iterations);
+            if (launch_align(launch, &iterations))
+                box_cover(region, &iterations, launch->space.rank);
+            if (passes_through(launch, operand, need)) {
+                YlBox inside = *need;
+                box_clip(&inside, &space->box, space->rank);
+                box_cover(&needs[version_number(chain, operand->previous)], &inside, space->rank);
+            }
+        }
+    }
+}
+
+static void widen(Width *width, const Width *base, const Width *reach, const Space *space)
+{
+    for (int d = 0; d < space->rank; d++) {
+        int a = space->cuts[d].axis;
+        if (a == YL_NO_AXIS)
+            continue;
+        width->lo[a] = (int)most(width->lo[a], base->lo[a] + reach->lo[a]);
+        width->hi[a] = (int)most(width->hi[a], base->hi[a] + reach->hi[a]);
+    }
+}
+
+static bool is_flat(const Width *width)
+{
+    return memcmp(width, &(Width){0}, sizeof *width) == 0;
+}
+
+static bool is_dead(const Launch *launch)
+{
+    return box_is_empty(&launch->needed, launch->space.rank);
+}
+
+static void find_needs(Chain *chain, YlBox *needs, YlBox *regions)
+{
+    for (size_t v = 0; v < chain->version_count; v++) {
+        const Version *version = &chain->versions[v];
+        needs[v] = version->producer && version->is_live ? version->field->space.box : (YlBox){0};
+    }
+    for (size_t k = 0; k < chain->count; k++)
+        regions[k] = chain->launches[k]->is_sink ? chain->launches[k]->space.box : (YlBox){0};
+    yl_chain_pull(chain, needs, regions);
+    for (size_t v = 0; v < chain->version_count; v++)
+        chain->versions[v].needed = needs[v];
+
+    const Width none = {0};
+    for (size_t k = chain->count; k--;) {
+        Launch *launch = chain->launches[k];
+        launch->needed = regions[k];
+        launch->width = none;
+        FOR_OPERANDS (operand, launch) {
+            Version *version = operand->field ? operand->field->version : NULL;
+            if (operand_writes(operand)) {
+                widen(&launch->width, &version->width, &none, &launch->space);
+                if (passes_through(launch, operand, &version->needed))
+                    widen(&operand->previous->version->width, &version->width, &none,
+                          &operand->field->space);
+            } else if (version && operand->is_near && !is_dead(launch)) {
+                widen(&version->width, &launch->width, &operand->reach, &operand->field->space);
+            }
+        }
+    }
+}
+
+static Slot *new_slot(Chain *chain, YlField *field, bool is_shared)
+{
+    Slot *slot = &chain->slots[chain->slot_count++];
+    *slot = (Slot){.shared = is_shared ? &field->storage : NULL,
+                   .holder = field,
+                   .space = &field->space,
+                   .element_bytes = yl_type_size(field->type)};
+    return slot;
+}
+
+static bool reads_own_element(const Operand *read, const Operand *write)
+{
+    for (int d = 0; d < read->field->space.rank; d++) {
+        const Index *a = &read->indices[d], *b = &write->indices[d];
+        if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->low != b->low ||
+            a->high != b->high || a->period)
+            return false;
+    }
+    return true;
+}
+
+static bool may_overwrite(const Launch *launch, const Operand *write, const YlBox *written)
+{
+    const Version *old = write->previous ? write->previous->version : NULL;
+    if (!old || old->is_live || old->last_user != launch || old->references == 0 ||
+        old->field->is_zero)
+        return false;
+    FOR_OPERANDS (other, launch) {
+        if (other != write && other->previous == old->field)
+            return false;
+        if (other->mode != YL_READ || other->field != old->field || reads_own_element(other, write))
+            continue;
+        YlBox read = operand_image(launch, other, &launch->needed);
+        if (other->wraps || box_meets(&read, written, old->field->space.rank))
+            return false;
+    }
+    return true;
+}
+
+static void note_exposure(const Launch *launch, const Operand *operand)
+{
+    const YlField *field = operand_writes(operand) ? operand->previous : operand->field;
+    Slot *slot = field ? field->version->slot : NULL;
+    if (!slot || !slot->shared)
+        return;
+    if (operand_writes(operand)) {
+        const Version *version = operand->field->version;
+        if (!is_flat(&version->width))
+            box_cover(&slot->exposed, &version->needed, field->space.rank);
+    } else if (!is_flat(&launch->width) || !is_flat(&operand->reach) || operand->unaligned_axes) {
+        YlBox read = operand_image(launch, operand, &launch->needed);
+        box_cover(&slot->exposed, &read, field->space.rank);
+    }
+}
+
+/* Returns how many elements it copies only because it cannot stay where it was. */
+static long choose_slot(Chain *chain, const Launch *launch, const Operand *write)
+{
+    Version *version = write->field->version;
+    const Space *space = &write->field->space;
+    YlBox written = operand_image(launch, write, &launch->needed);
+    long volume = box_volume(&written, space->rank);
+    long untouched = most(0, box_volume(&version->needed, space->rank) - volume);
+    bool stays_in_tile = is_flat(&launch->width) && is_flat(&version->width) &&
+                         box_holds(&space->box, &version->needed, space->rank);
+    Slot *old = may_overwrite(launch, write, &written) ? write->previous->version->slot : NULL;
+    bool goes_out = version->is_live && stays_in_tile;
+    if (old && old->shared && stays_in_tile && !box_meets(&old->exposed, &written, space->rank)) {
+        version->slot = old;
+        return 0;
+    }
+    bool reuses = old && !old->shared && !(goes_out && untouched < volume);
+    version->slot = reuses ? old : new_slot(chain, write->field, goes_out);
+    version->is_copied_out = version->is_live && !version->slot->shared;
+    /* One by one, a value that somebody else holds would be copied just the same. */
+    bool is_avoidable = write->previous && !write->previous->version->is_live;
+    return is_avoidable && !reuses ? untouched : 0;
+}
+
+/* Returns whether the launches gain from running together. */
+static bool choose_slots(Chain *chain)
+{
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
+        if (!v->producer)
+            v->slot = new_slot(chain, v->field, true);
+    long work = 0, copies = 0;
+    for (size_t k = 0; k < chain->count; k++) {
+        const Launch *launch = chain->launches[k];
+        work += box_volume(&launch->needed, launch->space.rank);
+        FOR_OPERANDS (operand, launch)
+            if (operand->mode == YL_READ)
+                note_exposure(launch, operand);
+        FOR_OPERANDS (operand, launch) {
+            if (!operand_writes(operand))
+                continue;
+            copies += choose_slot(chain, launch, operand);
+            note_exposure(launch, operand);
+        }
+    }
+    return chain->count == 1 || copies <= work + LEAST_THREADED_WORK;
+}
+
+/* Fields made from now on get room for a halo like this one. */
+static void learn_margins(YlEngine *engine, const Version *version)
+{
+    const Space *space = &version->field->space;
+    for (int d = 0; d < space->rank; d++) {
+        int a = space->cuts[d].axis;
+        if (a == YL_NO_AXIS)
+            continue;
+        if (cut_is_split(&space->cuts[d])) {
+            engine->margin.lo[a] = (int)most(engine->margin.lo[a], version->width.lo[a]);
+            engine->margin.hi[a] = (int)most(engine->margin.hi[a], version->width.hi[a]);
+        }
+        long beyond = most(least(space->box.lo[d] - version->needed.lo[d], version->width.lo[a]),
+                           least(version->needed.hi[d] - space->box.hi[d], version->width.hi[a]));
+        engine->overhang[a] = (int)most(engine->overhang[a], beyond);
+    }
+}
+
+static Demand halo_of(const Chain *chain, const Version *version)
+{
+    Demand demand = yl_demand_for(version->field, &version->field->space);
+    demand.space.box = version->needed;
+    demand.width = version->width;
+    for (size_t k = 0; k < chain->count; k++)
+        FOR_OPERANDS (operand, chain->launches[k])
+            for (int d = 0; operand->wraps && operand->field == version->field && d < YL_MAX_RANK;
+                 d++)
+                demand.indices[d].period =
+                    most(demand.indices[d].period, operand->indices[d].period);
+    return demand;
+}
+
+/* Keeps the inner region so far from the sides where cells arrive that it reads none of them. */
+static void avoid(Chain *chain, const Version *version, const YlBox *arriving)
+{
+    const Space *space = &version->field->space;
+    YlBox block = yl_field_block(version->field);
+    for (int d = 0; d < space->rank; d++) {
+        int a = space->cuts[d].axis;
+        if (!cut_is_split(&space->cuts[d]))
+            continue;
+        bool is_below = arriving->lo[d]<block.lo[d], is_above = arriving->hi[d]> block.hi[d];
+        if (is_below)
+            chain->inner.lo[a] = most(chain->inner.lo[a], block.lo[d] + version->width.lo[a]);
+        if (is_above)
+            chain->inner.hi[a] = least(chain->inner.hi[a], block.hi[d] - version->width.hi[a]);
+        if ((is_below || is_above) && !(chain->tileable_axes & axis_bit(a)))
+            chain->inner = (YlBox){0};
+    }
+    if (box_is_empty(&block, space->rank))
+        chain->inner = (YlBox){0};
+}
+
+static void fetch_halo(Chain *chain, Version *version)
+{
+    YlField *field = version->field;
+    int rank = field->space.rank;
+    Demand demand = halo_of(chain, version);
+    YlBox need = yl_demand_need(&demand);
+    if (field->is_zero) {
+        version->view = yl_zero_view(chain->engine, field, &need);
+        return;
+    }
+    yl_field_make_room(chain->engine, field, &need);
+    version->view = field->storage.view;
+    bool is_in_place =
+        is_flat(&version->width) && box_holds(&field->space.box, &version->needed, rank);
+    if (is_in_place || box_is_empty(&version->needed, rank))
+        return;
+    YlBox arriving = yl_exchange_add(chain->engine, &demand, &field->storage);
+    if (!box_is_empty(&arriving, rank))
+        avoid(chain, version, &arriving);
+}
+
+static void fetch_inputs(Chain *chain)
+{
+    for (int a = 0; a < YL_MAX_RANK; a++) {
+        chain->inner.lo[a] = -FAR;
+        chain->inner.hi[a] = FAR;
+    }
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
+        if (!box_is_empty(&v->needed, v->field->space.rank) && (!v->producer || v->is_live))
+            learn_margins(chain->engine, v);
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
+        if (!v->producer)
+            fetch_halo(chain, v);
+    for (size_t k = 0; k < chain->count; k++)
+        FOR_OPERANDS (operand, chain->launches[k])
+            if (operand->mode == YL_READ && !operand->is_near &&
+                yl_fetch(chain->engine, chain->launches[k], operand))
+                chain->inner = (YlBox){0};
+}
+
+static void allocate_outputs(Chain *chain)
+{
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
+        if (v->producer && (v->is_copied_out || v->slot->shared == &v->field->storage))
+            v->field->storage = yl_field_storage(chain->engine, v->field, NULL);
+}
+
+static bool covers(const Ghosts *outer, const Ghosts *inner, int rank)
+{
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        if (inner->width.lo[a] > outer->width.lo[a] || inner->width.hi[a] > outer->width.hi[a])
+            return false;
+    return box_holds(&outer->limit, &inner->limit, rank);
+}
+
+/* Hands storage on to the versions that overwrote it, and records which ghost cells are right. */
+static void settle(Chain *chain)
+{
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++) {
+        YlField *field = v->field;
+        Ghosts ghosts = {v->width, v->needed};
+        if (!is_flat(&v->width) && !covers(&field->valid, &ghosts, field->space.rank))
+            field->valid = ghosts;
+        if (v->slot->shared && v->slot->holder != field) {
+            field->storage = v->slot->holder->storage;
+            v->slot->holder->storage = (Storage){0};
+            v->slot->holder = field;
+        }
+    }
+}
+
+bool yl_run_chain(YlEngine *engine, Launch **launches, size_t count, unsigned tileable_axes)
+{
+    Chain chain = {
+        .engine = engine, .launches = launches, .count = count, .tileable_axes = tileable_axes};
+    for (size_t k = 0; k < count; k++)
+        chain.operand_count += launches[k]->kernel->port_count;
+    size_t most_versions = 2 * chain.operand_count;
+    chain.versions = yl_pool_reserve(
+        &engine->pool, &engine->plan,
+        most_versions * (sizeof(Version) + sizeof(Slot) + sizeof(YlBox)) + count * sizeof(YlBox));
+    chain.slots = (Slot *)(chain.versions + most_versions);
+    YlBox *needs = (YlBox *)(chain.slots + most_versions);
+
+    find_versions(&chain);
+    find_needs(&chain, needs, needs + most_versions);
+    bool is_worthwhile = choose_slots(&chain);
+    if (is_worthwhile) {
+        fetch_inputs(&chain);
+        yl_exchange_begin(engine);
+        allocate_outputs(&chain);
+        yl_chain_execute(&chain);
+        settle(&chain);
+    }
+    for (size_t v = 0; v < chain.version_count; v++)
+        chain.versions[v].field->version = NULL;
+    return is_worthwhile;
+}

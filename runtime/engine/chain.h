@@ -1,0 +1,57 @@
+/* A chain is a run of parallel launches that execute together, tile by tile.
+ *
+ * It is a pure function: from fields that exist to the new ones that somebody still holds.
+ * So any tile of the results can be computed on its own, by pulling its box back through the
+ * launches and recomputing the overlap with its neighbours. That one mechanism gives deep halos,
+ * the inner region that hides them, threads and cache tiles. */
+#pragma once
+
+#include "launch.h"
+
+/* Where one version, or several that overwrite each other, are kept. */
+typedef struct {
+    Storage *shared; /* a field's own storage; NULL for a rolling buffer in each thread */
+    YlField *holder; /* which has the shared storage now */
+    const Space *space;
+    size_t element_bytes;
+    YlBox exposed; /* what tiles other than its own may read, so that none may overwrite */
+    int write_lead, read_lead;
+} Slot;
+
+typedef struct Version {
+    YlField *field;
+    const Launch *producer; /* NULL for an input */
+    const Launch *last_user;
+    int references; /* that the chain holds */
+    bool is_live;
+    bool is_copied_out; /* from its rolling buffer, to the field's storage */
+    Width width;        /* how far beyond a tile it is needed */
+    YlBox needed;       /* by all ranks together */
+    int lead;
+    Slot *slot;
+    YlView view; /* of an input */
+} Version;
+
+typedef struct {
+    YlEngine *engine;
+    Launch **launches;
+    size_t count;
+    unsigned tileable_axes;
+    Version *versions;
+    size_t version_count;
+    Slot *slots;
+    size_t slot_count, operand_count;
+    YlBox inner; /* by axis: tiles in here need nothing that is in flight */
+} Chain;
+
+/* Given what is wanted of each live version, adds what that takes of the others to `needs`, and
+ * gives each launch's iterations. A sink's entry in `regions` comes filled in. */
+void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions);
+
+/* Computes the inner tiles, ends the exchange, and computes the border. */
+void yl_chain_execute(Chain *chain);
+
+static inline size_t version_number(const Chain *chain, const YlField *field)
+{
+    return field->version - chain->versions;
+}

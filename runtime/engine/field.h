@@ -1,0 +1,39 @@
+/* Fields from the inside. */
+#pragma once
+
+#include "space.h"
+#include "storage.h"
+
+/* A block grown by `width`, within `limit`. Every rank knows every other's. */
+typedef struct {
+    Width width;
+    YlBox limit;
+} Ghosts;
+
+struct YlField {
+    int references;
+    YlType type;
+    Space space;
+    Storage storage;
+    bool is_zero;
+    bool is_pointwise;       /* reads as zero outside its box */
+    int steps[YL_MAX_RANK];  /* of the loops that defined a pointwise field */
+    Ghosts valid;            /* ghost cells that hold their owners' values */
+    bool is_pending;         /* a queued kernel writes it */
+    Width depth;             /* if so, how far from an element its value's inputs may lie */
+    struct Version *version; /* while its chain is planned and run */
+    YlField *next_spare;
+};
+
+YlField *yl_field_on(YlEngine *engine, const Space *space, YlType type); /* zero */
+YlBox yl_field_block(const YlField *field);
+/* Room for this rank's block, the usual margin and `needed` (may be NULL), with no values yet. */
+Storage yl_field_storage(YlEngine *engine, const YlField *field, const YlBox *needed);
+/* Gives the field memory that covers `needed` (may be NULL), keeping its values. */
+void yl_field_make_room(YlEngine *engine, YlField *field, const YlBox *needed);
+/* For reading `needed` in a kernel, even if the field is zero and has no memory. */
+YlView yl_zero_view(YlEngine *engine, const YlField *field, const YlBox *needed);
+/* Where a stage puts an array of this shape. */
+Space yl_stage_space(YlEngine *engine, int stage, int array, int rank, const YlBox *box);
+/* Collective. Moves the field's elements to their owners in `space`. */
+void yl_field_remap(YlEngine *engine, YlField *field, const Space *space);

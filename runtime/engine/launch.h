@@ -1,0 +1,86 @@
+/* One call of a kernel, and the queue of those that have yet to run. */
+#pragma once
+
+#include "exchange.h"
+
+typedef struct {
+    YlPortMode mode;
+    YlField *field;    /* for a write, the new value */
+    YlField *previous; /* for a write, the old one; NULL for YL_DEFINE */
+    Index indices[YL_MAX_RANK];
+
+    /* A read is near if each rank finds it in its own block and a halo. */
+    bool is_near;
+    bool wraps;
+    unsigned unaligned_axes; /* along which an iteration reads far from its own place */
+    Width reach;             /* along the others */
+
+    const Storage *source; /* where the kernel finds a field that it reads */
+    Storage fetched;       /* a copy of what a far read needs */
+} Operand;
+
+typedef struct {
+    const YlKernel *kernel;
+    Space space;
+    Operand *operands;
+    const void *scalars;
+    bool is_sink; /* it writes no array, and must see each element once */
+    bool is_strided;
+
+    /* Set when its chain is planned. */
+    Width width;
+    YlBox needed;
+    int lead;
+} Launch;
+
+typedef struct {
+    Launch **launches;
+    size_t count, capacity;
+    unsigned tileable_axes; /* that all of them span, and along which all reads are near */
+    unsigned outer_axes;    /* that are the last dimension of none */
+    int least_rank, most_rank;
+    Width depth;
+    int passes;
+} Queue;
+
+static inline bool operand_writes(const Operand *operand)
+{
+    return operand->mode == YL_WRITE || operand->mode == YL_DEFINE;
+}
+
+static inline YlBox operand_image(const Launch *launch, const Operand *operand, const YlBox *box)
+{
+    return yl_image(operand->indices, &operand->field->space, box, launch->space.rank);
+}
+
+#define FOR_OPERANDS(operand, launch)                                                              \
+    for (Operand *operand = (launch)->operands;                                                    \
+         operand < (launch)->operands + (launch)->kernel->port_count; operand++)
+
+static inline unsigned axis_bit(int axis)
+{
+    return axis == YL_NO_AXIS ? 0 : 1U << axis;
+}
+
+/* Shrinks `box` to start on an iteration; returns whether one is left. */
+static inline bool launch_align(const Launch *launch, YlBox *box)
+{
+    for (int l = 0; launch->is_strided && l < launch->space.rank; l++) {
+        long first = launch->space.box.lo[l];
+        box->lo[l] = first + round_up(box->lo[l] - first, launch->kernel->loops[l].step);
+    }
+    return !box_is_empty(box, launch->space.rank);
+}
+
+/* Adds the messages of a read that is not near, or not in a chain, and sets its source.
+ * Returns whether any will arrive. */
+bool yl_fetch(YlEngine *engine, const Launch *launch, Operand *operand);
+void yl_launch_free(YlEngine *engine, Launch *launch);
+
+/* Collective. Each runs launches and leaves them to the caller to free. A chain declines, by
+ * returning false, if running its launches one by one is cheaper. */
+void yl_run_alone(YlEngine *engine, Launch *launch);
+bool yl_run_chain(YlEngine *engine, Launch **launches, size_t count, unsigned tileable_axes);
+
+/* Takes over a launch whose writes are all at their own iterations. */
+void yl_enqueue(YlEngine *engine, Launch *launch);

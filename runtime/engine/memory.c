@@ -1,0 +1,135 @@
+#define _DEFAULT_SOURCE
+#include "memory.h"
+
+#include "yaolayout/kernel.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+void yl_abort(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    abort();
+}
+
+void yl_check_mpi(int status)
+{
+    if (status == MPI_SUCCESS)
+        return;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(status, text, &length);
+    yl_abort("MPI failed: %s", text);
+}
+
+static void *checked(void *memory, size_t bytes)
+{
+    if (!memory)
+        yl_abort("out of memory: a rank could not get %zu more bytes", bytes);
+    return memory;
+}
+
+void *yl_allocate(size_t bytes)
+{
+    return checked(calloc(1, bytes + 1), bytes);
+}
+
+void *yl_grow(void *items, size_t *capacity, size_t count, size_t item_bytes)
+{
+    *capacity = 2 * count;
+    return checked(realloc(items, *capacity * item_bytes), *capacity * item_bytes);
+}
+
+/* Sixteen sizes to an octave, so that nearly equal requests share blocks. */
+static size_t size_class(size_t bytes)
+{
+    size_t unit = LINE;
+    while (unit * 32 < bytes)
+        unit *= 2;
+    return (bytes / unit + 1) * unit;
+}
+
+static Memory fresh_memory(Pool *pool, size_t bytes)
+{
+    double start = MPI_Wtime();
+    /* Arrays that start at one offset in a page evict each other from the first-level cache. */
+    size_t stagger = bytes < PAGE ? 0 : (size_t)pool->serial++ * 5 * LINE % PAGE;
+    size_t alignment = bytes < HUGE_PAGE ? LINE : HUGE_PAGE, total = bytes + stagger;
+    void *block = NULL;
+    char *memory = checked(posix_memalign(&block, alignment, total) ? NULL : block, total);
+    if (alignment == HUGE_PAGE)
+        madvise(memory, total, MADV_HUGEPAGE);
+#pragma omp parallel for num_threads(pool->threads) if (alignment == HUGE_PAGE)
+    for (size_t at = 0; at < total; at += PAGE)
+        memory[at] = 0;
+    pool->counters->setup_seconds += MPI_Wtime() - start;
+    return (Memory){memory, memory + stagger, bytes};
+}
+
+static Memory take_idle(Pool *pool, size_t k)
+{
+    Memory memory = pool->idle[k];
+    memmove(pool->idle + k, pool->idle + k + 1, (--pool->idle_count - k) * sizeof(Memory));
+    pool->idle_bytes -= memory.bytes;
+    return memory;
+}
+
+Memory yl_pool_take(Pool *pool, size_t bytes)
+{
+    bytes = size_class(bytes);
+    pool->busy_bytes += bytes;
+    if (pool->busy_bytes > pool->most_busy_bytes)
+        pool->most_busy_bytes = pool->busy_bytes;
+    size_t k = pool->idle_count;
+    while (k && (pool->idle[k - 1].bytes < bytes || pool->idle[k - 1].bytes > bytes + bytes / 8))
+        k--;
+    /* Blocks of sizes that nobody asks for again may add a half to the peak, and no more. */
+    while (!k && pool->idle_count &&
+           pool->idle_bytes + pool->busy_bytes > pool->most_busy_bytes * 3 / 2 + HUGE_PAGE)
+        free(take_idle(pool, 0).start);
+    Memory memory = k ? take_idle(pool, k - 1) : fresh_memory(pool, bytes);
+    pool->busy_bytes += memory.bytes - bytes;
+    if (pool->busy_bytes + pool->idle_bytes > pool->counters->peak_bytes)
+        pool->counters->peak_bytes = pool->busy_bytes + pool->idle_bytes;
+#ifdef YL_POISON /* NaN, so that a read of what nobody wrote shows */
+    memset(memory.data, 0xff, memory.bytes);
+#endif
+    return memory;
+}
+
+void yl_pool_give(Pool *pool, Memory *memory)
+{
+    if (!memory->start)
+        return;
+    RESERVE(pool->idle, pool->idle_capacity, pool->idle_count + 1);
+    pool->idle[pool->idle_count++] = *memory;
+    pool->idle_bytes += memory->bytes;
+    pool->busy_bytes -= memory->bytes;
+    *memory = (Memory){0};
+}
+
+void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes)
+{
+    if (memory->bytes < bytes) {
+        yl_pool_give(pool, memory);
+        *memory = yl_pool_take(pool, bytes);
+    }
+    return memory->data;
+}
+
+void yl_pool_free(Pool *pool)
+{
+    for (size_t k = 0; k < pool->idle_count; k++)
+        free(pool->idle[k].start);
+    free(pool->idle);
+}

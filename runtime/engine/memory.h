@@ -1,0 +1,35 @@
+/* A pool of large blocks, kept between kernels and between calls because first touch is slow. */
+#pragma once
+
+#include "yaolayout/engine.h"
+
+typedef struct {
+    char *start; /* as mapped */
+    char *data;  /* aligned for vectors */
+    size_t bytes;
+} Memory;
+
+typedef struct {
+    Memory *idle;
+    size_t idle_count, idle_capacity;
+    size_t idle_bytes, busy_bytes, most_busy_bytes;
+    unsigned serial;
+    int threads;
+    YlCounters *counters;
+} Pool;
+
+Memory yl_pool_take(Pool *pool, size_t bytes);
+void yl_pool_give(Pool *pool, Memory *memory); /* empties `memory`; an empty one is fine */
+void yl_pool_free(Pool *pool);
+/* Makes `memory` at least this large, forgetting its contents. */
+void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes);
+
+/* Small allocations. These stop every rank when memory runs out. */
+void *yl_allocate(size_t bytes); /* zeroed */
+void *yl_grow(void *items, size_t *capacity, size_t count, size_t item_bytes);
+#define RESERVE(items, capacity, count)                                                            \
+    ((count) > (capacity) ? (void)((items) = yl_grow(items, &(capacity), count, sizeof *(items)))  \
+                          : (void)0)
+
+_Noreturn void yl_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void yl_check_mpi(int status);

@@ -1,0 +1,144 @@
+/* Gathers launches into chains, and decides when a chain has grown enough to run. */
+#include "launch.h"
+#include "state.h"
+
+enum { MOST_LAUNCHES = 256, DEEPEST_HALO = 32 };
+
+static unsigned spanned_axes(const Space *space, int dimensions)
+{
+    unsigned axes = 0;
+    for (int l = 0; l < dimensions; l++)
+        axes |= axis_bit(space->cuts[l].axis);
+    return axes;
+}
+
+static void deepen(Width *depth, const YlField *field, const Width *reach)
+{
+    for (int a = 0; a < YL_MAX_RANK; a++) {
+        int lo = reach->lo[a] + (field->is_pending ? field->depth.lo[a] : 0);
+        int hi = reach->hi[a] + (field->is_pending ? field->depth.hi[a] : 0);
+        depth->lo[a] = (int)most(depth->lo[a], lo);
+        depth->hi[a] = (int)most(depth->hi[a], hi);
+    }
+}
+
+static Width launch_depth(const Launch *launch)
+{
+    Width depth = {0};
+    FOR_OPERANDS (operand, launch) {
+        const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
+        if (input)
+            deepen(&depth, input, &operand->reach);
+    }
+    return depth;
+}
+
+static int deepest(const Width *width)
+{
+    long cells = 0;
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        cells = most(cells, most(width->lo[a], width->hi[a]));
+    return (int)cells;
+}
+
+/* The queue's summary with `launch` added; false if the two could not share a wavefront. */
+static bool join(Queue *queue, const Launch *launch)
+{
+    const Space *space = &launch->space;
+    if (!queue->count) {
+        queue->tileable_axes = queue->outer_axes = ~0U;
+        queue->least_rank = queue->most_rank = space->rank;
+    }
+    queue->tileable_axes &= spanned_axes(space, space->rank);
+    queue->outer_axes &= spanned_axes(space, space->rank - 1);
+    queue->least_rank = (int)least(queue->least_rank, space->rank);
+    queue->most_rank = (int)most(queue->most_rank, space->rank);
+    FOR_OPERANDS (operand, launch) {
+        if (operand->mode != YL_READ || !operand->field->is_pending)
+            continue;
+        if (!operand->is_near || operand->wraps)
+            return false;
+        queue->tileable_axes &= ~operand->unaligned_axes;
+    }
+    Width depth = launch_depth(launch);
+    unsigned useful_axes = queue->most_rank > 1 ? queue->outer_axes : ~0U;
+    return !queue->count ||
+           (queue->count < MOST_LAUNCHES && queue->launches[0]->space.grid == space->grid &&
+            deepest(&depth) <= DEEPEST_HALO && (queue->tileable_axes & useful_axes));
+}
+
+void yl_enqueue(YlEngine *engine, Launch *launch)
+{
+    Queue *queue = &engine->queue, joined = *queue;
+    if (join(&joined, launch)) {
+        *queue = joined;
+    } else {
+        yl_engine_finish(engine);
+        join(queue, launch);
+    }
+    Width depth = launch_depth(launch);
+    FOR_OPERANDS (operand, launch) {
+        if (!operand_writes(operand))
+            continue;
+        operand->field->is_pending = true;
+        operand->field->depth = depth;
+        deepen(&queue->depth, operand->field, &(Width){0});
+    }
+    RESERVE(queue->launches, queue->capacity, queue->count + 1);
+    queue->launches[queue->count++] = launch;
+}
+
+void yl_engine_finish(YlEngine *engine)
+{
+    Queue *queue = &engine->queue;
+    if (!queue->count)
+        return;
+    bool has_run = yl_run_chain(engine, queue->launches, queue->count, queue->tileable_axes);
+    for (size_t k = 0; k < queue->count; k++) {
+        Launch *launch = queue->launches[k];
+        if (!has_run)
+            yl_run_chain(engine, &launch, 1, spanned_axes(&launch->space, launch->space.rank));
+        FOR_OPERANDS (operand, launch)
+            if (operand_writes(operand))
+                operand->field->is_pending = false;
+        yl_launch_free(engine, launch);
+    }
+    *queue = (Queue){.launches = queue->launches, .capacity = queue->capacity};
+}
+
+/* Another pass saves a trip through memory and a round of messages, but deepens the overlap
+ * that neighbouring tiles and ranks both compute. */
+static bool has_room_for_pass(const YlEngine *engine)
+{
+    const Queue *queue = &engine->queue;
+    const Space *largest = &queue->launches[0]->space;
+    for (size_t k = 1; k < queue->count; k++) {
+        const Space *space = &queue->launches[k]->space;
+        if (box_volume(&space->box, space->rank) > box_volume(&largest->box, largest->rank))
+            largest = space;
+    }
+    for (int l = 0; l < largest->rank; l++) {
+        int axis = largest->cuts[l].axis;
+        if (axis == YL_NO_AXIS)
+            continue;
+        long parts = (long)largest->grid->shape.ranks[axis] * (l ? 1 : engine->threads);
+        long block = (largest->box.hi[l] - largest->box.lo[l]) / parts;
+        long allowed = engine->tuning.depth[largest->rank > 2];
+        if (parts > 1)
+            allowed = least(allowed, block / engine->tuning.block_per_depth);
+        long depth = most(queue->depth.lo[axis], queue->depth.hi[axis]);
+        if (depth + depth / queue->passes > allowed)
+            return false;
+    }
+    return queue->passes < engine->tuning.passes &&
+           queue->count + queue->count / queue->passes <= MOST_LAUNCHES;
+}
+
+void yl_end_pass(YlEngine *engine)
+{
+    if (!engine->queue.count)
+        return;
+    engine->queue.passes++;
+    if (!has_room_for_pass(engine))
+        yl_engine_finish(engine);
+}

@@ -1,0 +1,68 @@
+/* Which rank owns which elements of an array, or which iterations of a kernel. */
+#pragma once
+
+#include "box.h"
+#include "yaolayout/kernel.h"
+
+typedef struct {
+    int at[YL_MAX_RANK];
+} Coordinates;
+
+typedef struct {
+    YlGrid shape;
+    Coordinates here;
+} Grid;
+
+/* Index i lies at scale * i + offset on a ruler of this length, which is cut evenly among the
+ * ranks along `axis`. The end ranks also take whatever lies beyond it. */
+typedef struct {
+    int axis;
+    long ruler; /* 0 if the axis has one rank */
+    long scale, offset;
+} Cut;
+
+#define UNCUT ((Cut){YL_NO_AXIS, 0, 1, 0})
+
+typedef struct {
+    const Grid *grid;
+    int rank;
+    YlBox box;
+    Cut cuts[YL_MAX_RANK];
+    /* By axis: 0, or 1 + the coordinate of the only ranks along it that hold a copy. */
+    int only[YL_MAX_RANK];
+} Space;
+
+/* Cells beyond a block, by template axis. */
+typedef struct {
+    int lo[YL_MAX_RANK], hi[YL_MAX_RANK];
+} Width;
+
+/* A subscript with its base added. */
+typedef struct {
+    YlSubscriptKind kind;
+    int loop;
+    long scale, low, high, period;
+} Index;
+
+static inline bool cut_is_split(const Cut *cut)
+{
+    return cut->ruler != 0;
+}
+
+Coordinates yl_coordinates_of(const Grid *grid, int rank);
+int yl_rank_at(const Grid *grid, const Coordinates *coordinates);
+
+/* The indices of dimension `d` that ranks at `coordinate` take, before the space's box applies. */
+void yl_space_range(const Space *space, int d, int coordinate, const Width *width, YlBox *range);
+/* Those of all dimensions, grown by `width` (may be NULL), and within the space's box. */
+YlBox yl_space_block(const Space *space, const Coordinates *coordinates, const Width *width);
+int yl_space_owner(const Space *space, int d, long index);
+int yl_space_dimension(const Space *space, int axis); /* or -1 */
+bool yl_space_is_first_copy(const Space *space);
+/* Whether every rank owns the same elements in both. */
+bool yl_space_same_owners(const Space *a, const Space *b);
+
+/* The elements of `array` that iterations `box` reach through `indices`. */
+YlBox yl_image(const Index *indices, const Space *array, const YlBox *box, int loop_count);
+/* Shrinks `iterations` to those that reach an element of `box`; no index has a range. */
+void yl_preimage(const Index *indices, int rank, const YlBox *box, YlBox *iterations);
