@@ -9,6 +9,7 @@ static Subscript classify(const Kernel *kernel, const GPtrArray *varying, Expr *
     Subscript result = {.kind = SUBSCRIPT_FIXED};
     /* Kernel formation leaves EXPR_WRAP around an index only where the modulus is the extent. */
     result.wraps = subscript->kind == EXPR_WRAP && expr_uses_any(subscript, varying);
+    result.period = result.wraps ? subscript->operands[1] : NULL;
     Linear linear = linear_of(result.wraps ? subscript->operands[0] : subscript);
     for (int l = 0; l < kernel->loop_count; l++) {
         long scale = linear_take(&linear, kernel->loops[l].index);
@@ -62,6 +63,7 @@ static bool merge(Port *into, const Port *port)
         a->low = MIN(a->low, port->subscripts[d].low);
         a->high = MAX(a->high, port->subscripts[d].high);
         a->wraps |= port->subscripts[d].wraps;
+        a->period = a->period ? a->period : port->subscripts[d].period;
     }
     if (!g_ptr_array_find_with_equal_func(into->references, port->references->pdata[0],
                                           (GEqualFunc)expr_same, NULL))

@@ -38,6 +38,7 @@ typedef struct {
     int loop;
     long scale;
     Expr *base;     /* in scalars from outside the kernel; the integer 0 if there is none */
+    Expr *period;   /* what it is taken modulo, if it wraps */
     long low, high; /* the least and greatest constant offset */
     bool wraps;     /* taken modulo the array's extent */
 } Subscript;

@@ -197,7 +197,7 @@ static void collect_reads(Stmt *stmt, void *vars)
         collect_host_reads(stmt->host, vars);
         break;
     case STMT_DECLARE:
-        for (int d = 0; d < stmt->var->rank && stmt->var->extents[d]; d++)
+        for (int d = 0; !stmt->other && d < stmt->var->rank && stmt->var->extents[d]; d++)
             expr_collect_vars(stmt->var->extents[d], vars);
         break;
     case STMT_SWAP:
@@ -205,6 +205,12 @@ static void collect_reads(Stmt *stmt, void *vars)
     case STMT_SETTLE:
     case STMT_PUSH:
         list_add_once(vars, stmt->var);
+        break;
+    case STMT_INDIRECT:
+        list_add_once(vars, stmt->var);
+        list_add_once(vars, stmt->where);
+        if (stmt->mode <= INDIRECT_TAKE)
+            return;
         break;
     default:
         stmt_slots(stmt, collect_slot, vars);
@@ -219,9 +225,10 @@ static void collect_writes(Stmt *stmt, void *vars)
 {
     if (stmt->target)
         list_add_once(vars, stmt->target->var);
-    if (stmt->var && stmt->kind != STMT_PUSH)
+    bool is_indirect = stmt->kind == STMT_INDIRECT;
+    if (stmt->var && stmt->kind != STMT_PUSH && !(is_indirect && stmt->mode == INDIRECT_READ))
         list_add_once(vars, stmt->var);
-    if (stmt->kind == STMT_SWAP)
+    if (stmt->kind == STMT_SWAP || (is_indirect && stmt->mode <= INDIRECT_TAKE))
         list_add_once(vars, stmt->other);
     for (int d = 0; d < MAX_RANK && stmt->positions[d]; d++)
         list_add_once(vars, stmt->positions[d]);
@@ -252,4 +259,47 @@ void block_collect_reads(Block *block, GPtrArray *vars)
 void block_collect_writes(Block *block, GPtrArray *vars)
 {
     block_walk(block, collect_writes, vars);
+}
+
+GPtrArray *stmt_reads(Context *context, Stmt *stmt)
+{
+    GPtrArray *vars = list_new(context);
+    stmt_collect_reads(stmt, vars);
+    return vars;
+}
+
+GPtrArray *stmt_writes(Context *context, Stmt *stmt)
+{
+    GPtrArray *vars = list_new(context);
+    stmt_collect_writes(stmt, vars);
+    return vars;
+}
+
+static void collect_kind(Stmt *stmt, void *kinds)
+{
+    *(unsigned *)kinds |= 1U << stmt->kind;
+}
+
+bool stmt_contains(Stmt *stmt, unsigned kinds)
+{
+    unsigned found = 0;
+    stmt_walk(stmt, collect_kind, &found);
+    return found & kinds;
+}
+
+static void collect_slot_elements(Expr **slot, void *elements)
+{
+    expr_collect_elements(*slot, elements);
+}
+
+static void collect_elements(Stmt *stmt, void *elements)
+{
+    stmt_slots(stmt, collect_slot_elements, elements);
+}
+
+GPtrArray *stmt_elements(Context *context, Stmt *stmt)
+{
+    GPtrArray *elements = list_new(context);
+    stmt_walk(stmt, collect_elements, elements);
+    return elements;
 }

@@ -13,7 +13,7 @@ typedef enum {
      * once. Only this loop assigns `var`, and only its body reads it. */
     STMT_FOR,
     STMT_WHILE,   /* while (value) body */
-    STMT_DECLARE, /* the local array `var` starts its life here, all zero */
+    STMT_DECLARE, /* the local array `var` starts here, all zero; shaped like `other` if given */
     STMT_SWAP,    /* the arrays `var` and `other`, of one shape, exchange their contents */
     STMT_HOST,    /* `host` runs once, on rank 0 */
     STMT_FAIL,    /* stops the run with the message `text`: a failed assert or size check */
@@ -29,6 +29,9 @@ typedef enum {
      * `var`, and are left alone otherwise. */
     STMT_REDUCE,
     STMT_SETTLE,
+    /* Moves values between the pointwise array `other` and the elements of the array `var` that
+     * the pointwise array `where` names: 1 + a row-major offset, or 0 for none. */
+    STMT_INDIRECT,
     STMT_WHOLE,   /* every rank runs `body`, as written, on whole copies of its arrays */
     STMT_SHARE,   /* the array `var` becomes equal to `other`, at no cost until one is written */
     STMT_RELEASE, /* the array `var` is dead */
@@ -37,6 +40,9 @@ typedef enum {
 } StmtKind;
 
 typedef enum { LOOP_PARALLEL, LOOP_REDUCTION, LOOP_SERIAL } LoopKind;
+
+/* The first two define `other`; INDIRECT_TAKE, the adjoint of a store, leaves zeros behind. */
+typedef enum { INDIRECT_READ, INDIRECT_TAKE, INDIRECT_ADD, INDIRECT_STORE } IndirectMode;
 
 typedef struct {
     Expr *value; /* a scalar, passed by address; if written, a scalar variable or an element */
@@ -72,6 +78,8 @@ typedef struct Stmt {
     Kernel *kernel;
     ExprKind reduction; /* EXPR_ADD, EXPR_MIN or EXPR_MAX */
     Var *positions[MAX_RANK];
+    IndirectMode mode;
+    Var *where;
 } Stmt;
 
 Stmt *stmt_new(Context *context, StmtKind kind, Position at);
@@ -104,3 +112,11 @@ void stmt_collect_reads(Stmt *stmt, GPtrArray *vars);
 void stmt_collect_writes(Stmt *stmt, GPtrArray *vars);
 void block_collect_reads(Block *block, GPtrArray *vars);
 void block_collect_writes(Block *block, GPtrArray *vars);
+
+/* The same as a new list. */
+GPtrArray *stmt_reads(Context *context, Stmt *stmt);
+GPtrArray *stmt_writes(Context *context, Stmt *stmt);
+/* Whether any statement in or below `stmt` has one of these kinds, given as bits. */
+bool stmt_contains(Stmt *stmt, unsigned kinds);
+/* Every array element that is loaded or stored in or below `stmt`. */
+GPtrArray *stmt_elements(Context *context, Stmt *stmt);

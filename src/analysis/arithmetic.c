@@ -1,0 +1,26 @@
+#include "analysis/arithmetic.h"
+
+Expr *contract(Expr *expr)
+{
+    if (!type_is_real(expr->type) || expr->kind == EXPR_LOAD)
+        return expr;
+    Expr *x[MAX_RANK];
+    for (int k = 0; k < expr->count; k++)
+        x[k] = contract(expr->operands[k]);
+    if (expr->kind != EXPR_ADD && expr->kind != EXPR_SUB)
+        return expr_rebuild(expr, x);
+    /* a * b - c * d is often meant to cancel exactly, and would not. */
+    bool subtracts = expr->kind == EXPR_SUB;
+    if (subtracts && x[0]->kind == EXPR_MUL && x[1]->kind == EXPR_MUL &&
+        (expr_equal(x[0]->operands[0], x[1]->operands[1]) || expr_equal(x[0], x[1])))
+        return expr_rebuild(expr, x);
+    for (int k = 1; k >= 0; k--) {
+        if (x[k]->kind != EXPR_MUL)
+            continue;
+        Expr *parts[] = {x[k]->operands[0], x[k]->operands[1], x[1 - k]};
+        if (subtracts)
+            parts[k ? 0 : 2] = expr_unary(EXPR_NEG, parts[k ? 0 : 2]);
+        return expr_call("fma", expr->type, 3, parts);
+    }
+    return expr_rebuild(expr, x);
+}

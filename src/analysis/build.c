@@ -1,0 +1,245 @@
+/* Turns each group of a nest's items into a kernel. */
+#include "analysis/nest.h"
+
+#include <string.h>
+
+typedef struct {
+    Nest *nest;
+    GHashTable *exported; /* private scalar to its element in a pointwise array */
+    const GPtrArray *group;
+    Stmt *stmt;
+    GPtrArray *present; /* private scalars that the body has so far */
+    GHashTable *stored; /* array to the scalar with its element's latest value */
+    GPtrArray *targets;
+    Expr *points[MAX_RANK];
+} Builder;
+
+static void append(Builder *builder, Expr *target, Expr *value)
+{
+    g_ptr_array_add(builder->stmt->body, stmt_assign(target, value, builder->stmt->at));
+}
+
+static Expr *kept(Builder *builder, const char *name, Expr *value)
+{
+    Expr *scalar = expr_var(var_new(value->context, name, value->type, builder->stmt->at));
+    append(builder, scalar, value);
+    return scalar;
+}
+
+static void provide(Builder *builder, const Item *user)
+{
+    FOR_EACH (Var, scalar, user->uses) {
+        if (!list_add_once(builder->present, scalar))
+            continue;
+        const Item *definition = g_hash_table_lookup(builder->nest->definitions, scalar);
+        if (definition->is_floating)
+            provide(builder, definition);
+        append(builder, expr_var(scalar),
+               definition->is_floating ? definition->value
+                                       : g_hash_table_lookup(builder->exported, scalar));
+    }
+}
+
+static Expr *see_stores(Expr *expr, void *data)
+{
+    const Builder *builder = data;
+    if (!expr_is_element(expr))
+        return expr;
+    FOR_EACH (Expr, target, builder->targets)
+        if (target->var == expr->var && same_subscripts(target, expr))
+            return g_hash_table_lookup(builder->stored, expr->var);
+    if (!is_carried_load(builder->nest, builder->group, expr))
+        return expr;
+    Expr *carried = expr_copy(expr);
+    carried->is_carried = true;
+    return carried;
+}
+
+static void add_store(Builder *builder, const Item *item)
+{
+    Expr *value = item->guard ? expr_select(item->guard, item->value, item->target) : item->value;
+    Var *array = item->target->var;
+    Expr *scalar = kept(builder, array->name, expr_map(value, see_stores, builder));
+    if (g_hash_table_insert(builder->stored, array, scalar))
+        g_ptr_array_add(builder->targets, item->target);
+}
+
+/* How many of the item's loops a reference follows, or -1 if it cannot be a home. */
+static int loops_followed(Builder *builder, Expr *reference)
+{
+    const Port *port = kernel_port_of(builder->stmt, reference, PORT_READ);
+    unsigned loops = 0;
+    for (int d = 0; d < reference->count; d++) {
+        const Subscript *subscript = &port->subscripts[d];
+        if (subscript->kind == SUBSCRIPT_FIXED && !expr_uses_any(subscript->base, builder->nest->varying))
+            continue;
+        if (subscript->kind != SUBSCRIPT_ALONG || subscript->wraps || ABS(subscript->scale) != 1)
+            return -1;
+        loops |= 1U << subscript->loop;
+    }
+    return __builtin_popcount(loops);
+}
+
+/* The dominant array: it spans the most loops, and leaves the fewest accesses remote. */
+static void consider_home(Builder *builder, Expr *reference, const GPtrArray *all, long *best)
+{
+    long local = 0, loops = loops_followed(builder, reference);
+    FOR_EACH (Expr, other, all)
+        local += same_subscripts(other, reference);
+    bool is_state = list_has(builder->nest->former->state, reference->var);
+    long score = ((loops * 8 + reference->count) * 2 + is_state) * 1024 + MIN(local, 1023);
+    if ((loops > 0 || (loops == 0 && !builder->stmt->kernel->loop_count)) && score > *best) {
+        *best = score;
+        builder->stmt->kernel->home = reference;
+    }
+}
+
+static void choose_home(Builder *builder)
+{
+    Kernel *kernel = builder->stmt->kernel;
+    int most_loops = 0;
+    FOR_EACH (Expr, target, builder->targets) {
+        int loops = 0;
+        for (int l = 0; l < kernel->loop_count; l++)
+            loops += expr_uses(target, kernel->loops[l].index);
+        if (!kernel->home || loops > most_loops)
+            kernel->home = target;
+        most_loops = MAX(most_loops, loops);
+        if (loops == kernel->loop_count || loops_followed(builder, target) < 0) {
+            kernel->home = target;
+            return;
+        }
+    }
+    long best = kernel->home ? (most_loops + 1L) * 16 * 1024 : 0;
+    GPtrArray *own = stmt_elements(builder->nest->context, builder->stmt);
+    FOR_EACH (Expr, reference, own)
+        consider_home(builder, reference, own, &best);
+    /* Values that read no array follow whatever else the nest does in these loops. */
+    for (guint k = 0; !kernel->home && k < builder->nest->items->len; k++) {
+        const Item *item = builder->nest->items->pdata[k];
+        GPtrArray *references = list_copy(builder->nest->context, item->loads);
+        if (item->kind == ITEM_STORE)
+            g_ptr_array_add(references, item->target);
+        FOR_EACH (Expr, reference, references)
+            if (item->kind != ITEM_GATHER)
+                consider_home(builder, reference, own, &best);
+    }
+}
+
+static Var *define(Builder *builder, Expr *scalar)
+{
+    Var *array = kernel_pointwise(builder->stmt, scalar->var->name, scalar->type);
+    kernel_store(builder->stmt, kernel_own_element(builder->stmt, array), scalar);
+    return array;
+}
+
+static Stmt *follower(const Builder *builder, StmtKind kind, Var *var, Var *other)
+{
+    Stmt *stmt = stmt_on(kind, var, other, builder->stmt->at);
+    stmt->phase = builder->stmt->phase;
+    return stmt;
+}
+
+/* 1 + the element's row-major offset, or 0 where the item is skipped or out of bounds. */
+static Expr *address(const Item *item, const Expr *element)
+{
+    Expr *zero = expr_constant(element->context, TYPE_LONG, 0), *offset = zero, *valid = item->guard;
+    for (int d = 0; d < element->count; d++) {
+        Expr *subscript = expr_cast(TYPE_LONG, element->operands[d]), *extent = element->var->extents[d];
+        offset = expr_binary(EXPR_ADD, expr_binary(EXPR_MUL, offset, extent), subscript);
+        valid = both(valid, both(expr_binary(EXPR_GE, subscript, zero),
+                                 expr_binary(EXPR_LT, subscript, extent)));
+    }
+    return expr_select(valid, expr_plus(offset, 1), zero);
+}
+
+static bool shape(Builder *builder, bool keeps_order)
+{
+    FOR_EACH (Expr, target, builder->targets)
+        kernel_store(builder->stmt, target, g_hash_table_lookup(builder->stored, target->var));
+    choose_home(builder);
+    return kernel_shape(builder->stmt, keeps_order, builder->points) ||
+           nest_fail(builder->nest, NULL, "it has too many loops");
+}
+
+static bool build_indirect(Builder *builder, const Item *item, Block *out)
+{
+    bool reads = item->kind == ITEM_GATHER;
+    const Expr *element = reads ? item->value : item->target;
+    provide(builder, item);
+    Expr *where = kept(builder, "where", address(item, element));
+    Expr *value = reads ? NULL : kept(builder, element->var->name, item->value);
+    if (!shape(builder, !reads && !item->accumulates))
+        return false;
+    Var *values = reads ? kernel_pointwise(builder->stmt, element->var->name, element->type)
+                        : define(builder, value);
+    Stmt *move = follower(builder, STMT_INDIRECT, element->var, values);
+    move->where = define(builder, where);
+    move->mode = reads ? INDIRECT_READ : item->accumulates ? INDIRECT_ADD : INDIRECT_STORE;
+    if (reads)
+        g_hash_table_insert(builder->exported, item->target->var, expr_load(values, builder->points));
+    g_ptr_array_add(out, move);
+    return true;
+}
+
+static bool is_needed_later(const Builder *builder, const Var *scalar)
+{
+    FOR_EACH (Dependence, dependence, builder->nest->dependences)
+        if (dependence->var == scalar && !list_has(builder->group, dependence->to))
+            return true;
+    return false;
+}
+
+static bool build_plain(Builder *builder, Block *out)
+{
+    Context *context = builder->nest->context;
+    GPtrArray *terms = list_new(context);
+    FOR_EACH (Item, item, builder->group) {
+        provide(builder, item);
+        g_ptr_array_extend(builder->present, item->defines, NULL, NULL);
+        Expr *term = NULL;
+        if (item->kind == ITEM_STORE)
+            add_store(builder, item);
+        else if (item->kind == ITEM_CODE)
+            g_ptr_array_extend(builder->stmt->body, block_copy(context, item->code), NULL, NULL);
+        else if (item->kind == ITEM_VALUE)
+            append(builder, item->target, expr_map(item->value, see_stores, builder));
+        else
+            term = kept(builder, item->target->var->name, expr_map(item->value, see_stores, builder));
+        g_ptr_array_add(terms, term);
+    }
+    if (!shape(builder, false))
+        return false;
+    FOR_EACH (Item, item, builder->group) {
+        FOR_EACH (Var, scalar, item->defines)
+            if (is_needed_later(builder, scalar))
+                g_hash_table_insert(builder->exported, scalar,
+                                    expr_load(define(builder, expr_var(scalar)), builder->points));
+        if (item->kind != ITEM_TERM)
+            continue;
+        Var *array = define(builder, terms->pdata[item_at]);
+        Stmt *reduce = follower(builder, STMT_REDUCE, item->target->var, array);
+        reduce->reduction = item->reduction;
+        g_ptr_array_add(out, reduce);
+    }
+    return true;
+}
+
+bool nest_build(Nest *nest, Block *out)
+{
+    Context *context = nest->context;
+    GHashTable *exported = table_new(context);
+    FOR_EACH (GPtrArray, group, nest->groups) {
+        const Item *first = group->pdata[0], *last = group->pdata[group->len - 1];
+        Stmt *stmt = kernel_new(context, first->depth ? first->loops[0]->source : first->source);
+        stmt->phase = last->source->phase;
+        *stmt->kernel = item_box(first);
+        g_ptr_array_add(out, stmt);
+        Builder builder = {nest, exported, group, stmt, list_new(context), table_new(context),
+                           list_new(context), {0}};
+        if (!(first->kind >= ITEM_GATHER ? build_indirect(&builder, first, out)
+                                         : build_plain(&builder, out)))
+            return false;
+    }
+    return true;
+}

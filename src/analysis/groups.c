@@ -1,0 +1,257 @@
+/* Splits a nest along the strongly connected components of its dependences, which frees the most
+ * parallelism, then fuses them again wherever that loses none. */
+#include "analysis/nest.h"
+#include "ir/linear.h"
+
+#include <string.h>
+
+typedef struct {
+    Nest *nest;
+    GPtrArray **predecessors; /* by item */
+    int *reached, *low, clock;
+    GPtrArray *stack, *components;
+} Search;
+
+/* Tarjan's algorithm. */
+static void visit(Search *search, Item *item)
+{
+    int *low = &search->low[item->order];
+    *low = search->reached[item->order] = ++search->clock;
+    g_ptr_array_add(search->stack, item);
+    FOR_EACH (Item, next, search->predecessors[item->order]) {
+        if (!search->reached[next->order])
+            visit(search, next);
+        if (next->component < 0)
+            *low = MIN(*low, search->low[next->order]);
+    }
+    if (*low != search->reached[item->order])
+        return;
+    GPtrArray *component = list_new(search->nest->context);
+    while (item->component < 0) {
+        Item *member = g_ptr_array_remove_index(search->stack, search->stack->len - 1);
+        member->component = (int)search->components->len;
+        g_ptr_array_add(component, member);
+    }
+    g_ptr_array_add(search->components, component);
+}
+
+static int by_order(gconstpointer a, gconstpointer b)
+{
+    return (*(Item *const *)a)->order - (*(Item *const *)b)->order;
+}
+
+/* Searching the predecessors, in source order, yields components in a good order to run. */
+static GPtrArray *find_components(Nest *nest)
+{
+    Context *context = nest->context;
+    guint count = nest->items->len;
+    Search search = {nest, NEW_ARRAY(context, GPtrArray *, count), NEW_ARRAY(context, int, count),
+                     NEW_ARRAY(context, int, count), 0, list_new(context), list_new(context)};
+    FOR_EACH (Item, item, nest->items) {
+        search.predecessors[item->order] = list_new(context);
+        item->component = item->group = -1;
+    }
+    FOR_EACH (Dependence, dependence, nest->dependences)
+        list_add_once(search.predecessors[dependence->to->order], dependence->from);
+    FOR_EACH (Item, item, nest->items)
+        if (!item->is_floating && !search.reached[item->order])
+            visit(&search, item);
+    FOR_EACH (GPtrArray, component, search.components)
+        g_ptr_array_sort(component, by_order);
+    return search.components;
+}
+
+static Item *store_of(const GPtrArray *group, const Var *array)
+{
+    FOR_EACH (Item, item, group)
+        if (item->kind == ITEM_STORE && (!array || item->target->var == array))
+            return item;
+    return NULL;
+}
+
+static unsigned loops_missing_from(const Item *store)
+{
+    unsigned loops = 0;
+    for (int l = 0; l < store->depth; l++)
+        loops |= (unsigned)!expr_uses(store->target, store->loops[l]->hull.index) << l;
+    return loops;
+}
+
+static bool is_within(const GPtrArray *group, const Dependence *dependence)
+{
+    return list_has(group, dependence->from) && list_has(group, dependence->to);
+}
+
+bool is_carried_load(const Nest *nest, const GPtrArray *group, const Expr *load)
+{
+    const Item *store = store_of(group, load->var);
+    if (store && same_subscripts(store->target, load))
+        return loops_missing_from(store) != 0;
+    for (guint k = 0; store && k < nest->dependences->len; k++) {
+        const Dependence *dependence = nest->dependences->pdata[k];
+        if (dependence->read && expr_equal(dependence->read, load) && is_within(group, dependence))
+            return true;
+    }
+    return false;
+}
+
+/* The engine drops iterations that would store out of bounds, for all of a kernel's results. */
+static bool may_overhang(const Item *item)
+{
+    Kernel box = item_box(item);
+    return item->kind == ITEM_STORE && item->guard && !kernel_stays_in_bounds(&box, item->target);
+}
+
+static long scale_in(const Expr *target, const Var *index)
+{
+    for (int d = 0; d < target->count; d++) {
+        Linear linear = linear_of(target->operands[d]);
+        long scale = linear_take(&linear, index);
+        if (scale)
+            return ABS(scale);
+    }
+    return 1;
+}
+
+static bool fit_together(const Item *a, const Item *b)
+{
+    if (a->depth != b->depth || memcmp(a->loops, b->loops, a->depth * sizeof(NestLoop *)) != 0 ||
+        a->kind >= ITEM_GATHER || b->kind >= ITEM_GATHER)
+        return false;
+    if (a->kind != ITEM_STORE || b->kind != ITEM_STORE)
+        return true;
+    bool is_alike = same_subscripts(a->target, b->target);
+    for (int l = 0; l < a->depth; l++)
+        if (scale_in(a->target, a->loops[l]->hull.index) != scale_in(b->target, a->loops[l]->hull.index))
+            return false;
+    if (may_overhang(a) || may_overhang(b))
+        return is_alike && same_extents(a->target->var, b->target->var);
+    return is_alike || a->target->var != b->target->var;
+}
+
+enum { NO_KERNEL = 1 << MAX_RANK };
+
+/* The loops that would not be parallel if the group were one kernel, or NO_KERNEL. */
+static unsigned serial_loops(const Nest *nest, const GPtrArray *group)
+{
+    unsigned serial = 0;
+    FOR_EACH (Item, item, group) {
+        for (guint k = 0; k < item_at; k++)
+            if ((k == 0 || item->kind == ITEM_STORE) && !fit_together(group->pdata[k], item))
+                return NO_KERNEL;
+        serial |= item->kind == ITEM_STORE ? loops_missing_from(item) : 0;
+        for (int l = 0; item->kind == ITEM_SCATTER && !item->accumulates && l < item->depth; l++)
+            if (item->loops[l]->hull.is_descending)
+                return NO_KERNEL;
+    }
+    FOR_EACH (Dependence, dependence, nest->dependences) {
+        if (!dependence->read || !is_within(group, dependence) ||
+            same_subscripts(dependence->from->target, dependence->read))
+            continue;
+        Kernel box = item_box(dependence->from);
+        long distance[MAX_RANK];
+        if (dependence->level < 0 || loops_missing_from(dependence->from) ||
+            !kernel_distance(&box, dependence->from->target, dependence->read, distance))
+            return NO_KERNEL;
+        for (int l = 0; l < box.loop_count; l++)
+            serial |= (unsigned)(distance[l] != 0) << l;
+    }
+    return serial;
+}
+
+static bool reject(Nest *nest, const GPtrArray *component)
+{
+    const Dependence *outermost = NULL;
+    FOR_EACH (Dependence, dependence, nest->dependences)
+        if (dependence->level >= 0 && is_within(component, dependence) &&
+            (!outermost || dependence->level < outermost->level))
+            outermost = dependence;
+    if (!outermost)
+        return nest_fail(nest, nest->root, "it stores at computed places in descending order");
+    return nest_fail(nest, outermost->from->loops[outermost->level]->source,
+                     context_printf(nest->context, "its iterations depend on each other through `%s`",
+                                    outermost->var->name));
+}
+
+static bool has_overhang(const GPtrArray *group)
+{
+    FOR_EACH (Item, item, group)
+        if (may_overhang(item))
+            return true;
+    return false;
+}
+
+static bool has_kind(const GPtrArray *group, ItemKind kind)
+{
+    FOR_EACH (Item, item, group)
+        if (item->kind == kind)
+            return true;
+    return false;
+}
+
+/* Whether a private scalar of the group is needed outside it. */
+static bool exports_scalar(const Nest *nest, const GPtrArray *group)
+{
+    FOR_EACH (Dependence, dependence, nest->dependences)
+        if (!dependence->var->rank && list_has(group, dependence->from) &&
+            !list_has(group, dependence->to))
+            return true;
+    return has_kind(group, ITEM_TERM);
+}
+
+static GPtrArray *fused(const Nest *nest, const GPtrArray *group, const GPtrArray *component)
+{
+    if (!fit_together(group->pdata[0], component->pdata[0]))
+        return NULL;
+    GPtrArray *all = list_copy(nest->context, group);
+    g_ptr_array_extend(all, (GPtrArray *)component, NULL, NULL);
+    g_ptr_array_sort(all, by_order);
+    unsigned serial = serial_loops(nest, all);
+    const Item *first = store_of(group, NULL), *second = store_of(component, NULL);
+    if (serial == NO_KERNEL || (first && second && !same_subscripts(first->target, second->target)) ||
+        (has_overhang(all) && exports_scalar(nest, all)))
+        return NULL;
+    /* Plain values may join a recurrence; stores and sums keep their own parallelism. */
+    const GPtrArray *parts[] = {group, component};
+    unsigned expected = 0;
+    for (int k = 0; k < 2; k++) {
+        unsigned own = serial_loops(nest, parts[k]);
+        if (own != serial && (has_kind(parts[k], ITEM_STORE) || has_kind(parts[k], ITEM_TERM)))
+            return NULL;
+        expected |= own;
+    }
+    return serial == expected ? all : NULL;
+}
+
+/* A component may move up to the level of the last group that it depends on. */
+static void place(Nest *nest, GPtrArray *component)
+{
+    int earliest = 0, chosen = (int)nest->groups->len - 1;
+    FOR_EACH (Dependence, dependence, nest->dependences)
+        if (dependence->to->component == ((Item *)component->pdata[0])->component)
+            earliest = MAX(earliest, dependence->from->group);
+    GPtrArray *all = NULL;
+    while (chosen >= earliest && !(all = fused(nest, nest->groups->pdata[chosen], component)))
+        chosen--;
+    if (all) {
+        nest->groups->pdata[chosen] = all;
+    } else {
+        chosen = (int)nest->groups->len;
+        g_ptr_array_add(nest->groups, component);
+    }
+    FOR_EACH (Item, item, component)
+        item->group = chosen;
+}
+
+bool nest_group(Nest *nest)
+{
+    nest->groups = list_new(nest->context);
+    GPtrArray *components = find_components(nest);
+    FOR_EACH (GPtrArray, component, components)
+        if (serial_loops(nest, component) == NO_KERNEL ||
+            (has_overhang(component) && exports_scalar(nest, component)))
+            return reject(nest, component);
+    FOR_EACH (GPtrArray, component, components)
+        place(nest, component);
+    return true;
+}

@@ -1,0 +1,363 @@
+/* Walks the control flow that every rank runs alike, and makes kernels of the loops in it. */
+#include "analysis/kernels.h"
+
+#include "analysis/arithmetic.h"
+#include "analysis/flow.h"
+#include "analysis/nest.h"
+#include "analysis/settle.h"
+#include "ir/print.h"
+
+static void form_block(Former *former, const Block *block, Block *out);
+
+static bool touches_arrays(Context *context, Stmt *stmt)
+{
+    GPtrArray *vars = stmt_reads(context, stmt);
+    stmt_collect_writes(stmt, vars);
+    FOR_EACH (Var, var, vars)
+        if (var->rank)
+            return true;
+    return false;
+}
+
+static void describe_loop(const Former *former, const Var *index, LoopKind kind, const char *why)
+{
+    Stmt *source = g_hash_table_lookup(former->source_loops, index);
+    if (source) {
+        source->loop_kind = kind;
+        source->why_serial = why;
+    }
+}
+
+static bool only_accumulates(const Nest *nest, const Stmt *loop)
+{
+    FOR_EACH (Dependence, d, nest->dependences)
+        if (d->level >= 0 && d->from->loops[d->level]->source == loop &&
+            (!d->from->accumulates || !d->to->accumulates || expr_uses(d->from->target, loop->var)))
+            return false;
+    return true;
+}
+
+static void describe_loops(Stmt *loop, void *data)
+{
+    const Nest *nest = data;
+    const Dependence *example;
+    if (loop->kind != STMT_FOR)
+        return;
+    bool carries = nest_carries(nest, loop, &example), reduces = false;
+    Kernel none = {0};
+    FOR_EACH (Var, var, stmt_writes(nest->context, loop))
+        reduces |= g_hash_table_contains(nest->reductions, var);
+    if (carries && only_accumulates(nest, loop))
+        describe_loop(nest->former, loop->var, LOOP_REDUCTION, NULL);
+    else if (carries && example->read)
+        describe_loop(nest->former, loop->var, LOOP_SERIAL,
+                      context_printf(nest->context, "it reads `%s`, which an earlier iteration wrote",
+                                     expr_text(example->read)));
+    else if (!stmt_elements(nest->context, loop)->len && is_scalar_code(nest, &none, loop))
+        describe_loop(nest->former, loop->var, LOOP_SERIAL, "it iterates on scalars, at each point");
+    else
+        describe_loop(nest->former, loop->var, reduces ? LOOP_REDUCTION : LOOP_PARALLEL, NULL);
+}
+
+static Nest start_nest(Former *former, Stmt *root)
+{
+    Context *context = former->context;
+    Nest nest = {former, context, stmt_copy(context, root), list_new(context), list_new(context)};
+    GHashTable *inside = table_new(context);
+    count_reads(root, inside);
+    nest.read_elsewhere = table_new(context);
+    FOR_EACH (Var, var, stmt_writes(context, root))
+        if (GPOINTER_TO_INT(g_hash_table_lookup(former->read_counts, var)) >
+            GPOINTER_TO_INT(g_hash_table_lookup(inside, var)))
+            g_hash_table_add(nest.read_elsewhere, var);
+    return nest;
+}
+
+/* False if the nest is not understood. If only its subscripts stand in the way, it has a culprit. */
+static bool analyse(Nest *nest)
+{
+    nest_prepare(nest);
+    nest_find_reductions(nest);
+    if (!nest_privatise_scalars(nest) || !nest_expand_local_arrays(nest))
+        return false;
+    do {
+        nest->culprit = NULL;
+        if (!nest_flatten(nest))
+            return false;
+        nest_find_dependences(nest);
+    } while (nest_privatise_scratch(nest));
+    stmt_walk(nest->root, describe_loops, nest);
+    return true;
+}
+
+static void form_control_loop(Former *former, Stmt *loop, const char *why, Block *out);
+
+/* Returns NULL once it has added the kernels to `out`, or else why it cannot. */
+static const char *form_nest(Former *former, Stmt *root, Block *out)
+{
+    Nest nest = start_nest(former, root);
+    Block *kernels = list_new(former->context), *sunk = NULL;
+    if (!analyse(&nest))
+        return nest.why;
+    if ((nest.culprit || !nest_group(&nest) || !nest_build(&nest, kernels)) &&
+        !(sunk = nest_sink(&nest)))
+        return nest.why;
+    form_block(former, nest.before, out);
+    if (!sunk)
+        g_ptr_array_extend(out, kernels, NULL, NULL);
+    for (guint k = 0; sunk && k < sunk->len; k++) {
+        Stmt *piece = sunk->pdata[k];
+        Block *alone = list_new(former->context);
+        g_ptr_array_add(alone, piece);
+        if (piece->var == nest.culprit->var)
+            form_control_loop(former, piece, nest.why, out);
+        else
+            form_block(former, alone, out);
+    }
+    form_block(former, nest.after, out);
+    return NULL;
+}
+
+typedef struct {
+    Block *out;
+    const Stmt *user;
+} Fetcher;
+
+/* A read outside the array gives zero, so one under a condition may be made early. */
+static Expr *fetch_element(Expr *expr, void *data)
+{
+    const Fetcher *fetcher = data;
+    if (!expr_is_element(expr))
+        return expr;
+    Expr *scalar = expr_var(var_new(expr->context, expr->var->name, expr->type, expr->at));
+    g_ptr_array_add(fetcher->out, stmt_assign(scalar, expr, fetcher->user->at));
+    return scalar;
+}
+
+static void fetch_slot(Expr **slot, void *fetcher)
+{
+    *slot = expr_map(*slot, fetch_element, fetcher);
+}
+
+static Expr *with_fetched_subscripts(Expr *element, Fetcher *fetcher)
+{
+    element = expr_copy(element);
+    for (int d = 0; d < element->count; d++)
+        fetch_slot(&element->operands[d], fetcher);
+    return element;
+}
+
+static Expr *fetch_subscripts(Expr *expr, void *fetcher)
+{
+    return expr_is_element(expr) ? with_fetched_subscripts(expr, fetcher) : expr;
+}
+
+static void add_whole(Former *former, Stmt *stmt, const char *kind, const char *why, Block *out)
+{
+    Stmt *whole = stmt_new(former->context, STMT_WHOLE, stmt->at);
+    whole->last_line = stmt->last_line;
+    whole->phase = stmt->phase;
+    whole->text = kind;
+    whole->why_serial = why;
+    g_ptr_array_add(whole->body, stmt_copy(former->context, stmt));
+    g_ptr_array_add(out, whole);
+}
+
+static void form_host(Former *former, Stmt *source, Block *out)
+{
+    Stmt *stmt = stmt_copy(former->context, source);
+    FOR_EACH (HostArgument, argument, stmt->host->arguments)
+        if (argument->array || (argument->is_written && expr_is_element(argument->value))) {
+            add_whole(former, source, "redundant", "a call on whole arrays runs on one rank", out);
+            return;
+        }
+    stmt_slots(stmt, fetch_slot, &(Fetcher){out, stmt});
+    g_ptr_array_add(out, stmt);
+}
+
+static void form_assignment(Former *former, Stmt *source, Block *out)
+{
+    Stmt *stmt = stmt_copy(former->context, source);
+    Fetcher fetcher = {out, stmt};
+    ExprKind kind;
+    stmt_map(stmt, fetch_subscripts, &fetcher);
+    Expr *term = reduced_term(stmt, &kind);
+    bool is_sum = term && kind == EXPR_ADD && type_is_real(term->type) && expr_reads_array(term);
+    if ((expr_is_element(stmt->target) || is_sum) && !form_nest(former, stmt, out))
+        return;
+    if (!expr_is_element(stmt->value))
+        fetch_slot(&stmt->value, &fetcher);
+    g_ptr_array_add(out, stmt);
+}
+
+/* A copy of a branch or loop whose own expressions read no arrays, and whose blocks are formed. */
+static Stmt *form_control(Former *former, const Stmt *source, Block *out)
+{
+    Context *context = former->context;
+    Stmt *stmt = NEW(context, Stmt);
+    *stmt = *source;
+    Block *fetches = list_new(context);
+    stmt_slots(stmt, fetch_slot, &(Fetcher){fetches, stmt});
+    stmt->body = list_new(context);
+    form_block(former, source->body, stmt->body);
+    if (source->otherwise) {
+        stmt->otherwise = list_new(context);
+        form_block(former, source->otherwise, stmt->otherwise);
+    }
+    if (source->kind == STMT_WHILE)
+        g_ptr_array_extend(stmt->body, block_copy(context, fetches), NULL, NULL);
+    g_ptr_array_extend(out, fetches, NULL, NULL);
+    g_ptr_array_add(out, stmt);
+    return stmt;
+}
+
+typedef struct {
+    bool has_sweep; /* a kernel with a loop of its own */
+    const Stmt *whole;
+} Contents;
+
+static void note_contents(Stmt *stmt, void *data)
+{
+    Contents *contents = data;
+    for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
+        contents->has_sweep |= !stmt->kernel->loops[l].is_pinned;
+    if (stmt->kind == STMT_WHOLE)
+        contents->whole = stmt;
+}
+
+/* Whether successive passes move through an array, and the greatest rank of one that they do. */
+static int rank_traversed(Context *context, Stmt *loop)
+{
+    GPtrArray *counters = list_new(context);
+    if (loop->kind == STMT_FOR)
+        g_ptr_array_add(counters, loop->var);
+    for (guint k = 0; loop->kind == STMT_WHILE && k < loop->body->len; k++)
+        if (((Stmt *)loop->body->pdata[k])->kind != STMT_FOR)
+            stmt_collect_writes(loop->body->pdata[k], counters);
+    int rank = 0;
+    FOR_EACH (Expr, element, stmt_elements(context, loop))
+        for (int d = 0; d < element->count; d++)
+            if (expr_uses_any(element->operands[d], counters))
+                rank = MAX(rank, element->count);
+    return rank;
+}
+
+static int greatest_rank(const GPtrArray *vars)
+{
+    int rank = 0;
+    FOR_EACH (Var, var, vars)
+        rank = MAX(rank, var->rank);
+    return rank;
+}
+
+/* A loop whose steps would be single elements, or would each gather whole arrays, is better run
+ * as it was written. */
+static void form_control_loop(Former *former, Stmt *loop, const char *why, Block *out)
+{
+    Context *context = former->context;
+    Block *formed = list_new(context);
+    Contents contents = {0};
+    describe_loop(former, loop->var, LOOP_SERIAL, why);
+    stmt_walk(form_control(former, loop, formed), note_contents, &contents);
+    int traversed = rank_traversed(context, loop), spanned = greatest_rank(former->state);
+    GPtrArray *arrays = stmt_reads(context, loop);
+    stmt_collect_writes(loop, arrays);
+    bool is_point_list = !contents.whole && traversed < greatest_rank(arrays);
+    bool is_slow = contents.whole ? !loop->is_time_loop || !contents.has_sweep : !contents.has_sweep;
+    if (!traversed || !is_slow || is_point_list ||
+        stmt_contains(loop, 1U << STMT_DECLARE | 1U << STMT_SWAP)) {
+        g_ptr_array_extend(out, formed, NULL, NULL);
+        return;
+    }
+    if (stmt_contains(loop, 1U << STMT_HOST))
+        add_whole(former, loop, "redundant", "it does input or output, on gathered arrays", out);
+    else
+        add_whole(former, loop, greatest_rank(arrays) < spanned ? "redundant" : "replicated",
+                  contents.whole ? contents.whole->why_serial : why, out);
+}
+
+static void form_loop(Former *former, Stmt *loop, Block *out)
+{
+    const char *why;
+    if (loop->kind == STMT_WHILE)
+        why = "its trip count is not known when it starts";
+    else if (loop->is_time_loop)
+        why = "it is the time loop";
+    else if (stmt_contains(loop, 1U << STMT_HOST))
+        why = "it does input or output, or calls code that is not there to be read";
+    else if (stmt_contains(loop, 1U << STMT_SWAP) || !rank_traversed(former->context, loop))
+        why = "each pass works on what the last one left";
+    else
+        why = form_nest(former, loop, out);
+    if (why)
+        form_control_loop(former, loop, why, out);
+}
+
+static void describe_scalar_loop(Stmt *stmt, void *former)
+{
+    if (stmt->kind == STMT_FOR)
+        describe_loop(former, stmt->var, LOOP_SERIAL, "it touches no array");
+}
+
+static void form_block(Former *former, const Block *block, Block *out)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        if (!touches_arrays(former->context, stmt) || stmt->kind == STMT_DECLARE ||
+            stmt->kind == STMT_SWAP) {
+            stmt_walk(stmt, describe_scalar_loop, former);
+            g_ptr_array_add(out, stmt_copy(former->context, stmt));
+        } else if (stmt->kind == STMT_ASSIGN) {
+            form_assignment(former, stmt, out);
+        } else if (stmt->kind == STMT_HOST) {
+            form_host(former, stmt, out);
+        } else if (stmt->kind == STMT_IF) {
+            form_control(former, stmt, out);
+        } else {
+            form_loop(former, stmt, out);
+        }
+    }
+}
+
+static void index_loop(Stmt *stmt, void *loops)
+{
+    if (stmt->kind == STMT_FOR)
+        g_hash_table_insert(loops, stmt->var, stmt);
+}
+
+static void note_whole(Stmt *stmt, void *data)
+{
+    Program *program = data;
+    if (stmt->kind == STMT_WHOLE)
+        program_note(program, stmt->at, stmt->text,
+                     context_printf(program->context, "every rank runs this on whole arrays: %s",
+                                    stmt->why_serial));
+}
+
+static void contract_kernel(Stmt *stmt, void *unused G_GNUC_UNUSED)
+{
+    for (guint k = 0; stmt->kernel && k < stmt->body->len; k++) {
+        Stmt *inner = stmt->body->pdata[k];
+        if (inner->kind == STMT_ASSIGN)
+            inner->value = contract(inner->value);
+    }
+}
+
+Program *form_kernels(Program *normal)
+{
+    Context *context = normal->context;
+    Former former = {context,          normal,           affine_isl_new(context), table_new(context),
+                     table_new(context), varied_variables(normal), list_new(context)};
+    FOR_EACH (Stmt, stmt, normal->body)
+        count_reads(stmt, former.read_counts);
+    block_walk(normal->body, index_loop, former.source_loops);
+    block_collect_writes(normal->body, former.state);
+
+    Program *program = program_with_body(normal, list_new(context));
+    form_block(&former, normal->body, program->body);
+    block_walk(program->body, note_whole, program);
+    /* A whole program must print what its serial build prints. */
+    if (!program->is_whole_program)
+        block_walk(program->body, contract_kernel, NULL);
+    settle_sums(context, program->body);
+    return program;
+}

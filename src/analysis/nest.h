@@ -1,0 +1,118 @@
+/* One attempt to turn a loop nest into kernels.
+ *
+ * The nest is flattened into items: branches become selects and guards, private scalars get one
+ * definition each, and other scalars become arrays. Items are then split along the strongly
+ * connected components of their dependences and fused again by level. */
+#pragma once
+
+#include "analysis/affine.h"
+#include "analysis/shape.h"
+#include "ir/program.h"
+
+/* What holds for the whole program. */
+typedef struct {
+    Context *context;
+    Program *program;
+    isl_ctx *isl;
+    GHashTable *read_counts;  /* by scalar, in the normal form */
+    GHashTable *source_loops; /* by index */
+    GHashTable *varied;       /* what may depend on a control */
+    GPtrArray *state;         /* arrays that the program writes */
+} Former;
+
+typedef struct {
+    const Stmt *source;
+    KernelLoop hull; /* a box around its iterations */
+} NestLoop;
+
+typedef enum {
+    ITEM_VALUE,   /* the private scalar `target` = `value` */
+    ITEM_CODE,    /* a loop on private scalars, kept as written */
+    ITEM_STORE,   /* `target` = `value` where `guard` holds */
+    ITEM_TERM,    /* `value` joins the reduction into the scalar `target` */
+    ITEM_GATHER,  /* the private scalar `target` = `value`, an element at a computed place */
+    ITEM_SCATTER, /* a store at a computed place; if it `accumulates`, `value` is added */
+} ItemKind;
+
+typedef struct {
+    ItemKind kind;
+    const Stmt *source;
+    int order;
+    int depth;
+    NestLoop *loops[MAX_RANK];
+    Expr *guard; /* NULL if it always runs; values are computed regardless */
+    Expr *target, *value;
+    Block *code;
+    GPtrArray *defines, *uses; /* private scalars */
+    GPtrArray *loads;
+    ExprKind reduction;
+    bool accumulates;
+    bool is_floating; /* it reads nothing that the nest writes, so each user computes it anew */
+    int component, group;
+} Item;
+
+typedef struct {
+    Item *from, *to;
+    int level;  /* of the loop that carries it, or -1 within an iteration */
+    Expr *read; /* of a flow through an array, else NULL */
+    Var *var;
+} Dependence;
+
+typedef struct {
+    Former *former;
+    Context *context;
+    Stmt *root;            /* a copy that the attempt may change */
+    Block *before, *after; /* what the changes need around the kernels */
+    GHashTable *reductions; /* scalar to ExprKind */
+    GHashTable *read_elsewhere; /* scalars that the program reads outside the nest */
+    GPtrArray *varying;     /* what the nest writes, its own new scalars included */
+    GPtrArray *items, *dependences;
+    GHashTable *definitions; /* private scalar to item */
+    GPtrArray *groups;       /* each a list of items, in the order that they run */
+
+    /* Set when an attempt fails. */
+    const Stmt *culprit; /* the loop that has to run as ordinary control flow */
+    const char *why;
+} Nest;
+
+/* prepare.c: hoists invariant addresses, and writes branches and sliding loops more simply. */
+void nest_prepare(Nest *nest);
+/* reductions.c: which scalars the nest only adds to, or takes the least or greatest into. */
+void nest_find_reductions(Nest *nest);
+/* What `stmt` adds to its own target, or NULL if it is no such statement. */
+Expr *added_term(const Stmt *stmt);
+Expr *reduced_term(const Stmt *stmt, ExprKind *kind); /* of any of the three kinds */
+
+/* privatise.c. Scalars that cross iterations become arrays; local arrays gain their loops. */
+bool nest_privatise_scalars(Nest *nest);
+void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar);
+bool nest_expand_local_arrays(Nest *nest);
+/* Gives each iteration its own scratch where that makes a loop parallel; true if it did. */
+bool nest_privatise_scratch(Nest *nest);
+/* scratch.c: whether no value of `array` enters or leaves an iteration of `loop`. */
+bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array);
+void count_reads(Stmt *stmt, GHashTable *counts);
+
+/* flatten.c. `hull` has the loops around `loop`; false if no box is known to hold it. */
+bool loop_hull(const Nest *nest, const Kernel *hull, Stmt *loop, KernelLoop *box);
+bool is_scalar_code(const Nest *nest, const Kernel *hull, Stmt *loop);
+bool nest_flatten(Nest *nest);
+Item *nest_add_item(Nest *nest, const Item *place, ItemKind kind, Expr *target, Expr *value);
+Kernel item_box(const Item *item);
+Affine item_affine(const Nest *nest, const Item *item, GPtrArray *parameters);
+isl_set *item_domain(const Affine *affine, const Item *item);
+bool nest_fail(Nest *nest, const Stmt *culprit, const char *why);
+
+/* subscripts.c. Rewrites loads into those that a kernel can make, adding gathers for the rest. */
+Expr *nest_resolve_loads(Nest *nest, const Item *place, Expr *expr);
+/* The target with each subscript fixed or along one loop, or NULL. */
+Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target);
+
+void nest_find_dependences(Nest *nest);
+bool nest_carries(const Nest *nest, const Stmt *loop, const Dependence **example);
+bool nest_group(Nest *nest);
+/* Whether this load in the group sees what an earlier iteration of the group stored. */
+bool is_carried_load(const Nest *nest, const GPtrArray *group, const Expr *load);
+bool nest_build(Nest *nest, Block *out);
+/* Moves the parallel loops around the culprit inside it; NULL if one of them is not parallel. */
+Block *nest_sink(Nest *nest);

@@ -1,0 +1,309 @@
+/* Gives iterations their own copies of scalars and scratch arrays. */
+#include "analysis/nest.h"
+#include "ir/linear.h"
+
+#include <string.h>
+
+static void count_in_expr(const Expr *expr, GHashTable *counts)
+{
+    if (expr_is_scalar(expr)) {
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, expr->var));
+        g_hash_table_insert(counts, expr->var, GINT_TO_POINTER(count + 1));
+    }
+    for (int k = 0; k < expr->count; k++)
+        count_in_expr(expr->operands[k], counts);
+}
+
+static void count_in_stmt(Stmt *stmt, void *counts)
+{
+    Stmt own = *stmt;
+    own.body = own.otherwise = NULL;
+    if (stmt->kind == STMT_ASSIGN) {
+        count_in_expr(stmt->value, counts);
+        for (int d = 0; d < stmt->target->count; d++)
+            count_in_expr(stmt->target->operands[d], counts);
+        return;
+    }
+    g_autoptr(GPtrArray) reads = g_ptr_array_new();
+    stmt_collect_reads(&own, reads);
+    FOR_EACH (Var, var, reads)
+        if (!var->rank)
+            count_in_expr(expr_var(var), counts);
+}
+
+void count_reads(Stmt *stmt, GHashTable *counts)
+{
+    stmt_walk(stmt, count_in_stmt, counts);
+}
+
+typedef enum { UNTOUCHED, DEFINED, EXPOSED } FirstUse;
+
+static bool reads_itself(Stmt *stmt, const Var *scalar)
+{
+    Stmt own = *stmt;
+    own.body = own.otherwise = NULL;
+    g_autoptr(GPtrArray) reads = g_ptr_array_new();
+    stmt_collect_reads(&own, reads);
+    return list_has(reads, scalar);
+}
+
+/* Whether the block may read the scalar before assigning it, or surely assigns it first. */
+static FirstUse first_use(const Block *block, const Var *scalar)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        if (reads_itself(stmt, scalar))
+            return EXPOSED;
+        if (stmt->kind == STMT_ASSIGN && stmt->target->var == scalar)
+            return DEFINED;
+        FirstUse then = stmt->body ? first_use(stmt->body, scalar) : UNTOUCHED;
+        FirstUse otherwise = stmt->otherwise ? first_use(stmt->otherwise, scalar) : UNTOUCHED;
+        if (then == EXPOSED || otherwise == EXPOSED)
+            return EXPOSED;
+        if (then == DEFINED && otherwise == DEFINED)
+            return DEFINED;
+    }
+    return UNTOUCHED;
+}
+
+static bool is_read_outside(const Nest *nest, GHashTable *within_loop, GHashTable *within_nest,
+                            Var *scalar)
+{
+    const Parameter *parameter = program_parameter_of(nest->former->program, scalar);
+    return (parameter && (!parameter->is_by_value || parameter->is_cost)) ||
+           scalar == nest->former->program->exit_status ||
+           g_hash_table_lookup(within_nest, scalar) != g_hash_table_lookup(within_loop, scalar) ||
+           g_hash_table_contains(nest->read_elsewhere, scalar);
+}
+
+typedef struct {
+    Var *old, *array;
+    int count, position; /* the new subscripts go in before dimension `position` */
+    Expr *subscripts[MAX_RANK];
+    bool drops_old;
+} Replacement;
+
+static Expr *replace_reference(Expr *expr, void *data)
+{
+    const Replacement *replacement = data;
+    if (expr->kind != EXPR_LOAD || expr->var != replacement->old)
+        return expr;
+    Expr *subscripts[2 * MAX_RANK];
+    int before = replacement->position, after = replacement->drops_old ? 0 : expr->count - before;
+    memcpy(subscripts, expr->operands, before * sizeof(Expr *));
+    memcpy(subscripts + before, replacement->subscripts, replacement->count * sizeof(Expr *));
+    memcpy(subscripts + before + replacement->count, expr->operands + before,
+           after * sizeof(Expr *));
+    return expr_at(expr_load(replacement->array, subscripts), expr->at);
+}
+
+void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar)
+{
+    Expr *zero = expr_integer(nest->context, 0);
+    Var *array = var_like(scalar, scalar->name);
+    array->rank = 1;
+    array->extents[0] = expr_integer(nest->context, 1);
+    Stmt *declaration = stmt_on(STMT_DECLARE, array, NULL, scalar->at);
+    stmt_map(loop ? loop : nest->root, replace_reference,
+             &(Replacement){scalar, array, 1, .subscripts = {zero}});
+    g_ptr_array_add(nest->varying, array);
+    if (g_hash_table_contains(nest->former->varied, scalar))
+        g_hash_table_add(nest->former->varied, array);
+    if (loop) {
+        g_ptr_array_insert(loop->body, 0, declaration);
+        return;
+    }
+    Expr *element = expr_load(array, &zero);
+    g_ptr_array_add(nest->before, declaration);
+    g_ptr_array_add(nest->before, stmt_assign(element, expr_var(scalar), nest->root->at));
+    g_ptr_array_insert(nest->after, 0, stmt_assign(expr_var(scalar), element, nest->root->at));
+}
+
+static void collect_assigned_scalar(Stmt *stmt, void *scalars)
+{
+    if (stmt->kind == STMT_ASSIGN && expr_is_scalar(stmt->target))
+        list_add_once(scalars, stmt->target->var);
+}
+
+static bool privatise_in(Nest *nest, Stmt *stmt, Stmt *outer, Kernel hull)
+{
+    if (is_scalar_code(nest, &hull, stmt))
+        return true;
+    if (stmt->kind == STMT_WHILE)
+        return nest_fail(nest, nest->root, "it holds a `while` loop that writes arrays");
+    if (stmt->kind == STMT_FOR) {
+        if (hull.loop_count == MAX_RANK || !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]))
+            return nest_fail(nest, outer, "an inner loop's bounds come from its data");
+        hull.loop_count++;
+        GPtrArray *scalars = list_new(nest->context);
+        GHashTable *within_loop = table_new(nest->context), *within_nest = table_new(nest->context);
+        block_walk(stmt->body, collect_assigned_scalar, scalars);
+        count_reads(stmt, within_loop);
+        count_reads(nest->root, within_nest);
+        FOR_EACH (Var, scalar, scalars)
+            if (!g_hash_table_contains(nest->reductions, scalar) &&
+                (is_read_outside(nest, within_loop, within_nest, scalar) ||
+                 first_use(stmt->body, scalar) == EXPOSED))
+                nest_scalar_to_array(nest, outer, scalar);
+        outer = stmt;
+    }
+    Block *blocks[] = {stmt->body, stmt->otherwise};
+    for (int b = 0; b < 2 && blocks[b]; b++)
+        FOR_EACH (Stmt, inner, list_copy(nest->context, blocks[b]))
+            if (!privatise_in(nest, inner, outer, hull))
+                return false;
+    return true;
+}
+
+bool nest_privatise_scalars(Nest *nest)
+{
+    return privatise_in(nest, nest->root, NULL, (Kernel){0});
+}
+
+/* How far from the last dimension the loop's index usually stands, in the program's own arrays. */
+static double usual_place(const GPtrArray *elements, const Var *index, const Var *scratch)
+{
+    double sum = 0, weight = 0;
+    FOR_EACH (Expr, element, elements)
+        for (int d = 0; element->var != scratch && d < element->count; d++)
+            if (expr_uses(element->operands[d], index)) {
+                double own = 1 << 2 * element->count;
+                sum += own * (element->count - 1 - d);
+                weight += own;
+            }
+    return weight ? sum / weight : MAX_RANK;
+}
+
+typedef struct {
+    const GPtrArray *elements;
+    const Var *array;
+    int dimension;
+    double place;
+} Placing;
+
+static void place_dimension(Stmt *loop, void *data)
+{
+    Placing *placing = data;
+    for (guint k = 0; loop->kind == STMT_FOR && k < placing->elements->len; k++) {
+        const Expr *element = placing->elements->pdata[k];
+        if (element->var == placing->array &&
+            expr_uses(element->operands[placing->dimension], loop->var))
+            placing->place =
+                MIN(placing->place, usual_place(placing->elements, loop->var, placing->array));
+    }
+}
+
+/* Returns an array with one more dimension, for `loop`, and puts it in the old one's place. The
+ * dimensions lie in the order of the nest's other arrays, so that one loop is contiguous in all. */
+static Var *expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
+{
+    Replacement replacement = {old, var_like(old, old->name), 1};
+    replacement.drops_old = old->rank == 1 && expr_is_integer(old->extents[0], 1);
+    if (old->rank == MAX_RANK)
+        return NULL;
+    GPtrArray *elements = stmt_elements(nest->context, nest->root);
+    double own_place = usual_place(elements, loop->var, old);
+    for (; !replacement.drops_old && replacement.position < old->rank; replacement.position++) {
+        Placing placing = {elements, old, replacement.position, MAX_RANK};
+        stmt_walk(nest->root, place_dimension, &placing);
+        if (placing.place <= own_place || placing.place == MAX_RANK)
+            break;
+    }
+    Expr *zero = expr_integer(nest->context, 0);
+    Expr *origin = is_at_most(zero, box->first) ? zero : box->first;
+    replacement.subscripts[0] = expr_simplify(expr_binary(EXPR_SUB, expr_var(loop->var), origin));
+    Var *array = replacement.array;
+    array->rank = replacement.drops_old ? 1 : old->rank + 1;
+    for (int d = replacement.position + 1; d < array->rank; d++)
+        array->extents[d] = old->extents[d - 1];
+    array->extents[replacement.position] =
+        expr_simplify(expr_plus(expr_binary(EXPR_SUB, box->last, origin), 1));
+    array->is_reversed = nest->former->program->is_fortran;
+    stmt_map(loop, replace_reference, &replacement);
+    g_ptr_array_add(nest->varying, array);
+    if (g_hash_table_contains(nest->former->varied, old))
+        g_hash_table_add(nest->former->varied, array);
+    return array;
+}
+
+/* Takes the declarations out of `stmt`, expanded over its loops, and adds them to `declared`. */
+static bool lift_declarations(Nest *nest, Stmt *stmt, Kernel hull, GPtrArray *declared)
+{
+    KernelLoop *box = &hull.loops[MIN(hull.loop_count, MAX_RANK - 1)];
+    if (!stmt_contains(stmt, 1U << STMT_DECLARE))
+        return true;
+    if (stmt->kind == STMT_FOR && loop_hull(nest, &hull, stmt, box))
+        hull.loop_count++;
+    GPtrArray *inside = list_new(nest->context);
+    Block *blocks[] = {stmt->body, stmt->otherwise};
+    for (int b = 0; b < 2 && blocks[b]; b++)
+        for (guint k = 0; k < blocks[b]->len; k++) {
+            Stmt *inner = blocks[b]->pdata[k];
+            if (inner->kind == STMT_DECLARE)
+                g_ptr_array_add(inside, ((Stmt *)g_ptr_array_remove_index(blocks[b], k--))->var);
+            else if (!lift_declarations(nest, inner, hull, inside))
+                return false;
+        }
+    FOR_EACH (Var, array, inside) {
+        for (int d = 0; d < array->rank; d++)
+            if (expr_uses_any(array->extents[d], nest->varying))
+                return nest_fail(nest, nest->root, "the size of a local array changes in it");
+        Var *lifted = stmt->kind == STMT_FOR ? expand(nest, stmt, box, array) : array;
+        if (!lifted)
+            return nest_fail(nest, nest->root, "a local array has too many dimensions");
+        g_ptr_array_add(declared, lifted);
+    }
+    return true;
+}
+
+static void declare_before(Nest *nest, Var *array)
+{
+    g_ptr_array_add(nest->before, stmt_on(STMT_DECLARE, array, NULL, nest->root->at));
+}
+
+bool nest_expand_local_arrays(Nest *nest)
+{
+    GPtrArray *declared = list_new(nest->context);
+    if (!lift_declarations(nest, nest->root, (Kernel){0}, declared))
+        return false;
+    FOR_EACH (Var, array, declared)
+        declare_before(nest, array);
+    return true;
+}
+
+/* The arrays whose dependences the loop carries, if all of them are scratch in it. */
+static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
+{
+    GPtrArray *arrays = list_new(nest->context);
+    FOR_EACH (Dependence, dependence, nest->dependences) {
+        if (dependence->level < 0 || dependence->from->loops[dependence->level]->source != loop ||
+            list_has(arrays, dependence->var))
+            continue;
+        FOR_EACH (Expr, element, stmt_elements(nest->context, loop))
+            if (element->var == dependence->var && expr_uses(element, loop->var))
+                return list_new(nest->context);
+        g_ptr_array_add(arrays, dependence->var);
+    }
+    FOR_EACH (Var, array, arrays)
+        if (array->rank > MAX_RANK - 3 || !is_scratch_in(nest, loop, array))
+            return list_new(nest->context);
+    return arrays;
+}
+
+bool nest_privatise_scratch(Nest *nest)
+{
+    GPtrArray *seen = list_new(nest->context);
+    FOR_EACH (Item, item, nest->items)
+        for (int l = 0; l < item->depth; l++) {
+            NestLoop *loop = item->loops[l];
+            if (!list_add_once(seen, loop))
+                continue;
+            GPtrArray *arrays = scratch_of(nest, (Stmt *)loop->source);
+            FOR_EACH (Var, array, arrays) {
+                Var *expanded = expand(nest, (Stmt *)loop->source, &loop->hull, array);
+                declare_before(nest, expanded);
+            }
+            if (arrays->len)
+                return true;
+        }
+    return false;
+}
