@@ -78,12 +78,21 @@ void yl_end_pass(YlEngine *engine);
 /* Each of these releases what `*field` held. */
 void yl_declare(YlEngine *engine, YlField **field, int array, YlType type, int rank,
                 const long *extents);
+void yl_declare_like(YlEngine *engine, YlField **field, const YlField *model);
 void yl_clear(YlEngine *engine, YlField **field);                  /* all zero, in no memory */
 void yl_assign(YlEngine *engine, YlField **field, YlField *value); /* takes over `value` */
 void yl_swap(YlField **a, YlField **b);
 
 /* Collective. Copies one element to `out` on every rank. */
 void yl_element(YlEngine *engine, YlField *field, const long *index, void *out);
+
+/* The first two define `*values`; YL_TAKE leaves zeros behind, and gives a repeated element to the
+ * last iteration that names it. The other two apply `*values` in the iterations' order. */
+typedef enum { YL_GATHER, YL_TAKE, YL_ADD, YL_STORE } YlIndirectMode;
+
+/* Collective. `where` holds, for each iteration, 1 + a row-major offset into the array, or 0. */
+void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
+                 YlField *where);
 
 /* Adds every element of `terms`, which are doubles, to running sum number `sum`. */
 void yl_sum(YlEngine *engine, int sum, YlField *terms);
@@ -97,7 +106,25 @@ bool yl_extreme(YlEngine *engine, YlField *terms, int sign, double *best, long *
 typedef struct {
     void *data;
     long extents[YL_MAX_RANK];
+    size_t bytes;
+    char outside[sizeof(double)];
 } YlWhole;
+
+/* A read that a condition guards may be made early, so one out of bounds finds a zero. */
+static inline void *yl_whole_at(YlWhole *whole, size_t element_bytes, int rank, const long *index)
+{
+    long offset = 0;
+    for (int d = 0; d < rank; d++) {
+        if (__builtin_expect((unsigned long)index[d] >= (unsigned long)whole->extents[d], 0))
+            return memset(whole->outside, 0, sizeof whole->outside);
+        offset = offset * whole->extents[d] + index[d];
+    }
+    return (char *)whole->data + offset * element_bytes;
+}
+
+#define YL_AT(type, whole, ...)                                                                    \
+    (*(type *)yl_whole_at(&(whole), sizeof(type), sizeof((long[]){__VA_ARGS__}) / sizeof(long),    \
+                          (long[]){__VA_ARGS__}))
 
 YlWhole yl_whole_begin(YlEngine *engine, YlField *field);
 /* Frees the copy; first, unless `written` is NULL, makes it that array's value. */
@@ -135,18 +162,35 @@ static inline void yl_pop(YlTape *tape, void *value, size_t bytes)
 void yl_push_field(YlTape *tape, YlField *field);
 void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field);
 
-#define yl_min(a, b)                                                                               \
-    ({                                                                                             \
-        __auto_type yl_a = (a);                                                                    \
-        __auto_type yl_b = (b);                                                                    \
-        yl_b < yl_a ? yl_b : yl_a;                                                                 \
-    })
-#define yl_max(a, b)                                                                               \
-    ({                                                                                             \
-        __auto_type yl_a = (a);                                                                    \
-        __auto_type yl_b = (b);                                                                    \
-        yl_b > yl_a ? yl_b : yl_a;                                                                 \
-    })
+/* Plain functions of each type, so that nested uses neither grow nor capture each other's names. */
+#define YL_EXTREMES(type, name)                                                                    \
+    static inline type yl_min_##name(type a, type b)                                               \
+    {                                                                                              \
+        return b < a ? b : a;                                                                      \
+    }                                                                                              \
+    static inline type yl_max_##name(type a, type b)                                               \
+    {                                                                                              \
+        return b > a ? b : a;                                                                      \
+    }
+YL_EXTREMES(int, int)
+YL_EXTREMES(long, long)
+YL_EXTREMES(unsigned, unsigned)
+YL_EXTREMES(unsigned long, ulong)
+YL_EXTREMES(float, float)
+YL_EXTREMES(double, double)
+
+/* As fmin and fmax, in a form that vectorises. */
+#define YL_NUMBER_EXTREMES(type, suffix)                                                           \
+    static inline type yl_fmin##suffix(type a, type b)                                             \
+    {                                                                                              \
+        return a != a ? b : yl_min_##type(a, b);                                                   \
+    }                                                                                              \
+    static inline type yl_fmax##suffix(type a, type b)                                             \
+    {                                                                                              \
+        return a != a ? b : yl_max_##type(a, b);                                                   \
+    }
+YL_NUMBER_EXTREMES(float, f)
+YL_NUMBER_EXTREMES(double, )
 
 static inline long yl_wrap(long index, long period)
 {
@@ -159,3 +203,4 @@ static inline long yl_wrap(long index, long period)
 #define yl_remainder(a, b) ((b) == 0 || ((b) + 1 == 0 && (b) < 1) ? 0 : (a) % (b))
 
 double yl_digamma(double x);
+#define yl_digammaf(x) ((float)yl_digamma(x))

@@ -103,7 +103,7 @@ static void start_write(YlEngine *engine, const Launch *launch, const Operand *w
     bool is_dense = !launch->is_strided && box_volume(&written, field->space.rank) ==
                                                box_volume(&launch->space.box, launch->space.rank);
     for (int l = 0; l < launch->space.rank; l++)
-        is_dense &= launch->kernel->loops[l].kind != YL_REDUCTION;
+        is_dense &= launch->kernel->loops[l].kind == YL_PARALLEL || !old;
     if (!old)
         box_cover(&block, &need, field->space.rank);
     for (int k = box_minus(&block, is_dense ? &written : &(YlBox){0}, field->space.rank, pieces);
@@ -141,30 +141,32 @@ static void run_box(const YlEngine *engine, const Launch *launch, const YlView *
     }
 }
 
-/* The split loop that an ordered sum runs along, or -1. */
-static int summed_loop(const Launch *launch)
+/* The split axis along which a store revisits its elements, as an ordered sum does. */
+static int revisited_axis(const Launch *launch, const YlField *field)
 {
-    for (int l = 0; l < launch->space.rank; l++)
-        if (launch->kernel->loops[l].kind == YL_REDUCTION && cut_is_split(&launch->space.cuts[l]))
-            return l;
-    return -1;
+    for (int l = 0; l < launch->space.rank; l++) {
+        const Cut *cut = &launch->space.cuts[l];
+        if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(cut) &&
+            yl_space_dimension(&field->space, cut->axis) < 0)
+            return cut->axis;
+    }
+    return YL_NO_AXIS;
 }
 
-/* Each rank hands its running sums to the next along the axis. */
-static void add_partial_sums(YlEngine *engine, const Launch *launch, const Operand *carried,
-                             const YlBox *strip)
+/* Each rank hands its running values to the next along the axis. */
+static void add_hand_over(YlEngine *engine, const Launch *launch, const Operand *write,
+                          const YlBox *strip, int axis)
 {
     const Grid *grid = launch->space.grid;
-    Demand demand = carried_demand(launch, carried, strip);
-    int axis = launch->space.cuts[summed_loop(launch)].axis;
-    YlBox sums = operand_image(launch, carried, strip), block = yl_field_block(carried->field);
-    box_clip(&sums, &block, carried->field->space.rank);
-    for (int side = -1; side <= 1 && !box_is_empty(&sums, carried->field->space.rank); side += 2) {
+    int rank = write->field->space.rank, flow = carried_demand(launch, write, strip).flow[axis];
+    YlBox values = operand_image(launch, write, strip), block = yl_field_block(write->field);
+    box_clip(&values, &block, rank);
+    for (int side = -1; side <= 1 && !box_is_empty(&values, rank); side += 2) {
         Coordinates peer = grid->here;
-        peer.at[axis] += side * demand.flow[axis];
+        peer.at[axis] += side * flow;
         if (peer.at[axis] >= 0 && peer.at[axis] < grid->shape.ranks[axis])
             yl_traffic_add(side < 0 ? &engine->exchange.in : &engine->exchange.out,
-                           yl_rank_at(grid, &peer), &carried->field->storage, &sums);
+                           yl_rank_at(grid, &peer), &write->field->storage, &values);
     }
 }
 
@@ -172,13 +174,13 @@ static void run_strip(YlEngine *engine, const Launch *launch, const YlView *view
                       const YlBox *strip, YlBox block)
 {
     FOR_OPERANDS (operand, launch) {
-        if (operand->mode != YL_CARRIED)
-            continue;
-        Demand demand = carried_demand(launch, operand, strip);
-        if (summed_loop(launch) >= 0)
-            add_partial_sums(engine, launch, operand, strip);
-        else
+        int axis = operand->field ? revisited_axis(launch, operand->field) : YL_NO_AXIS;
+        if (operand->mode == YL_WRITE && axis != YL_NO_AXIS)
+            add_hand_over(engine, launch, operand, strip, axis);
+        if (operand->mode == YL_CARRIED && axis == YL_NO_AXIS) {
+            Demand demand = carried_demand(launch, operand, strip);
             yl_exchange_add(engine, &demand, &operand->field->storage);
+        }
     }
     yl_exchange_receive(engine);
     box_clip(&block, strip, launch->space.rank);
@@ -227,11 +229,11 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
     }
     yl_exchange_end(engine);
 
-    int summed = summed_loop(launch);
-    FOR_OPERANDS (operand, launch)
-        if (summed >= 0 && operand->mode == YL_WRITE) {
-            int axis = space->cuts[summed].axis;
-            bool ends_last = carried_demand(launch, operand, &line).flow[axis] > 0;
-            operand->field->space.only[axis] = ends_last ? space->grid->shape.ranks[axis] : 1;
-        }
+    FOR_OPERANDS (operand, launch) {
+        int axis = operand->mode == YL_WRITE ? revisited_axis(launch, operand->field) : YL_NO_AXIS;
+        if (axis == YL_NO_AXIS)
+            continue;
+        bool ends_last = carried_demand(launch, operand, &line).flow[axis] > 0;
+        operand->field->space.only[axis] = ends_last ? space->grid->shape.ranks[axis] : 1;
+    }
 }

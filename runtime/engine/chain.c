@@ -332,7 +332,8 @@ static void settle(Chain *chain)
     for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++) {
         YlField *field = v->field;
         Ghosts ghosts = {v->width, v->needed};
-        if (!is_flat(&v->width) && !covers(&field->valid, &ghosts, field->space.rank))
+        if (!field->is_zero && !is_flat(&v->width) &&
+            !covers(&field->valid, &ghosts, field->space.rank))
             field->valid = ghosts;
         if (v->slot->shared && v->slot->holder != field) {
             field->storage = v->slot->holder->storage;

@@ -81,6 +81,11 @@ void yl_declare(YlEngine *engine, YlField **field, int array, YlType type, int r
     yl_assign(engine, field, yl_field_new(engine, array, type, rank, extents));
 }
 
+void yl_declare_like(YlEngine *engine, YlField **field, const YlField *model)
+{
+    yl_assign(engine, field, yl_field_on(engine, &model->space, model->type));
+}
+
 void yl_clear(YlEngine *engine, YlField **field)
 {
     if (*field && !(*field)->is_zero)
@@ -198,4 +203,13 @@ YlBlock yl_field_write(YlEngine *engine, YlField **field)
     }
     (*field)->valid = (Ghosts){0};
     return yl_field_read(engine, *field);
+}
+
+void yl_field_home(YlEngine *engine, YlField **field, int array)
+{
+    yl_engine_finish(engine);
+    const Space *now = &(*field)->space;
+    Space home =
+        yl_stage_space(engine, engine->layout->first_stage[array], array, now->rank, &now->box);
+    yl_field_remap(engine, *field, &home);
 }

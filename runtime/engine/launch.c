@@ -93,7 +93,7 @@ static Space written_space(const Launch *launch, const Space *array, const Index
     }
     for (int l = 0; l < own->rank; l++)
         if (cut_is_split(&own->cuts[l]) && !(spanned & axis_bit(own->cuts[l].axis)) &&
-            launch->kernel->loops[l].kind != YL_REDUCTION)
+            launch->kernel->loops[l].kind == YL_PARALLEL)
             space.only[own->cuts[l].axis] = 1 + yl_space_owner(own, l, own->box.lo[l]);
     return space;
 }
@@ -190,7 +190,7 @@ static void locate(YlEngine *engine, Launch *launch, const YlArgument *arguments
         Operand *operand = &launch->operands[p];
         YlField *field = *arguments[p].field;
         operand->mode = port->mode;
-        int rank = port->mode == YL_DEFINE ? kernel->loop_count : field->space.rank;
+        int rank = field ? field->space.rank : kernel->loop_count;
         resolve(port, &arguments[p], rank, operand->indices);
         if (port->mode == YL_WRITE)
             yl_preimage(operand->indices, rank, &field->space.box, &box);

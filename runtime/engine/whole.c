@@ -70,8 +70,8 @@ void yl_element(YlEngine *engine, YlField *field, const long *index, void *out)
 YlWhole yl_whole_begin(YlEngine *engine, YlField *field)
 {
     const Space *space = &field->space;
-    YlWhole whole = {
-        .data = yl_allocate(box_volume(&space->box, space->rank) * yl_type_size(field->type))};
+    size_t bytes = box_volume(&space->box, space->rank) * yl_type_size(field->type);
+    YlWhole whole = {.data = yl_allocate(bytes), .bytes = bytes};
     memcpy(whole.extents, space->box.hi, sizeof whole.extents);
     gather(engine, field, &space->box, -1, whole.data);
     return whole;

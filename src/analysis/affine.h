@@ -4,8 +4,10 @@
 #include "ir/stmt.h"
 
 #include <isl/aff.h>
+#include <isl/id.h>
 #include <isl/map.h>
 #include <isl/set.h>
+#include <isl/space.h>
 
 /* Whatever uses no `varying` variable and is not itself affine is a parameter. */
 typedef struct {
@@ -20,7 +22,7 @@ isl_ctx *affine_isl_new(Context *context);
 
 /* The caller owns each result. */
 isl_set *affine_universe(const Affine *affine);
-isl_pw_aff *affine_value(const Affine *affine, Expr *expr); /* NULL if it is not affine */
+isl_pw_aff *affine_value(const Affine *affine, Expr *expr);       /* NULL if it is not affine */
 isl_set *affine_condition(const Affine *affine, Expr *condition); /* likewise */
 /* A set that holds every point where the condition is true. */
 isl_set *affine_may_hold(const Affine *affine, Expr *condition);

@@ -24,3 +24,18 @@ Expr *contract(Expr *expr)
     }
     return expr_rebuild(expr, x);
 }
+
+Expr *add_product(Expr *sum, Expr *factor, Expr *value)
+{
+    if (factor->kind == EXPR_REAL && (factor->real == 1 || factor->real == -1)) {
+        if (sum)
+            return expr_binary(factor->real > 0 ? EXPR_ADD : EXPR_SUB, sum, value);
+        return factor->real > 0 ? value : expr_unary(EXPR_NEG, value);
+    }
+    if (!sum)
+        return expr_binary(EXPR_MUL, factor, value);
+    Type type = MAX(sum->type, MAX(factor->type, value->type));
+    return expr_call(
+        "fma", type, 3,
+        (Expr *[]){expr_cast(type, factor), expr_cast(type, value), expr_cast(type, sum)});
+}

@@ -71,7 +71,8 @@ static int loops_followed(Builder *builder, Expr *reference)
     unsigned loops = 0;
     for (int d = 0; d < reference->count; d++) {
         const Subscript *subscript = &port->subscripts[d];
-        if (subscript->kind == SUBSCRIPT_FIXED && !expr_uses_any(subscript->base, builder->nest->varying))
+        if (subscript->kind == SUBSCRIPT_FIXED &&
+            !expr_uses_any(subscript->base, builder->nest->varying))
             continue;
         if (subscript->kind != SUBSCRIPT_ALONG || subscript->wraps || ABS(subscript->scale) != 1)
             return -1;
@@ -140,19 +141,6 @@ static Stmt *follower(const Builder *builder, StmtKind kind, Var *var, Var *othe
     return stmt;
 }
 
-/* 1 + the element's row-major offset, or 0 where the item is skipped or out of bounds. */
-static Expr *address(const Item *item, const Expr *element)
-{
-    Expr *zero = expr_constant(element->context, TYPE_LONG, 0), *offset = zero, *valid = item->guard;
-    for (int d = 0; d < element->count; d++) {
-        Expr *subscript = expr_cast(TYPE_LONG, element->operands[d]), *extent = element->var->extents[d];
-        offset = expr_binary(EXPR_ADD, expr_binary(EXPR_MUL, offset, extent), subscript);
-        valid = both(valid, both(expr_binary(EXPR_GE, subscript, zero),
-                                 expr_binary(EXPR_LT, subscript, extent)));
-    }
-    return expr_select(valid, expr_plus(offset, 1), zero);
-}
-
 static bool shape(Builder *builder, bool keeps_order)
 {
     FOR_EACH (Expr, target, builder->targets)
@@ -167,7 +155,7 @@ static bool build_indirect(Builder *builder, const Item *item, Block *out)
     bool reads = item->kind == ITEM_GATHER;
     const Expr *element = reads ? item->value : item->target;
     provide(builder, item);
-    Expr *where = kept(builder, "where", address(item, element));
+    Expr *where = kept(builder, "where", indirect_address(element, item->guard));
     Expr *value = reads ? NULL : kept(builder, element->var->name, item->value);
     if (!shape(builder, !reads && !item->accumulates))
         return false;
@@ -177,7 +165,8 @@ static bool build_indirect(Builder *builder, const Item *item, Block *out)
     move->where = define(builder, where);
     move->mode = reads ? INDIRECT_READ : item->accumulates ? INDIRECT_ADD : INDIRECT_STORE;
     if (reads)
-        g_hash_table_insert(builder->exported, item->target->var, expr_load(values, builder->points));
+        g_hash_table_insert(builder->exported, item->target->var,
+                            expr_load(values, builder->points));
     g_ptr_array_add(out, move);
     return true;
 }
@@ -205,7 +194,8 @@ static bool build_plain(Builder *builder, Block *out)
         else if (item->kind == ITEM_VALUE)
             append(builder, item->target, expr_map(item->value, see_stores, builder));
         else
-            term = kept(builder, item->target->var->name, expr_map(item->value, see_stores, builder));
+            term =
+                kept(builder, item->target->var->name, expr_map(item->value, see_stores, builder));
         g_ptr_array_add(terms, term);
     }
     if (!shape(builder, false))
@@ -235,8 +225,9 @@ bool nest_build(Nest *nest, Block *out)
         stmt->phase = last->source->phase;
         *stmt->kernel = item_box(first);
         g_ptr_array_add(out, stmt);
-        Builder builder = {nest, exported, group, stmt, list_new(context), table_new(context),
-                           list_new(context), {0}};
+        Builder builder = {
+            nest, exported, group, stmt, list_new(context), table_new(context), list_new(context),
+            {0}};
         if (!(first->kind >= ITEM_GATHER ? build_indirect(&builder, first, out)
                                          : build_plain(&builder, out)))
             return false;

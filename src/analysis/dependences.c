@@ -75,7 +75,8 @@ static void test_pair(const Analyser *analyser, Access *a, Access *b)
                 isl_map *apart = (a_is_less ? isl_map_order_lt : isl_map_order_gt)(
                     isl_map_copy(same), isl_dim_in, l, isl_dim_out, l);
                 if (!affine_is_empty(isl_map_wrap(apart)))
-                    add_between(nest, a_is_less != descends ? a : b, a_is_less != descends ? b : a, l);
+                    add_between(nest, a_is_less != descends ? a : b, a_is_less != descends ? b : a,
+                                l);
             }
             same = isl_map_equate(same, isl_dim_in, l, isl_dim_out, l);
         }

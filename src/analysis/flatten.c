@@ -17,8 +17,8 @@ bool nest_fail(Nest *nest, const Stmt *culprit, const char *why)
  * all outer iterations share, like the entries of a sparse matrix, would be far too wide. */
 static Expr *bound_from_extent(const Nest *nest, const Kernel *hull, Stmt *loop, bool is_greatest)
 {
-    bool both_vary = expr_uses_any(loop->first, nest->varying) &&
-                     expr_uses_any(loop->last, nest->varying);
+    bool both_vary =
+        expr_uses_any(loop->first, nest->varying) && expr_uses_any(loop->last, nest->varying);
     FOR_EACH (Stmt, stmt, loop->body) {
         Stmt own = *stmt;
         own.body = own.otherwise = NULL;
@@ -34,7 +34,8 @@ static Expr *bound_from_extent(const Nest *nest, const Kernel *hull, Stmt *loop,
                     expr_uses_any(extent, nest->varying))
                     continue;
                 long slack = element == stmt->target ? 0 : is_greatest ? 2 : -2;
-                return expr_plus(is_greatest ? expr_plus(extent, -1) : expr_integer(nest->context, 0),
+                return expr_plus(is_greatest ? expr_plus(extent, -1)
+                                             : expr_integer(nest->context, 0),
                                  slack - linear.constant);
             }
         }
@@ -255,8 +256,8 @@ static Expr *named_condition(Flattener *flat, Expr *condition)
         return both(named_condition(flat, condition->operands[0]),
                     named_condition(flat, condition->operands[1]));
     if (condition->kind < EXPR_LT && condition->kind != EXPR_NOT)
-        condition = expr_binary(EXPR_NE, condition,
-                                expr_constant(condition->context, condition->type, 0));
+        condition =
+            expr_binary(EXPR_NE, condition, expr_constant(condition->context, condition->type, 0));
     return named(flat, "taken", condition);
 }
 
@@ -290,8 +291,8 @@ static bool flatten_loop(Flattener *flat, Stmt *stmt)
     Stmt bounds = *stmt;
     bounds.first = named(flat, "first", evaluated(flat, stmt->first));
     bounds.last = named(flat, "last", evaluated(flat, stmt->last));
-    bool is_box = !expr_uses_any(stmt->first, nest->varying) &&
-                  !expr_uses_any(stmt->last, nest->varying);
+    bool is_box =
+        !expr_uses_any(stmt->first, nest->varying) && !expr_uses_any(stmt->last, nest->varying);
     Flattener inner = branch_of(flat, is_box ? NULL : loop_condition(&bounds));
     inner.place.loops[inner.place.depth++] = loop;
     return flatten_block(&inner, stmt->body);
@@ -315,12 +316,14 @@ static Expr *hoist_from_code(Expr *expr, void *data)
         nest_add_item(nest, &code->flat->place, ITEM_VALUE, scalar, value);
         return scalar;
     }
-    bool is_active = type_is_real(expr->type) && g_hash_table_contains(nest->former->varied, expr->var);
+    bool is_active =
+        type_is_real(expr->type) && g_hash_table_contains(nest->former->varied, expr->var);
     if (is_active || list_has(nest->varying, expr->var))
-        code->is_refused = !nest_fail(nest, nest->root,
-                  context_printf(nest->context, "an inner loop searches or indexes `%s` by its data",
-                                 expr->var->name));
-    return expr;
+        code->is_refused = !nest_fail(
+            nest, nest->root,
+            context_printf(nest->context, "an inner loop searches or indexes `%s` by its data",
+                           expr->var->name));
+    return nest_clamp_subscripts(nest, &code->flat->place, expr, code->own);
 }
 
 static void rename_index(Stmt *stmt, void *values)

@@ -45,8 +45,13 @@ static GPtrArray *find_components(Nest *nest)
 {
     Context *context = nest->context;
     guint count = nest->items->len;
-    Search search = {nest, NEW_ARRAY(context, GPtrArray *, count), NEW_ARRAY(context, int, count),
-                     NEW_ARRAY(context, int, count), 0, list_new(context), list_new(context)};
+    Search search = {nest,
+                     NEW_ARRAY(context, GPtrArray *, count),
+                     NEW_ARRAY(context, int, count),
+                     NEW_ARRAY(context, int, count),
+                     0,
+                     list_new(context),
+                     list_new(context)};
     FOR_EACH (Item, item, nest->items) {
         search.predecessors[item->order] = list_new(context);
         item->component = item->group = -1;
@@ -122,7 +127,8 @@ static bool fit_together(const Item *a, const Item *b)
         return true;
     bool is_alike = same_subscripts(a->target, b->target);
     for (int l = 0; l < a->depth; l++)
-        if (scale_in(a->target, a->loops[l]->hull.index) != scale_in(b->target, a->loops[l]->hull.index))
+        if (scale_in(a->target, a->loops[l]->hull.index) !=
+            scale_in(b->target, a->loops[l]->hull.index))
             return false;
     if (may_overhang(a) || may_overhang(b))
         return is_alike && same_extents(a->target->var, b->target->var);
@@ -169,7 +175,8 @@ static bool reject(Nest *nest, const GPtrArray *component)
     if (!outermost)
         return nest_fail(nest, nest->root, "it stores at computed places in descending order");
     return nest_fail(nest, outermost->from->loops[outermost->level]->source,
-                     context_printf(nest->context, "its iterations depend on each other through `%s`",
+                     context_printf(nest->context,
+                                    "its iterations depend on each other through `%s`",
                                     outermost->var->name));
 }
 
@@ -208,7 +215,8 @@ static GPtrArray *fused(const Nest *nest, const GPtrArray *group, const GPtrArra
     g_ptr_array_sort(all, by_order);
     unsigned serial = serial_loops(nest, all);
     const Item *first = store_of(group, NULL), *second = store_of(component, NULL);
-    if (serial == NO_KERNEL || (first && second && !same_subscripts(first->target, second->target)) ||
+    if (serial == NO_KERNEL ||
+        (first && second && !same_subscripts(first->target, second->target)) ||
         (has_overhang(all) && exports_scalar(nest, all)))
         return NULL;
     /* Plain values may join a recurrence; stores and sums keep their own parallelism. */

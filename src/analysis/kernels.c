@@ -51,10 +51,12 @@ static void describe_loops(Stmt *loop, void *data)
         describe_loop(nest->former, loop->var, LOOP_REDUCTION, NULL);
     else if (carries && example->read)
         describe_loop(nest->former, loop->var, LOOP_SERIAL,
-                      context_printf(nest->context, "it reads `%s`, which an earlier iteration wrote",
+                      context_printf(nest->context,
+                                     "it reads `%s`, which an earlier iteration wrote",
                                      expr_text(example->read)));
     else if (!stmt_elements(nest->context, loop)->len && is_scalar_code(nest, &none, loop))
-        describe_loop(nest->former, loop->var, LOOP_SERIAL, "it iterates on scalars, at each point");
+        describe_loop(nest->former, loop->var, LOOP_SERIAL,
+                      "it iterates on scalars, at each point");
     else
         describe_loop(nest->former, loop->var, reduces ? LOOP_REDUCTION : LOOP_PARALLEL, NULL);
 }
@@ -62,7 +64,8 @@ static void describe_loops(Stmt *loop, void *data)
 static Nest start_nest(Former *former, Stmt *root)
 {
     Context *context = former->context;
-    Nest nest = {former, context, stmt_copy(context, root), list_new(context), list_new(context)};
+    Nest nest = {former, context, stmt_copy(context, root), list_new(context),
+                 .after = list_new(context)};
     GHashTable *inside = table_new(context);
     count_reads(root, inside);
     nest.read_elsewhere = table_new(context);
@@ -73,7 +76,8 @@ static Nest start_nest(Former *former, Stmt *root)
     return nest;
 }
 
-/* False if the nest is not understood. If only its subscripts stand in the way, it has a culprit. */
+/* False if the nest is not understood. If only its subscripts stand in the way, it has a culprit.
+ */
 static bool analyse(Nest *nest)
 {
     nest_prepare(nest);
@@ -263,7 +267,8 @@ static void form_control_loop(Former *former, Stmt *loop, const char *why, Block
     GPtrArray *arrays = stmt_reads(context, loop);
     stmt_collect_writes(loop, arrays);
     bool is_point_list = !contents.whole && traversed < greatest_rank(arrays);
-    bool is_slow = contents.whole ? !loop->is_time_loop || !contents.has_sweep : !contents.has_sweep;
+    bool is_slow =
+        contents.whole ? !loop->is_time_loop || !contents.has_sweep : !contents.has_sweep;
     if (!traversed || !is_slow || is_point_list ||
         stmt_contains(loop, 1U << STMT_DECLARE | 1U << STMT_SWAP)) {
         g_ptr_array_extend(out, formed, NULL, NULL);
@@ -345,8 +350,13 @@ static void contract_kernel(Stmt *stmt, void *unused G_GNUC_UNUSED)
 Program *form_kernels(Program *normal)
 {
     Context *context = normal->context;
-    Former former = {context,          normal,           affine_isl_new(context), table_new(context),
-                     table_new(context), varied_variables(normal), list_new(context)};
+    Former former = {context,
+                     normal,
+                     affine_isl_new(context),
+                     table_new(context),
+                     table_new(context),
+                     varied_variables(normal),
+                     list_new(context)};
     FOR_EACH (Stmt, stmt, normal->body)
         count_reads(stmt, former.read_counts);
     block_walk(normal->body, index_loop, former.source_loops);

@@ -61,11 +61,11 @@ typedef struct {
 typedef struct {
     Former *former;
     Context *context;
-    Stmt *root;            /* a copy that the attempt may change */
-    Block *before, *after; /* what the changes need around the kernels */
-    GHashTable *reductions; /* scalar to ExprKind */
+    Stmt *root;                 /* a copy that the attempt may change */
+    Block *before, *after;      /* what the changes need around the kernels */
+    GHashTable *reductions;     /* scalar to ExprKind */
     GHashTable *read_elsewhere; /* scalars that the program reads outside the nest */
-    GPtrArray *varying;     /* what the nest writes, its own new scalars included */
+    GPtrArray *varying;         /* what the nest writes, its own new scalars included */
     GPtrArray *items, *dependences;
     GHashTable *definitions; /* private scalar to item */
     GPtrArray *groups;       /* each a list of items, in the order that they run */
@@ -105,6 +105,8 @@ bool nest_fail(Nest *nest, const Stmt *culprit, const char *why);
 
 /* subscripts.c. Rewrites loads into those that a kernel can make, adding gathers for the rest. */
 Expr *nest_resolve_loads(Nest *nest, const Item *place, Expr *expr);
+/* Keeps in bounds those subscripts that are known only as the body runs. */
+Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPtrArray *unknown);
 /* The target with each subscript fixed or along one loop, or NULL. */
 Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target);
 

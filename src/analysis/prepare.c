@@ -78,7 +78,8 @@ static Stmt *only_assignment(const Block *block)
 static void merge_branches(Stmt *branch)
 {
     Stmt *then = only_assignment(branch->body), *otherwise = only_assignment(branch->otherwise);
-    if (!then || (otherwise ? !expr_equal(then->target, otherwise->target) : branch->otherwise->len))
+    if (!then ||
+        (otherwise ? !expr_equal(then->target, otherwise->target) : branch->otherwise->len))
         return;
     Stmt merged = *then;
     merged.value =

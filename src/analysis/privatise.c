@@ -131,7 +131,8 @@ static bool privatise_in(Nest *nest, Stmt *stmt, Stmt *outer, Kernel hull)
     if (stmt->kind == STMT_WHILE)
         return nest_fail(nest, nest->root, "it holds a `while` loop that writes arrays");
     if (stmt->kind == STMT_FOR) {
-        if (hull.loop_count == MAX_RANK || !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]))
+        if (hull.loop_count == MAX_RANK ||
+            !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]))
             return nest_fail(nest, outer, "an inner loop's bounds come from its data");
         hull.loop_count++;
         GPtrArray *scalars = list_new(nest->context);
@@ -196,7 +197,7 @@ static void place_dimension(Stmt *loop, void *data)
  * dimensions lie in the order of the nest's other arrays, so that one loop is contiguous in all. */
 static Var *expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
 {
-    Replacement replacement = {old, var_like(old, old->name), 1};
+    Replacement replacement = {old, var_like(old, old->name), .count = 1};
     replacement.drops_old = old->rank == 1 && expr_is_integer(old->extents[0], 1);
     if (old->rank == MAX_RANK)
         return NULL;

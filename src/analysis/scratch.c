@@ -108,7 +108,8 @@ static void survey_branch(Survey *survey, Stmt *stmt, Site site)
 
 static bool mentions(Context *context, Stmt *stmt, const Var *array)
 {
-    return list_has(stmt_reads(context, stmt), array) || list_has(stmt_writes(context, stmt), array);
+    return list_has(stmt_reads(context, stmt), array) ||
+           list_has(stmt_writes(context, stmt), array);
 }
 
 static void survey_block(Survey *survey, Block *block, Site site)
@@ -158,7 +159,11 @@ static bool is_covered(const Former *former, Block *block, Var *array)
 {
     Context *context = former->context;
     isl_union_map *none = isl_union_map_empty_ctx(former->isl);
-    Survey survey = {context, array, none, isl_union_map_copy(none), isl_union_map_copy(none),
+    Survey survey = {context,
+                     array,
+                     none,
+                     isl_union_map_copy(none),
+                     isl_union_map_copy(none),
                      .is_understood = true};
     Site site = {.affine = {former->isl, varying_in(context, block), list_new(context)}};
     survey_block(&survey, block, site);

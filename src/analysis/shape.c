@@ -1,5 +1,6 @@
 #include "analysis/shape.h"
 
+#include "analysis/affine.h"
 #include "ir/linear.h"
 
 #include <string.h>
@@ -229,6 +230,11 @@ bool is_at_most(Expr *a, Expr *b)
     return b->kind == EXPR_MAX && (is_at_most(a, b->operands[0]) || is_at_most(a, b->operands[1]));
 }
 
+bool is_equal(Expr *a, Expr *b)
+{
+    return is_at_most(a, b) && is_at_most(b, a);
+}
+
 static bool uses_loops(const Kernel *kernel, const Expr *expr)
 {
     for (int l = 0; l < kernel->loop_count; l++)
@@ -272,9 +278,9 @@ static Expr *bound_of_atom(const Kernel *kernel, Expr *atom, bool is_greatest)
     if (atom->kind == EXPR_BIT_AND)
         return is_greatest ? x[1] : zero;
     if (atom->kind == EXPR_REM)
-        return is_greatest             ? expr_plus(x[1], -1)
+        return is_greatest               ? expr_plus(x[1], -1)
                : is_at_most(zero, inner) ? zero
-                                       : expr_integer(atom->context, 1 - x[1]->integer);
+                                         : expr_integer(atom->context, 1 - x[1]->integer);
     bool is_monotone = atom->kind == EXPR_DIV || atom->kind == EXPR_SHIFT_RIGHT;
     return inner && is_monotone ? expr_binary(atom->kind, inner, x[1]) : NULL;
 }
@@ -298,8 +304,8 @@ bool kernel_stays_in_bounds(const Kernel *kernel, const Expr *reference)
 {
     for (int d = 0; d < reference->count; d++) {
         Expr *subscript = reference->operands[d], *extent = reference->var->extents[d];
-        if (!extent || !is_at_most(expr_integer(extent->context, 0),
-                                   kernel_bound(kernel, subscript, false)) ||
+        if (!extent ||
+            !is_at_most(expr_integer(extent->context, 0), kernel_bound(kernel, subscript, false)) ||
             !is_at_most(kernel_bound(kernel, subscript, true), expr_plus(extent, -1)))
             return false;
     }
@@ -324,4 +330,17 @@ bool same_extents(const Var *a, const Var *b)
 bool same_subscripts(const Expr *a, const Expr *b)
 {
     return a->count == b->count && same_integers(a->operands, b->operands, a->count);
+}
+
+Expr *indirect_address(const Expr *element, Expr *guard)
+{
+    Expr *zero = expr_constant(element->context, TYPE_LONG, 0), *offset = zero, *valid = guard;
+    for (int d = 0; d < element->count; d++) {
+        Expr *subscript = expr_cast(TYPE_LONG, element->operands[d]),
+             *extent = element->var->extents[d];
+        offset = expr_binary(EXPR_ADD, expr_binary(EXPR_MUL, offset, extent), subscript);
+        valid = both(valid, both(expr_binary(EXPR_GE, subscript, zero),
+                                 expr_binary(EXPR_LT, subscript, extent)));
+    }
+    return expr_select(valid, expr_plus(offset, 1), zero);
 }

@@ -28,5 +28,8 @@ bool same_extents(const Var *a, const Var *b);
 bool same_subscripts(const Expr *a, const Expr *b);
 /* Whether a <= b can be seen from their difference. */
 bool is_at_most(Expr *a, Expr *b);
+bool is_equal(Expr *a, Expr *b);
 /* The least or greatest value of an integer expression over the kernel's box, or NULL. */
 Expr *kernel_bound(const Kernel *kernel, Expr *expr, bool is_greatest);
+/* 1 + the element's row-major offset; 0 if it is out of bounds or `guard` (may be NULL) fails. */
+Expr *indirect_address(const Expr *element, Expr *guard);

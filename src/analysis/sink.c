@@ -91,8 +91,8 @@ static Expr *remembered(Nest *nest, Block *block, const Stmt *user, Expr *value)
     GPtrArray *reads = list_new(nest->context);
     expr_collect_vars(value, reads);
     FOR_EACH (Var, var, reads)
-        is_stable &= !list_has(nest->varying, var) ||
-                     g_hash_table_contains(nest->former->source_loops, var);
+        is_stable &=
+            !list_has(nest->varying, var) || g_hash_table_contains(nest->former->source_loops, var);
     if (is_stable)
         return value;
     guint place = 0;
@@ -155,7 +155,8 @@ static void keep_scalars(Nest *nest, const GPtrArray *path)
         if (stmt->kind == STMT_IF)
             stmt_collect_reads(loop, later);
         FOR_EACH (Var, var, before)
-            if (!var->rank && list_has(later, var) && !g_hash_table_contains(nest->reductions, var) &&
+            if (!var->rank && list_has(later, var) &&
+                !g_hash_table_contains(nest->reductions, var) &&
                 !g_hash_table_contains(nest->former->source_loops, var))
                 nest_scalar_to_array(nest, loop, var);
     }

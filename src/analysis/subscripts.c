@@ -43,11 +43,6 @@ static Expr *plain(const Nest *nest, const Item *place, Expr *subscript)
     return !loops || (is_one_bit(loops) && is_linear(nest, place, subscript)) ? subscript : NULL;
 }
 
-static bool is_equal(Expr *a, Expr *b)
-{
-    return is_at_most(a, b) && is_at_most(b, a);
-}
-
 /* A subscript that is in bounds is fixed by its value modulo the extent. */
 static Expr *without_modulus(Expr *subscript, Expr *extent)
 {
@@ -57,7 +52,8 @@ static Expr *without_modulus(Expr *subscript, Expr *extent)
         Expr *atom = linear.terms[k].atom, *const *x = atom->operands;
         bool is_mask = atom->kind == EXPR_BIT_AND && x[1]->kind == EXPR_INTEGER &&
                        expr_is_integer(extent, x[1]->integer + 1) && is_one_bit(extent->integer);
-        if (is_mask || ((atom->kind == EXPR_REM || atom->kind == EXPR_WRAP) && is_equal(x[1], extent)))
+        if (is_mask ||
+            ((atom->kind == EXPR_REM || atom->kind == EXPR_WRAP) && is_equal(x[1], extent)))
             atom = without_modulus(x[0], extent);
         Expr *factor = expr_integer(subscript->context, linear.terms[k].factor);
         sum = expr_binary(EXPR_ADD, sum, expr_binary(EXPR_MUL, factor, atom));
@@ -115,7 +111,8 @@ static Expr *moving_branch(const Nest *nest, const Item *place, Expr *subscript,
     return NULL;
 }
 
-static Expr *periodic(const Nest *nest, const Item *place, Expr *subscript, Expr *extent, Var *index)
+static Expr *periodic(const Nest *nest, const Item *place, Expr *subscript, Expr *extent,
+                      Var *index)
 {
     if (!extent || loops_in(nest, place, extent))
         return NULL;
@@ -215,7 +212,8 @@ static Expr *resolve(Nest *nest, const Item *place, Expr *load, int d)
             Expr *value = resolve(nest, place, with_subscript(load, d, at), d + 1);
             if (!value)
                 return NULL;
-            choice = choice ? expr_select(expr_binary(EXPR_EQ, subscript, at), value, choice) : value;
+            choice =
+                choice ? expr_select(expr_binary(EXPR_EQ, subscript, at), value, choice) : value;
         }
         return choice;
     }
@@ -225,8 +223,8 @@ static Expr *resolve(Nest *nest, const Item *place, Expr *load, int d)
         return then && otherwise ? expr_select(parts[0], then, otherwise) : NULL;
     }
     Expr *extent = load->var->extents[d];
-    if (loops != ~0U && is_linear(nest, place, extent ? without_modulus(subscript, extent) : subscript) &&
-        !index)
+    if (loops != ~0U &&
+        is_linear(nest, place, extent ? without_modulus(subscript, extent) : subscript) && !index)
         reject_mixed(nest, place, load, loops);
     return NULL;
 }
@@ -267,4 +265,17 @@ Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target)
         if (!plain(nest, place, resolved->operands[d]))
             return NULL;
     return resolved;
+}
+
+Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPtrArray *unknown)
+{
+    for (int d = 0; d < load->count; d++) {
+        Expr *subscript = load->operands[d], *extent = load->var->extents[d];
+        if (!expr_uses_any(subscript, unknown) && plain(nest, place, subscript))
+            continue;
+        Expr *below = expr_binary(EXPR_MIN, subscript, expr_plus(extent, -1));
+        load =
+            with_subscript(load, d, expr_binary(EXPR_MAX, below, expr_integer(nest->context, 0)));
+    }
+    return load;
 }

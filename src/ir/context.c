@@ -132,3 +132,10 @@ void refuse(Context *context, Position at, const char *advice, const char *cause
     context->refusal = message->str;
     longjmp(context->on_refusal, 1);
 }
+
+GPtrArray *list_copy(Context *context, const GPtrArray *list)
+{
+    GPtrArray *copy = list_new(context);
+    g_ptr_array_extend(copy, (GPtrArray *)list, NULL, NULL);
+    return copy;
+}

@@ -29,6 +29,7 @@ void *context_alloc(Context *context, size_t bytes); /* zeroed */
 char *context_printf(Context *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GString *context_string(Context *context);
 GPtrArray *list_new(Context *context);
+GPtrArray *list_copy(Context *context, const GPtrArray *list);
 GHashTable *table_new(Context *context); /* keyed by address; never iterate it, its order varies */
 GHashTable *name_table_new(Context *context);
 /* Calls `release(object)` at context_free, latest first, so a refusal leaks nothing. */

@@ -1,0 +1,122 @@
+/* The sweeps, and the table that tells the jobs about the model. */
+#include "emit/emit.h"
+
+#include "emit/sweep.h"
+#include "emit/writer.h"
+#include "schedule/schedule.h"
+
+static void add_file(GPtrArray *files, Context *context, const char *name, const char *text)
+{
+    HostFile *file = NEW(context, HostFile);
+    *file = (HostFile){context_printf(context, "%s.c", name), text};
+    g_ptr_array_add(files, file);
+}
+
+static void write_parameters(Writer *writer, const Program *program)
+{
+    line(writer, "static const YlParameter parameters[] = {");
+    FOR_EACH (Parameter, parameter, program->parameters) {
+        const Var *var = parameter->var;
+        const struct {
+            bool holds;
+            const char *member;
+        } roles[] = {{parameter->is_input, "is_input"},   {parameter->is_optional, "is_optional"},
+                     {parameter->is_output, "is_output"}, {parameter->is_control, "is_control"},
+                     {parameter->is_cost, "is_cost"},     {parameter->is_flat, "is_flat"}};
+        GString *members = context_string(writer->context);
+        for (size_t k = 0; k < G_N_ELEMENTS(roles); k++)
+            if (roles[k].holds)
+                g_string_append_printf(members, ", .%s = true", roles[k].member);
+        line(writer, "{%s, %s, .rank = %d, .array = %d%s},",
+             string_literal(writer->context, parameter->name), runtime_type(var->type), var->rank,
+             var->rank ? array_number(writer, var) : -1, members->str);
+    }
+    if (program->exit_status || !program->parameters->len)
+        line(writer, "{\"status\", YL_INT, .is_output = true},");
+    line(writer, "};\n");
+}
+
+static void write_extents(Writer *writer, const Program *program)
+{
+    line(writer,
+         "static void yl_model_extents(const YlValue *values, int yl_parameter, long *yl_extents)");
+    line(writer, "{");
+    writer->is_speculative = true;
+    FOR_EACH (Parameter, parameter, program->parameters)
+        if (!parameter->var->rank && !type_is_real(parameter->var->type))
+            line(writer, "const %s %s = values[%u].integer;", type_name(parameter->var->type),
+                 name_of(writer, parameter->var), parameter_at);
+    FOR_EACH (Parameter, parameter, program->parameters) {
+        if (!parameter->var->rank)
+            continue;
+        line(writer, "if (yl_parameter == %u) {", parameter_at);
+        for (int d = 0; d < parameter->var->rank; d++)
+            line(writer, "yl_extents[%d] = %s;", d, code_of(writer, parameter->var->extents[d]));
+        line(writer, "}");
+    }
+    line(writer, "}\n");
+}
+
+static bool uses_float(const Program *program)
+{
+    GPtrArray *vars = list_new(program->context);
+    block_collect_reads(program->body, vars);
+    block_collect_writes(program->body, vars);
+    FOR_EACH (Var, var, vars)
+        if (var->type == TYPE_FLOAT)
+            return true;
+    return false;
+}
+
+static const char *model_text(const Plan *plan, const Program *program, int sweep_count)
+{
+    Writer writer = writer_new(plan);
+    line(
+        &writer,
+        "#include \"yaolayout/kernel.h\"\n#include \"yaolayout/model.h\"\n\n#include <stdlib.h>\n");
+    line(&writer, "extern const YlLayout yl_layout;");
+    for (int kind = 0; kind < sweep_count; kind++)
+        line(&writer, "%s;", sweep_signature(plan->context, kind));
+    line(&writer, "%s", "");
+    write_parameters(&writer, program);
+    write_extents(&writer, program);
+    line(&writer, "const YlModel yl_model = {");
+    line(&writer, ".name = %s,", string_literal(plan->context, program->name));
+    line(&writer, ".parameter_count = %u,",
+         program->parameters->len + (program->exit_status != NULL));
+    line(&writer, ".parameters = parameters,");
+    line(&writer, ".layout = &yl_layout,");
+    line(&writer, ".extents = yl_model_extents,");
+    line(&writer, ".uses_float = %s,", uses_float(program) ? "true" : "false");
+    for (int kind = 0; kind < sweep_count; kind++)
+        line(&writer, ".%s = yl_model_%s,", sweep_name(kind), sweep_name(kind));
+    line(&writer, "};");
+    return writer.text->str;
+}
+
+GPtrArray *emit_program(const Plan *plan)
+{
+    Context *context = plan->context;
+    GPtrArray *files = list_new(context);
+    Program *primal = schedule_primal(plan->kernels);
+    bool has_controls = false;
+    FOR_EACH (Parameter, parameter, primal->parameters)
+        has_controls |= parameter->is_control;
+    int sweep_count = has_controls ? SWEEP_ADJOINT + 1 : 1;
+    /* The longest to compile comes first. */
+    for (int kind = sweep_count; kind--;) {
+        Sweep sweep = kind == SWEEP_ADJOINT   ? adjoint_of(primal)
+                      : kind == SWEEP_TANGENT ? tangent_of(primal)
+                                              : (Sweep){.program = primal};
+        schedule_sweep(sweep.program);
+        add_file(files, context, sweep_name(kind), sweep_text(plan, &sweep, kind));
+    }
+    add_file(files, context, "model", model_text(plan, primal, sweep_count));
+    add_file(files, context, "main",
+             context_printf(
+                 context,
+                 "#include \"yaolayout/model.h\"\n\nextern const YlModel yl_model;\n\n"
+                 "int main(int argc, char **argv)\n{\n    return %s(argc, argv, &yl_model);\n}\n",
+                 primal->is_whole_program ? "yl_program_main" : "yl_main"));
+    return files;
+}

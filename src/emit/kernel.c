@@ -1,0 +1,418 @@
+/* A kernel as C: a function over any box and any views, which knows nothing of the layout. */
+#include "analysis/shape.h"
+#include "analysis/tidy.h"
+#include "emit/writer.h"
+
+#include <string.h>
+
+/* Recurrences along rows advance this many rows together, to fill the time that each waits. */
+enum { LANES = 4 };
+
+typedef struct {
+    Stmt *stmt;
+    const Kernel *kernel;
+    GPtrArray *ports;
+    const KernelLoop *inner, *jammed; /* either may be NULL */
+    GHashTable *elements;             /* reference, by value, to its text; stores apart */
+    GHashTable *targets;
+    GPtrArray *reassigned;
+    bool is_address;
+} Body;
+
+static bool spell_load(GString *out, const Expr *expr, void *data);
+
+/* The engine fills the cells beyond a periodic seam, so an address does not wrap. */
+static const char *subscript_code(Writer *writer, const Port *port, const Expr *reference, int d)
+{
+    Body *body = writer->data;
+    const Expr *subscript = reference->operands[d];
+    bool was_address = body->is_address;
+    body->is_address = port->subscripts[d].kind != SUBSCRIPT_ANY;
+    const char *code = code_of(writer, port->subscripts[d].wraps && subscript->kind == EXPR_WRAP
+                                           ? subscript->operands[0]
+                                           : subscript);
+    body->is_address = was_address;
+    return code;
+}
+
+static bool moves_in_row(const Body *body, const Port *port, int d)
+{
+    const Subscript *subscript = &port->subscripts[d];
+    return subscript->kind == SUBSCRIPT_ANY ||
+           (subscript->kind == SUBSCRIPT_ALONG &&
+            &body->kernel->loops[subscript->loop] == body->inner);
+}
+
+/* The part of an element's offset that is the same along a row, or the part that is not. */
+static const char *offset_code(Writer *writer, guint view, const Expr *reference, bool of_row)
+{
+    const Body *body = writer->data;
+    const Port *port = body->ports->pdata[view];
+    GString *code = context_string(writer->context);
+    int last = reference->count - 1;
+    for (int d = 0; d <= last; d++) {
+        if ((d < last && !moves_in_row(body, port, d)) != of_row)
+            continue;
+        g_string_append(code, code->len || of_row ? " + " : "");
+        const char *subscript = subscript_code(writer, port, reference, d);
+        if (d < last)
+            g_string_append_printf(code, "YL_STEP(views[%u], %d, %s)", view, d, subscript);
+        else
+            g_string_append(code, subscript);
+    }
+    return code->str;
+}
+
+typedef struct {
+    const char *row;
+    guint view;
+    const char *value; /* once it is in a scalar */
+} Element;
+
+static const char *element_code(Writer *writer, const Element *element, const Expr *reference)
+{
+    const Body *body = writer->data;
+    return context_printf(writer->context, "%s%s[%s]", element->row, body->jammed ? "[lane]" : "",
+                          offset_code(writer, element->view, reference, false));
+}
+
+static bool spell_load(GString *out, const Expr *expr, void *data)
+{
+    Writer *writer = data;
+    const Body *body = writer->data;
+    if (expr->count) {
+        const Element *element = g_hash_table_lookup(body->elements, expr);
+        g_string_append(out, element->value ? element->value : element_code(writer, element, expr));
+        return true;
+    }
+    /* Indices count in `long`, for the sake of addresses. */
+    for (int l = 0; !body->is_address && l < body->kernel->loop_count; l++)
+        if (body->kernel->loops[l].index == expr->var && expr->type != TYPE_LONG)
+            g_string_append_printf(out, "(%s)", type_name(expr->type));
+    return false;
+}
+
+static GHashTable *expr_table(Context *context)
+{
+    return context_own(context, g_hash_table_new((GHashFunc)expr_hash, expr_same),
+                       (GDestroyNotify)g_hash_table_unref);
+}
+
+static void write_rows(Writer *writer, Writer *declarations)
+{
+    Body *body = writer->data;
+    GHashTable *rows = name_table_new(writer->context);
+    FOR_EACH (Port, port, body->ports)
+        FOR_EACH (Expr, reference, port->references) {
+            const char *type =
+                context_printf(writer->context, "%s%s", port->mode == PORT_WRITE ? "" : "const ",
+                               type_name(port->array->type));
+            const char *start =
+                context_printf(writer->context, "(%s *)views[%u].data + (views[%u].origin%s)", type,
+                               port_at, port_at, offset_code(writer, port_at, reference, true));
+            const char *row = g_hash_table_lookup(rows, start);
+            if (!row) {
+                row = fresh_name(writer, context_printf(writer->context, "%s_%s", port->array->name,
+                                                        port->mode == PORT_WRITE ? "out" : "row"));
+                g_hash_table_insert(rows, (void *)start, (void *)row);
+                if (body->jammed) {
+                    line(declarations, "%s *%s[%d];", type, row, LANES);
+                    line(writer, "%s[lane] = %s;", row, start);
+                } else {
+                    line(writer, "%s *%s = %s;", type, row, start);
+                }
+            }
+            Element *element = NEW(writer->context, Element);
+            *element = (Element){row, port_at, NULL};
+            g_hash_table_insert(port->mode == PORT_WRITE ? body->targets : body->elements,
+                                reference, element);
+        }
+}
+
+/* Every load comes before any store, since a kernel may run in place; and before any branch,
+ * so that the loop vectorises. */
+static void write_loads(Writer *writer, bool of_row)
+{
+    const Body *body = writer->data;
+    FOR_EACH (Port, port, body->ports) {
+        bool is_known = port->mode != PORT_WRITE,
+             moves = port->mode == PORT_CARRIED || body->jammed;
+        for (int d = 0; d < port->array->rank; d++) {
+            is_known &= port->subscripts[d].kind != SUBSCRIPT_ANY;
+            moves |= moves_in_row(body, port, d);
+        }
+        for (guint k = 0; is_known && moves != of_row && k < port->references->len; k++) {
+            const Expr *load = port->references->pdata[k];
+            Element *element = g_hash_table_lookup(body->elements, load);
+            const char *code = element_code(writer, element, load);
+            element->value = fresh_name(writer, port->array->name);
+            line(writer, "const %s %s = %s;", type_name(load->type), element->value, code);
+        }
+    }
+}
+
+static void write_code(Writer *writer, const Stmt *stmt)
+{
+    write_plain(writer, stmt, write_code);
+}
+
+static void write_iteration(Writer *writer)
+{
+    const Body *body = writer->data;
+    write_loads(writer, false);
+    FOR_EACH (Var, scalar, body->reassigned)
+        line(writer, "%s %s = 0;", type_name(scalar->type), name_of(writer, scalar));
+    FOR_EACH (Stmt, stmt, body->stmt->body)
+        if (is_store(stmt))
+            line(writer, "%s = %s;",
+                 element_code(writer, g_hash_table_lookup(body->targets, stmt->target),
+                              stmt->target),
+                 code_of(writer, stmt->value));
+        else if (stmt->kind == STMT_ASSIGN && !list_has(body->reassigned, stmt->target->var))
+            line(writer, "const %s %s = %s;", type_name(stmt->target->type),
+                 name_of(writer, stmt->target->var), code_of(writer, stmt->value));
+        else
+            write_code(writer, stmt);
+}
+
+static void open_loop(Writer *writer, int l, long step)
+{
+    const KernelLoop *loop = &((Body *)writer->data)->kernel->loops[l];
+    const char *index = name_of(writer, loop->index);
+    const char *advance = step == 1 ? (loop->is_descending ? "--" : "++")
+                                    : context_printf(writer->context, " %c= %ld",
+                                                     loop->is_descending ? '-' : '+', step);
+    if (!loop->is_descending)
+        line(writer, "for (long %s = box->lo[%d]; %s < box->hi[%d]; %s%s) {", index, l, index, l,
+             index, advance);
+    else if (step == 1)
+        line(writer, "for (long %s = box->hi[%d] - 1; %s >= box->lo[%d]; %s--) {", index, l, index,
+             l, index);
+    else
+        line(writer,
+             "for (long %s = box->hi[%d] - 1 - (box->hi[%d] - 1 - box->lo[%d]) %% %ld; %s >= "
+             "box->lo[%d]; %s%s) {",
+             index, l, l, l, step, index, l, index, advance);
+}
+
+static void write_jammed_loops(Writer *writer)
+{
+    const Body *body = writer->data;
+    int l = (int)(body->jammed - body->kernel->loops);
+    const char *index = name_of(writer, body->jammed->index);
+    const char *first = fresh_name(writer, context_printf(writer->context, "first_%s", index));
+    line(writer, "for (long %s = box->lo[%d]; %s < box->hi[%d]; %s += %d) {", first, l, first, l,
+         first, LANES);
+    line(writer, "const long lanes = yl_min_long(%d, box->hi[%d] - %s);", LANES, l, first);
+    Writer rows = *writer;
+    rows.text = context_string(writer->context);
+    line(&rows, "for (long lane = 0, %s = %s; lane < lanes; lane++, %s++) {", index, first, index);
+    write_rows(&rows, writer);
+    line(&rows, "}");
+    g_string_append(writer->text, rows.text->str);
+    open_loop(writer, (int)(body->inner - body->kernel->loops), body->inner->step);
+    line(writer, "#pragma GCC unroll %d", LANES);
+    line(writer, "for (long lane = 0, %s = %s; lane < %d; lane++, %s++) {", index, first, LANES,
+         index);
+    line(writer, "if (lane == lanes) break;");
+}
+
+static void write_loops(Writer *writer)
+{
+    Body *body = writer->data;
+    const Kernel *kernel = body->kernel;
+    int depth = writer->depth;
+    for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
+        if (loop->is_pinned)
+            line(writer, "const long %s = box->lo[%d];", name_of(writer, loop->index),
+                 (int)(loop - kernel->loops));
+    for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
+        if (!loop->is_pinned && loop != body->inner && loop != body->jammed)
+            open_loop(writer, (int)(loop - kernel->loops), loop->step);
+    if (body->jammed) {
+        write_jammed_loops(writer);
+    } else {
+        write_rows(writer, NULL);
+        write_loads(writer, true);
+        if (body->inner && body->inner->kind == LOOP_PARALLEL && !body->reassigned->len)
+            line(writer, "#pragma omp simd");
+        if (body->inner)
+            open_loop(writer, (int)(body->inner - kernel->loops), body->inner->step);
+    }
+    write_iteration(writer);
+    while (writer->depth > depth)
+        line(writer, "}");
+}
+
+static void choose_inner_loops(Body *body)
+{
+    const KernelLoop *outer = NULL;
+    for (int l = 0; l < body->kernel->loop_count; l++)
+        if (!body->kernel->loops[l].is_pinned) {
+            outer = body->inner;
+            body->inner = &body->kernel->loops[l];
+        }
+    if (outer && outer->kind == LOOP_PARALLEL && outer->step == 1 &&
+        body->inner->kind != LOOP_PARALLEL && !body->reassigned->len)
+        body->jammed = outer;
+}
+
+static void write_body(Writer *definitions, Stmt *stmt, GPtrArray *ports, const char *name,
+                       const GPtrArray *scalars)
+{
+    Context *context = definitions->context;
+    Body body = {stmt,
+                 stmt->kernel,
+                 ports,
+                 .elements = expr_table(context),
+                 expr_table(context),
+                 reassigned_scalars(context, stmt->body)};
+    Writer writer = writer_new(definitions->plan);
+    writer.text = definitions->text;
+    writer.is_speculative = true;
+    writer.spell_load = spell_load;
+    writer.data = &body;
+    choose_inner_loops(&body);
+    if (scalars->len) {
+        line(&writer, "typedef struct {");
+        FOR_EACH (Var, scalar, scalars)
+            line(&writer, "%s %s;", type_name(scalar->type), name_of(&writer, scalar));
+        line(&writer, "} %s_scalars;\n", name);
+    }
+    line(&writer, "static void %s_body(const YlBox *box, const YlView *views, const void *scalars)",
+         name);
+    line(&writer, "{");
+    FOR_EACH (Var, scalar, scalars)
+        line(&writer, "const %s %s = ((const %s_scalars *)scalars)->%s;", type_name(scalar->type),
+             name_of(&writer, scalar), name, name_of(&writer, scalar));
+    bool has_tape = stmt_contains(stmt, 1U << STMT_PUSH);
+    if (has_tape)
+        line(&writer, "YlTape tape = {0};");
+    write_loops(&writer);
+    if (has_tape)
+        line(&writer, "yl_tape_free(&tape);");
+    line(&writer, "}\n");
+}
+
+static void describe_port(Writer *writer, const Port *port, bool is_home)
+{
+    static const char *const kinds[] = {"YL_ALONG", "YL_FIXED", "YL_ANY"};
+    static const char *const modes[] = {"YL_READ", "YL_CARRIED", "YL_WRITE"};
+    bool defines = !is_home && port->mode == PORT_WRITE && port->array->is_pointwise;
+    GString *subscripts = context_string(writer->context);
+    for (const Subscript *s = port->subscripts; s < port->subscripts + port->array->rank; s++)
+        g_string_append_printf(subscripts, "%s{%s, %d, %ld, %ld, %ld}", subscripts->len ? ", " : "",
+                               kinds[s->kind], s->loop, s->scale, s->low, s->high);
+    line(writer, "{%s, %d, {%s}, %s},",
+         is_home   ? "YL_HOME"
+         : defines ? "YL_DEFINE"
+                   : modes[port->mode],
+         array_number(writer, port->array), subscripts->str, runtime_type(port->array->type));
+}
+
+static void describe(Writer *writer, const Stmt *stmt, const GPtrArray *ports, const char *name,
+                     bool has_scalars)
+{
+    static const char *const kinds[] = {"YL_PARALLEL", "YL_REDUCTION", "YL_SERIAL"};
+    const Kernel *kernel = stmt->kernel;
+    line(writer, "static const YlPort ports[] = {");
+    FOR_EACH (Port, port, ports)
+        describe_port(writer, port, kernel->home && port_at + 1 == ports->len);
+    line(writer, "};");
+    GString *loops = context_string(writer->context);
+    for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
+        g_string_append_printf(
+            loops, "%s{%s, %ld, %s, %s}", loops->len ? ", " : "", kinds[loop->kind], loop->step,
+            loop->is_descending ? "true" : "false", loop->is_whole ? "true" : "false");
+    line(writer, "static const YlKernel yl_kernel = {%s_body, %d, %s, %d, {%s}, %u, ports};", name,
+         stmt->phase,
+         has_scalars ? context_printf(writer->context, "sizeof(%s_scalars)", name) : "0",
+         kernel->loop_count, loops->str, ports->len);
+}
+
+static void write_argument(Writer *writer, const Port *port)
+{
+    Expr *bases[MAX_RANK], *periods[MAX_RANK];
+    bool has_base = false, wraps = false;
+    int rank = port->array->rank;
+    for (int d = 0; d < rank; d++) {
+        bases[d] = port->subscripts[d].base;
+        periods[d] = port->subscripts[d].wraps ? port->subscripts[d].period
+                                               : expr_integer(writer->context, 0);
+        has_base |= !expr_is_integer(bases[d], 0);
+        wraps |= port->subscripts[d].wraps;
+    }
+    line(writer, "{.field = %s%s%s},", name_of(writer, port->array),
+         has_base
+             ? context_printf(writer->context, ", .bases = {%s}", codes_of(writer, bases, rank))
+             : "",
+         wraps
+             ? context_printf(writer->context, ", .periods = {%s}", codes_of(writer, periods, rank))
+             : "");
+}
+
+static void write_launch(Writer *writer, const Stmt *stmt, const GPtrArray *ports, const char *name,
+                         const GPtrArray *scalars)
+{
+    const Kernel *kernel = stmt->kernel;
+    Expr *firsts[MAX_RANK], *ends[MAX_RANK];
+    for (int l = 0; l < kernel->loop_count; l++) {
+        firsts[l] = kernel->loops[l].first;
+        ends[l] = expr_plus(kernel->loops[l].last, 1);
+    }
+    line(writer, "const YlBox box = {{%s}, {%s}};", codes_of(writer, firsts, kernel->loop_count),
+         codes_of(writer, ends, kernel->loop_count));
+    line(writer, "const YlArgument arguments[] = {");
+    FOR_EACH (Port, port, ports)
+        write_argument(writer, port);
+    line(writer, "};");
+    GString *values = context_string(writer->context);
+    FOR_EACH (Var, scalar, scalars)
+        g_string_append_printf(values, "%s%s", scalar_at ? ", " : "", name_of(writer, scalar));
+    line(writer, "yl_launch(engine, &yl_kernel, &box, arguments, %s);",
+         scalars->len ? context_printf(writer->context, "&(%s_scalars){%s}", name, values->str)
+                      : "NULL");
+}
+
+static GPtrArray *outer_scalars(Context *context, Stmt *stmt, const GPtrArray *reads)
+{
+    GPtrArray *scalars = list_new(context), *own = stmt_writes(context, stmt);
+    FOR_EACH (Var, var, reads)
+        if (!var->rank && !list_has(own, var))
+            g_ptr_array_add(scalars, var);
+    return scalars;
+}
+
+const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const char *name)
+{
+    Context *context = caller->context;
+    GPtrArray *ports = kernel_ports(context, stmt), *body_reads = list_new(context);
+    block_collect_reads(stmt->body, body_reads);
+    GPtrArray *scalars = outer_scalars(context, stmt, body_reads);
+    line(definitions, "/* %s */", source_lines(context, stmt));
+    write_body(definitions, stmt, ports, name, scalars);
+
+    if (stmt->kernel->home)
+        g_ptr_array_add(ports, kernel_port_of(stmt, stmt->kernel->home, PORT_READ));
+    GPtrArray *passed = list_new(context);
+    FOR_EACH (Port, port, ports)
+        list_add_once(passed, port->array);
+    g_ptr_array_extend(passed, outer_scalars(context, stmt, stmt_reads(context, stmt)), NULL, NULL);
+    Writer writer = writer_new(caller->plan);
+    writer.text = definitions->text;
+    writer.is_speculative = true;
+    fresh_name(&writer, "ports");
+    GString *parameters = context_string(context), *arguments = context_string(context);
+    FOR_EACH (Var, var, passed) {
+        g_string_append_printf(parameters, ", %s%s%s", var->rank ? "YlField" : type_name(var->type),
+                               var->rank ? " **" : " ", name_of(&writer, var));
+        g_string_append_printf(arguments, ", %s%s", var->rank ? "&" : "", name_of(caller, var));
+    }
+    line(&writer, "static __attribute__((noinline)) void %s(YlEngine *engine%s)", name,
+         parameters->str);
+    line(&writer, "{");
+    describe(&writer, stmt, ports, name, scalars->len);
+    write_launch(&writer, stmt, ports, name, scalars);
+    line(&writer, "}\n");
+    return context_printf(context, "%s(engine%s)", name, arguments->str);
+}

@@ -1,0 +1,352 @@
+#include "emit/sweep.h"
+
+#include "analysis/flow.h"
+#include "emit/writer.h"
+#include "ir/kernel.h"
+
+typedef struct {
+    const Sweep *sweep;
+    SweepKind kind;
+    Writer definitions;
+    GPtrArray *sums;     /* scalars, by the number of their running sum */
+    GHashTable *wholes;  /* array to the name of its copy, inside a STMT_WHOLE */
+    const char *way_out; /* the label that a failed check jumps to */
+} Emitter;
+
+const char *sweep_name(SweepKind kind)
+{
+    static const char *const names[] = {"forward", "tangent", "adjoint"};
+    return names[kind];
+}
+
+const char *sweep_signature(Context *context, SweepKind kind)
+{
+    return context_printf(context, "const char *yl_model_%s(YlEngine *engine, YlValue *values%s)",
+                          sweep_name(kind), kind == SWEEP_FORWARD ? "" : ", YlValue *partners");
+}
+
+static bool spell_element(GString *out, const Expr *expr, void *data)
+{
+    Writer *writer = data;
+    const Emitter *emitter = writer->data;
+    if (expr->count)
+        g_string_append_printf(out, "YL_AT(%s, %s, %s)", type_name(expr->type),
+                               (char *)g_hash_table_lookup(emitter->wholes, expr->var),
+                               codes_of(writer, expr->operands, expr->count));
+    return expr->count > 0;
+}
+
+static void write_stmt(Writer *writer, const Stmt *stmt);
+
+static void write_whole(Writer *writer, Stmt *stmt)
+{
+    Emitter *emitter = writer->data;
+    GPtrArray *written = stmt_writes(writer->context, stmt), *arrays = list_new(writer->context);
+    GPtrArray *mentioned = stmt_reads(writer->context, stmt);
+    stmt_collect_writes(stmt, mentioned);
+    line(writer, "/* %s, alike on every rank */", source_lines(writer->context, stmt));
+    line(writer, "{");
+    emitter->wholes = table_new(writer->context);
+    FOR_EACH (Var, array, mentioned) {
+        if (!array->rank)
+            continue;
+        const char *copy =
+            fresh_name(writer, context_printf(writer->context, "whole_%s", array->name));
+        g_hash_table_insert(emitter->wholes, array, (void *)copy);
+        g_ptr_array_add(arrays, array);
+        line(writer, "YlWhole %s = yl_whole_begin(engine, %s);", copy, name_of(writer, array));
+    }
+    bool may_fail = stmt_contains(stmt, 1U << STMT_FAIL);
+    emitter->way_out = fresh_name(writer, "put_back");
+    write_block(writer, stmt->body, write_stmt);
+    if (may_fail)
+        line(writer, "%s:;", emitter->way_out);
+    FOR_EACH (Var, array, arrays)
+        line(writer, "yl_whole_end(engine, &%s, %s%s);",
+             (char *)g_hash_table_lookup(emitter->wholes, array),
+             list_has(written, array) ? "&" : "",
+             list_has(written, array) ? name_of(writer, array) : "NULL");
+    if (may_fail)
+        line(writer, "if (failure) goto done;");
+    line(writer, "}");
+    emitter->wholes = NULL;
+    emitter->way_out = "done";
+}
+
+static void write_host(Writer *writer, const Stmt *stmt)
+{
+    const Emitter *emitter = writer->data;
+    Context *context = writer->context;
+    GString *addresses = context_string(context);
+    GPtrArray *results = list_new(context);
+    line(writer, "{");
+    line(writer, "extern void %s(void *const *arguments);", stmt->host->routine);
+    FOR_EACH (HostArgument, argument, stmt->host->arguments) {
+        const char *address, *bytes;
+        if (argument->array) {
+            const char *copy = g_hash_table_lookup(emitter->wholes, argument->array);
+            address = context_printf(context, "%s.data", copy);
+            bytes = context_printf(context, "%s.bytes", copy);
+        } else {
+            const char *type = type_name(argument->value->type),
+                       *code = code_of(writer, argument->value);
+            address = argument->is_written ? context_printf(context, "&%s", code)
+                                           : context_printf(context, "&(%s){%s}", type, code);
+            bytes = context_printf(context, "sizeof(%s)", type);
+        }
+        g_string_append_printf(addresses, "%s, ", address);
+        if (argument->is_written)
+            g_ptr_array_add(results,
+                            context_printf(context, "arguments[%u], %s", argument_at, bytes));
+    }
+    line(writer, "void *const arguments[] = {%sNULL};", addresses->str);
+    line(writer, "if (yl_is_host(engine)) %s(arguments);", stmt->host->routine);
+    FOR_EACH (char, result, results)
+        line(writer, "yl_from_host(engine, %s);", result);
+    line(writer, "}");
+}
+
+static guint sum_number(const Emitter *emitter, Var *scalar)
+{
+    guint number = 0;
+    list_add_once(emitter->sums, scalar);
+    g_ptr_array_find(emitter->sums, scalar, &number);
+    return number;
+}
+
+static void write_reduction(Writer *writer, const Stmt *stmt)
+{
+    const char *scalar = name_of(writer, stmt->var), *terms = name_of(writer, stmt->other);
+    if (stmt->reduction == EXPR_ADD) {
+        line(writer, "yl_sum(engine, %u, %s);", sum_number(writer->data, stmt->var), terms);
+        return;
+    }
+    line(writer, "{");
+    line(writer, "double yl_best = %s;", scalar);
+    line(writer, "long yl_at[YL_MAX_RANK];");
+    line(writer, "if (yl_extreme(engine, %s, %d, &yl_best, yl_at)) {", terms,
+         stmt->reduction == EXPR_MAX ? 1 : -1);
+    line(writer, "%s = yl_best;", scalar);
+    for (int d = 0; d < MAX_RANK && stmt->positions[d]; d++)
+        line(writer, "%s = yl_at[%d];", name_of(writer, stmt->positions[d]), d);
+    line(writer, "}");
+    line(writer, "}");
+}
+
+/* Returns false for a statement that is not about a whole array. */
+static bool write_on_array(Writer *writer, const Stmt *stmt)
+{
+    static const char *const modes[] = {"YL_GATHER", "YL_TAKE", "YL_ADD", "YL_STORE"};
+    const Var *array = stmt->var;
+    if (!array || !array->rank)
+        return false;
+    const char *name = name_of(writer, array),
+               *other = stmt->other ? name_of(writer, stmt->other) : NULL;
+    if (stmt->kind == STMT_DECLARE && other)
+        line(writer, "yl_declare_like(engine, &%s, %s);", name, other);
+    else if (stmt->kind == STMT_DECLARE)
+        line(writer, "yl_declare(engine, &%s, %d, %s, %d, (long[]){%s});", name,
+             array_number(writer, array), runtime_type(array->type), array->rank,
+             codes_of(writer, array->extents, array->rank));
+    else if (stmt->kind == STMT_SWAP)
+        line(writer, "yl_swap(&%s, &%s);", name, other);
+    else if (stmt->kind == STMT_SHARE)
+        line(writer, "yl_assign(engine, &%s, yl_field_share(%s));", name, other);
+    else if (stmt->kind == STMT_RELEASE)
+        line(writer, "yl_clear(engine, &%s);", name);
+    else if (stmt->kind == STMT_PUSH)
+        line(writer, "yl_push_field(&fields, %s);", name);
+    else if (stmt->kind == STMT_POP)
+        line(writer, "yl_pop_field(engine, &fields, &%s);", name);
+    else
+        line(writer, "yl_indirect(engine, %s, &%s, &%s, %s);", modes[stmt->mode], name, other,
+             name_of(writer, stmt->where));
+    return true;
+}
+
+static void write_stmt(Writer *writer, const Stmt *stmt)
+{
+    Emitter *emitter = writer->data;
+    Context *context = writer->context;
+    if (stmt->kind == STMT_KERNEL) {
+        const char *wish = context_printf(context, "line_%d", stmt->at.line);
+        const char *name =
+            context_printf(context, "yl_%s", fresh_name(&emitter->definitions, wish));
+        line(writer, "%s;", write_kernel(writer, &emitter->definitions, (Stmt *)stmt, name));
+    } else if (stmt->kind == STMT_ASSIGN && expr_is_element(stmt->value) && !emitter->wholes) {
+        line(writer, "yl_element(engine, %s, (long[]){%s}, &%s);",
+             name_of(writer, stmt->value->var),
+             codes_of(writer, stmt->value->operands, stmt->value->count),
+             name_of(writer, stmt->target->var));
+    } else if (stmt->kind == STMT_WHOLE) {
+        write_whole(writer, (Stmt *)stmt);
+    } else if (stmt->kind == STMT_HOST) {
+        write_host(writer, stmt);
+    } else if (stmt->kind == STMT_REDUCE) {
+        write_reduction(writer, stmt);
+    } else if (stmt->kind == STMT_SETTLE) {
+        line(writer, "%s += yl_total(engine, %u);", name_of(writer, stmt->var),
+             sum_number(emitter, stmt->var));
+    } else if (stmt->kind == STMT_FAIL) {
+        const char *message =
+            context_printf(context, "%s:%d: %s", stmt->at.file, stmt->at.line, stmt->text);
+        line(writer, "failure = %s;", string_literal(context, message));
+        line(writer, "goto %s;", emitter->way_out);
+    } else if (!write_on_array(writer, stmt)) {
+        write_plain(writer, stmt, write_stmt);
+    }
+}
+
+static void collect_variables(Stmt *stmt, void *variables)
+{
+    Stmt own = *stmt;
+    own.body = own.otherwise = NULL;
+    if (!stmt->kernel) {
+        stmt_collect_reads(&own, variables);
+        stmt_collect_writes(&own, variables);
+        return;
+    }
+    g_autoptr(GPtrArray) mentioned = g_ptr_array_new();
+    g_autoptr(GPtrArray) written = g_ptr_array_new();
+    stmt_collect_reads(stmt, mentioned);
+    stmt_collect_writes(stmt, mentioned);
+    stmt_collect_writes(stmt, written);
+    if (stmt->kernel->home)
+        list_add_once(mentioned, stmt->kernel->home->var);
+    FOR_EACH (Var, var, mentioned)
+        if (var->rank || !list_has(written, var))
+            list_add_once(variables, var);
+}
+
+/* Leaves out what kernels keep to themselves. */
+static void walk_control(Block *block, GPtrArray *variables, GPtrArray *indices)
+{
+    for (guint k = 0; block && k < block->len; k++) {
+        Stmt *stmt = block->pdata[k];
+        collect_variables(stmt, variables);
+        if (stmt->kind == STMT_FOR)
+            g_ptr_array_add(indices, stmt->var);
+        walk_control(stmt->kernel ? NULL : stmt->body, variables, indices);
+        walk_control(stmt->otherwise, variables, indices);
+    }
+}
+
+static const char *member_of(const Var *var)
+{
+    return var->rank ? "field" : type_is_real(var->type) ? "real" : "integer";
+}
+
+static Var *partner_of(const Emitter *emitter, const Parameter *parameter)
+{
+    return emitter->sweep->partners ? g_hash_table_lookup(emitter->sweep->partners, parameter->var)
+                                    : NULL;
+}
+
+static bool brings_partner(const Emitter *emitter, const Parameter *parameter)
+{
+    return emitter->kind == SWEEP_TANGENT ? parameter->is_control
+                                          : emitter->kind == SWEEP_ADJOINT && is_result(parameter);
+}
+
+static bool returns_partner(const Emitter *emitter, const Parameter *parameter)
+{
+    return emitter->kind == SWEEP_TANGENT ? is_result(parameter)
+                                          : emitter->kind == SWEEP_ADJOINT && parameter->is_control;
+}
+
+static void take(Writer *writer, const Var *var, const char *source, guint place)
+{
+    line(writer, "%s = %s[%u].%s;", name_of(writer, var), source, place, member_of(var));
+    if (var->rank)
+        line(writer, "%s[%u].field = NULL;", source, place);
+}
+
+static void give(Writer *writer, const Var *var, const char *target, guint place)
+{
+    line(writer, var->rank ? "%s[%u].%s = yl_field_share(%s);" : "%s[%u].%s = %s;", target, place,
+         member_of(var), name_of(writer, var));
+}
+
+static void write_entry(Writer *writer, const Emitter *emitter)
+{
+    FOR_EACH (Parameter, parameter, emitter->sweep->program->parameters) {
+        const Var *var = parameter->var, *partner = partner_of(emitter, parameter);
+        take(writer, var, "values", parameter_at);
+        if (partner && brings_partner(emitter, parameter))
+            take(writer, partner, "partners", parameter_at);
+        if (partner && var->rank)
+            line(writer, "if (!%s) yl_declare_like(engine, &%s, %s);", name_of(writer, partner),
+                 name_of(writer, partner), name_of(writer, var));
+    }
+}
+
+static void write_exit(Writer *writer, const Emitter *emitter)
+{
+    const Program *program = emitter->sweep->program;
+    FOR_EACH (Parameter, parameter, program->parameters) {
+        const Var *var = parameter->var, *partner = partner_of(emitter, parameter);
+        if (emitter->kind == SWEEP_ADJOINT ? parameter->is_cost
+                                           : parameter->is_output || parameter->is_cost)
+            give(writer, emitter->sweep->kept_cost ? emitter->sweep->kept_cost : var, "values",
+                 parameter_at);
+        if (!returns_partner(emitter, parameter))
+            continue;
+        if (partner)
+            give(writer, partner, "partners", parameter_at);
+        else if (var->rank)
+            line(writer, "yl_declare_like(engine, &partners[%u].field, %s);", parameter_at,
+                 name_of(writer, var));
+        else
+            line(writer, "partners[%u].real = 0;", parameter_at);
+    }
+    if (program->exit_status)
+        give(writer, program->exit_status, "values", 0);
+}
+
+const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
+{
+    Context *context = plan->context;
+    const Program *program = sweep->program;
+    Emitter emitter = {sweep, kind, writer_new(plan), list_new(context), NULL, "done"};
+    Writer writer = writer_new(plan);
+    writer.spell_load = spell_element;
+    writer.data = &emitter;
+    GPtrArray *variables = list_new(context), *indices = list_new(context);
+    FOR_EACH (Parameter, parameter, program->parameters) {
+        g_ptr_array_add(variables, parameter->var);
+        if (partner_of(&emitter, parameter))
+            g_ptr_array_add(variables, partner_of(&emitter, parameter));
+    }
+    if (program->exit_status)
+        list_add_once(variables, program->exit_status);
+    walk_control(program->body, variables, indices);
+
+    line(&writer, "%s", sweep_signature(context, kind));
+    line(&writer, "{");
+    line(&writer, "const char *failure = NULL;");
+    line(&writer, "YlTape tape = {0}, fields = {0};");
+    FOR_EACH (Var, var, variables)
+        if (var->rank)
+            line(&writer, "YlField *%s = NULL;", name_of(&writer, var));
+        else if (!list_has(indices, var))
+            line(&writer, "%s %s = 0;", type_name(var->type), name_of(&writer, var));
+    write_entry(&writer, &emitter);
+    line(&writer, "%s", "");
+    write_block(&writer, program->body, write_stmt);
+    line(&writer, "\ndone:");
+    write_exit(&writer, &emitter);
+    FOR_EACH (Var, var, variables)
+        if (var->rank)
+            line(&writer, "yl_field_release(engine, %s);", name_of(&writer, var));
+    line(&writer, "yl_tape_release(engine, &fields);");
+    line(&writer, "yl_tape_free(&tape);");
+    line(&writer, "return failure;");
+    line(&writer, "}");
+    return context_printf(
+        context,
+        "/* The %s sweep. Kernels are queued as they are launched; the engine runs them in\n"
+        " * fused tiles, the inner ones while the halos are in flight. */\n"
+        "#include \"yaolayout/kernel.h\"\n#include \"yaolayout/model.h\"\n\n"
+        "#include <math.h>\n#include <stdlib.h>\n\n%s%s",
+        sweep_name(kind), emitter.definitions.text->str, writer.text->str);
+}

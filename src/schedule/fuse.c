@@ -1,0 +1,103 @@
+/* Joins neighbouring kernels over one box. A kernel reads the old versions of what it writes, so
+ * only a value that passes between different iterations keeps two apart. */
+#include "analysis/shape.h"
+#include "analysis/tidy.h"
+#include "schedule/schedule.h"
+
+/* Beyond this, a loop runs out of registers and of streams that the hardware can follow. */
+enum { MOST_PORTS = 32 };
+
+static bool same_box(const Kernel *a, const Kernel *b)
+{
+    for (int l = 0; l < a->loop_count; l++) {
+        const KernelLoop *x = &a->loops[l], *y = &b->loops[l];
+        if (x->step != y->step || x->is_pinned != y->is_pinned ||
+            x->index->type != y->index->type || !is_equal(x->first, y->first) ||
+            !is_equal(x->last, y->last))
+            return false;
+    }
+    return true;
+}
+
+static bool stores_in_bounds(const Stmt *stmt)
+{
+    FOR_EACH (Stmt, store, stmt->body)
+        if (is_store(store) && !store->target->var->is_pointwise &&
+            !kernel_stays_in_bounds(stmt->kernel, store->target))
+            return false;
+    return true;
+}
+
+static Expr *forward_store(Expr *expr, void *values)
+{
+    Expr *value = expr_is_element(expr) ? g_hash_table_lookup(values, expr->var) : NULL;
+    return value ? value : expr;
+}
+
+/* `second` with the indices of `first`, or NULL if the two cannot be one kernel. */
+static Stmt *matched(Context *context, Stmt *first, const Stmt *second)
+{
+    const Kernel *a = first->kernel, *b = second->kernel;
+    if (!a || !b || !a->home || !b->home || a->loop_count != b->loop_count ||
+        !kernel_is_parallel(a) || !kernel_is_parallel(b) || !same_box(a, b) ||
+        !stores_in_bounds(first) || !stores_in_bounds(second))
+        return NULL;
+    Stmt *copy = kernel_clone(context, second);
+    Var *between[MAX_RANK]; /* the two may use the same indices in another order */
+    for (int l = 0; l < 2 * a->loop_count; l++) {
+        int k = l % a->loop_count;
+        Var *from = l == k ? b->loops[k].index : between[k];
+        Var *to = l == k ? between[k] = var_like(from, from->name) : a->loops[k].index;
+        block_substitute(copy->body, from, expr_var(to));
+        copy->kernel->home = expr_substitute(copy->kernel->home, from, expr_var(to));
+        copy->kernel->loops[k].index = to;
+    }
+    FOR_EACH (Expr, element, stmt_elements(context, copy)) {
+        const Expr *target = kernel_target(first, element->var);
+        if (target && !same_subscripts(target, element))
+            return NULL;
+    }
+    bool fits = kernel_ports(context, first)->len + kernel_ports(context, copy)->len <= MOST_PORTS;
+    return fits && same_subscripts(a->home, copy->kernel->home) ? copy : NULL;
+}
+
+static void join(Context *context, Stmt *first, Stmt *second)
+{
+    GHashTable *values = table_new(context);
+    Block *body = list_new(context), *stores = list_new(context);
+    FOR_EACH (Stmt, stmt, first->body) {
+        if (!is_store(stmt)) {
+            g_ptr_array_add(body, stmt);
+            continue;
+        }
+        Var *array = stmt->target->var;
+        Expr *value = expr_var(var_new(context, array->name, array->type, stmt->at));
+        g_ptr_array_add(body, stmt_assign(value, stmt->value, stmt->at));
+        g_hash_table_insert(values, array, value);
+        if (!kernel_target(second, array))
+            g_ptr_array_add(stores, stmt_assign(stmt->target, value, stmt->at));
+    }
+    FOR_EACH (Stmt, stmt, second->body)
+        if (is_store(stmt))
+            stmt->value = expr_map(stmt->value, forward_store, values);
+        else
+            stmt_map(stmt, forward_store, values);
+    g_ptr_array_extend(body, second->body, NULL, NULL);
+    g_ptr_array_extend(body, stores, NULL, NULL);
+    first->body = body;
+    if (g_strcmp0(first->at.file, second->at.file) == 0)
+        first->last_line = MAX(first->last_line, second->last_line);
+    first->phase = first->phase ? first->phase : second->phase;
+    kernel_tidy(context, first);
+}
+
+void fuse_kernels(Context *context, Block *block)
+{
+    for (guint k = 1; k < block->len; k++) {
+        Stmt *second = matched(context, block->pdata[k - 1], block->pdata[k]);
+        if (!second)
+            continue;
+        join(context, block->pdata[k - 1], second);
+        g_ptr_array_remove_index(block, k--);
+    }
+}
