@@ -176,7 +176,7 @@ static void reverse_kernel_step(Step *step, const Block *block, guint place)
     Reverser *reverser = step->reverser;
     Context *context = reverser->context;
     Stmt *stmt = stmt_copy(context, block->pdata[place]);
-    GPtrArray *saved = list_new(context), *results = stmt_writes(context, stmt);
+    GPtrArray *saved = list_new(context), *results = stmt_written_vars(context, stmt);
     Block *adjoint = list_new(context), *after = list_new(context);
     reverse_kernel(reverser, stmt, adjoint, saved);
     GPtrArray *needed = needs_of(reverser, adjoint);
@@ -303,7 +303,7 @@ static void note_writes(Reverser *reverser, const Block *block, bool is_in_loop,
         Stmt own = *stmt;
         if (stmt->kind != STMT_KERNEL)
             own.body = own.otherwise = NULL;
-        FOR_EACH (Var, var, stmt_writes(reverser->context, &own))
+        FOR_EACH (Var, var, stmt_written_vars(reverser->context, &own))
             if (var->rank || (stmt->kind != STMT_FOR && stmt->kind != STMT_KERNEL &&
                               (is_in_loop || !g_hash_table_add(set, var))))
                 g_hash_table_add(reverser->changing, var);
@@ -315,7 +315,7 @@ static void note_writes(Reverser *reverser, const Block *block, bool is_in_loop,
         if (stmt->otherwise)
             note_writes(reverser, stmt->otherwise, is_in_loop, set);
         /* What is read before its one assignment has had two values. */
-        FOR_EACH (Var, var, stmt_reads(reverser->context, &own))
+        FOR_EACH (Var, var, stmt_read_vars(reverser->context, &own))
             g_hash_table_add(set, var);
         if (stmt->kind == STMT_ASSIGN && expr_uses(stmt->value, stmt->target->var))
             g_hash_table_add(reverser->changing, stmt->target->var);

@@ -8,9 +8,9 @@ static void check_host(Stmt *stmt, void *data)
     if (stmt->kind != STMT_HOST || stmt->host->is_output)
         return;
     bool reads_active = false, writes_active = false;
-    FOR_EACH (Var, var, stmt_reads(partners->context, stmt))
+    FOR_EACH (Var, var, stmt_read_vars(partners->context, stmt))
         reads_active |= g_hash_table_contains(partners->active, var);
-    FOR_EACH (Var, var, stmt_writes(partners->context, stmt))
+    FOR_EACH (Var, var, stmt_written_vars(partners->context, stmt))
         writes_active |= g_hash_table_contains(partners->active, var);
     if (reads_active && writes_active)
         refuse(partners->context, stmt->at,

@@ -109,10 +109,10 @@ static bool is_uniform(const Pullback *pullback, const Expr *expr)
 }
 
 /* `tau > 0 ? x / tau : 0` has an infinite factor where the branch is not taken. */
-static Expr *finite(const Pullback *pullback, Expr *factor)
+static Expr *finite_or_zero(const Pullback *pullback, Expr *factor)
 {
     if (factor->kind == EXPR_NEG)
-        return expr_unary(EXPR_NEG, finite(pullback, factor->operands[0]));
+        return expr_unary(EXPR_NEG, finite_or_zero(pullback, factor->operands[0]));
     if (!pullback->has_choices || factor->kind == EXPR_REAL)
         return factor;
     Expr *limit =
@@ -185,7 +185,7 @@ void pull_back(Pullback *pullback, Expr *expr, const Shares *shares)
             continue;
         const Shares *inner;
         if (is_uniform(pullback, factor)) {
-            inner = scaled(shares, finite(pullback, factor));
+            inner = scaled(shares, finite_or_zero(pullback, factor));
         } else {
             whole = whole ? whole : single(pullback, shares);
             inner = through_product(pullback, whole, factor);

@@ -41,7 +41,7 @@ void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrA
         Stmt *source = block->pdata[k];
         Stmt *slice =
             source->kernel ? slice_of(context, source, block->pdata[place], wanted) : NULL;
-        GPtrArray *written = stmt_writes(context, source);
+        GPtrArray *written = stmt_written_vars(context, source);
         FOR_EACH (Var, var, written) {
             g_ptr_array_remove(wanted, var);
             if (!source->kernel || var->rank)
@@ -51,13 +51,13 @@ void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrA
             continue;
         GPtrArray *inputs = list_new(context), *results = list_new(context);
         int balance = 0;
-        FOR_EACH (Var, var, stmt_reads(context, slice))
+        FOR_EACH (Var, var, stmt_read_vars(context, slice))
             if (g_hash_table_contains(reverser->changing, var)) {
                 g_ptr_array_add(inputs, var);
                 balance += var->rank && !list_has(needed, var);
                 balance += list_has(changed, var) ? G_MAXINT16 : 0;
             }
-        FOR_EACH (Var, var, stmt_writes(context, slice))
+        FOR_EACH (Var, var, stmt_written_vars(context, slice))
             if (var->rank) {
                 g_ptr_array_add(results, var);
                 balance += g_hash_table_contains(reverser->redeclared, var) ? G_MAXINT16 : -1;

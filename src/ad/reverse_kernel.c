@@ -369,7 +369,7 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *
     point->pullback = (Pullback){&reverser->partners,
                                  list_new(context),
                                  stmt->at,
-                                 stmt_writes(context, stmt),
+                                 stmt_written_vars(context, stmt),
                                  false,
                                  reach,
                                  &rerun};

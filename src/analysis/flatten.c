@@ -68,7 +68,7 @@ bool is_scalar_code(const Nest *nest, const Kernel *hull, Stmt *loop)
 {
     if ((loop->kind != STMT_FOR && loop->kind != STMT_WHILE) || loop == nest->root)
         return false;
-    FOR_EACH (Var, var, stmt_writes(nest->context, loop))
+    FOR_EACH (Var, var, stmt_written_vars(nest->context, loop))
         if (var->rank)
             return false;
     KernelLoop box;
@@ -339,7 +339,7 @@ static bool flatten_code(Flattener *flat, Stmt *stmt)
     Item *item = start_item(nest, &flat->place, ITEM_CODE);
     item->code = list_new(context);
     Code code = {flat, list_new(context), false};
-    GPtrArray *scalars = stmt_writes(context, stmt);
+    GPtrArray *scalars = stmt_written_vars(context, stmt);
     FOR_EACH (Var, scalar, scalars) {
         Expr *own = fresh_scalar(nest, scalar->name, scalar->type);
         Expr *start = g_hash_table_lookup(flat->values, scalar);

@@ -43,8 +43,8 @@ static void link_stmt(Stmt *stmt, void *data)
         link(graph, stmt->var, stmt->other);
     if (stmt->kind != STMT_HOST || stmt->host->is_output)
         return;
-    FOR_EACH (Var, to, stmt_writes(graph->context, stmt))
-        FOR_EACH (Var, from, stmt_reads(graph->context, stmt))
+    FOR_EACH (Var, to, stmt_written_vars(graph->context, stmt))
+        FOR_EACH (Var, from, stmt_read_vars(graph->context, stmt))
             link(graph, from, to);
 }
 

@@ -11,7 +11,7 @@ static void form_block(Former *former, const Block *block, Block *out);
 
 static bool touches_arrays(Context *context, Stmt *stmt)
 {
-    GPtrArray *vars = stmt_reads(context, stmt);
+    GPtrArray *vars = stmt_read_vars(context, stmt);
     stmt_collect_writes(stmt, vars);
     FOR_EACH (Var, var, vars)
         if (var->rank)
@@ -45,7 +45,7 @@ static void describe_loops(Stmt *loop, void *data)
         return;
     bool carries = nest_carries(nest, loop, &example), reduces = false;
     Kernel none = {0};
-    FOR_EACH (Var, var, stmt_writes(nest->context, loop))
+    FOR_EACH (Var, var, stmt_written_vars(nest->context, loop))
         reduces |= g_hash_table_contains(nest->reductions, var);
     if (carries && only_accumulates(nest, loop))
         describe_loop(nest->former, loop->var, LOOP_REDUCTION, NULL);
@@ -69,7 +69,7 @@ static Nest start_nest(Former *former, Stmt *root)
     GHashTable *inside = table_new(context);
     count_reads(root, inside);
     nest.read_elsewhere = table_new(context);
-    FOR_EACH (Var, var, stmt_writes(context, root))
+    FOR_EACH (Var, var, stmt_written_vars(context, root))
         if (GPOINTER_TO_INT(g_hash_table_lookup(former->read_counts, var)) >
             GPOINTER_TO_INT(g_hash_table_lookup(inside, var)))
             g_hash_table_add(nest.read_elsewhere, var);
@@ -264,7 +264,7 @@ static void form_control_loop(Former *former, Stmt *loop, const char *why, Block
     describe_loop(former, loop->var, LOOP_SERIAL, why);
     stmt_walk(form_control(former, loop, formed), note_contents, &contents);
     int traversed = rank_traversed(context, loop), spanned = greatest_rank(former->state);
-    GPtrArray *arrays = stmt_reads(context, loop);
+    GPtrArray *arrays = stmt_read_vars(context, loop);
     stmt_collect_writes(loop, arrays);
     bool is_point_list = !contents.whole && traversed < greatest_rank(arrays);
     bool is_slow =

@@ -139,8 +139,8 @@ static void prepare(Nest *nest, Stmt *stmt)
 
 void nest_prepare(Nest *nest)
 {
-    nest->varying = stmt_writes(nest->context, nest->root);
+    nest->varying = stmt_written_vars(nest->context, nest->root);
     stmt_map(nest->root, hoist_from_subscripts, nest);
     prepare(nest, nest->root);
-    nest->varying = stmt_writes(nest->context, nest->root);
+    nest->varying = stmt_written_vars(nest->context, nest->root);
 }

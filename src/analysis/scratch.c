@@ -108,8 +108,8 @@ static void survey_branch(Survey *survey, Stmt *stmt, Site site)
 
 static bool mentions(Context *context, Stmt *stmt, const Var *array)
 {
-    return list_has(stmt_reads(context, stmt), array) ||
-           list_has(stmt_writes(context, stmt), array);
+    return list_has(stmt_read_vars(context, stmt), array) ||
+           list_has(stmt_written_vars(context, stmt), array);
 }
 
 static void survey_block(Survey *survey, Block *block, Site site)
@@ -204,7 +204,7 @@ static bool reads_are_local(const Former *former, Block *block, Var *array, Var 
         Block *alone = list_new(context);
         g_ptr_array_add(alone, stmt);
         bool has_loop = index && holds_loop(alone, index);
-        bool is_local = !list_has(stmt_reads(context, stmt), array) ||
+        bool is_local = !list_has(stmt_read_vars(context, stmt), array) ||
                         (stmt->kind == STMT_FOR && stmt->var == index);
         if (!is_local && stmt->body && !(stmt->value && expr_uses(stmt->value, array)))
             is_local = reads_are_local(former, stmt->body, array, has_loop ? index : NULL) &&

@@ -130,12 +130,12 @@ static Block *keep_needed(Tidier *tidier, const Block *ordered)
         has_tape |= stmt_contains(stmt, 1U << STMT_PUSH);
     FOR_EACH_REVERSED (Stmt, stmt, ordered) {
         bool is_needed = has_tape;
-        FOR_EACH (Var, var, stmt_writes(tidier->context, stmt))
+        FOR_EACH (Var, var, stmt_written_vars(tidier->context, stmt))
             is_needed |= list_has(tidier->leaves, var);
         if (!is_needed)
             continue;
         g_ptr_array_insert(kept, 0, stmt);
-        FOR_EACH (Var, var, stmt_reads(tidier->context, stmt))
+        FOR_EACH (Var, var, stmt_read_vars(tidier->context, stmt))
             if (!var->rank)
                 use(tidier, intern(tidier, expr_var(var)), 2);
     }

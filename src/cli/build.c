@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
+#include "emit/emit.h"
 #include "emit/layout_table.h"
 #include "report/report.h"
 
@@ -14,8 +15,7 @@ Directory *generate_directory(const Plan *plan)
     HostFile *layout = NEW(context, HostFile);
     *layout =
         (HostFile){"layout.c", layout_table_text(plan, plan->chosen, plan->request.layout != NULL)};
-    /* WIRE: GPtrArray *sources = emit_program(plan->kernels, ...); */
-    GPtrArray *sources = list_new(context);
+    GPtrArray *sources = emit_program(plan);
     g_ptr_array_add(sources, layout);
     g_ptr_array_extend(sources, plan->kernels->host_files, NULL, NULL);
     return directory_new(context, plan->kernels->name, sources);

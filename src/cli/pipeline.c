@@ -23,7 +23,7 @@ Analysis analyse_model(Context *context, const Options *options)
     Analysis analysis = {.normal = read_normal_form(context, options)};
     analysis.phases = find_phases(analysis.normal);
 
-    analysis.kernels = analysis.normal; /* WIRE: form_kernels(analysis.normal); */
+    analysis.kernels = form_kernels(analysis.normal);
     return analysis;
 }
 

@@ -376,7 +376,7 @@ static void write_launch(Writer *writer, const Stmt *stmt, const GPtrArray *port
 
 static GPtrArray *outer_scalars(Context *context, Stmt *stmt, const GPtrArray *reads)
 {
-    GPtrArray *scalars = list_new(context), *own = stmt_writes(context, stmt);
+    GPtrArray *scalars = list_new(context), *own = stmt_written_vars(context, stmt);
     FOR_EACH (Var, var, reads)
         if (!var->rank && !list_has(own, var))
             g_ptr_array_add(scalars, var);
@@ -397,7 +397,8 @@ const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const 
     GPtrArray *passed = list_new(context);
     FOR_EACH (Port, port, ports)
         list_add_once(passed, port->array);
-    g_ptr_array_extend(passed, outer_scalars(context, stmt, stmt_reads(context, stmt)), NULL, NULL);
+    g_ptr_array_extend(passed, outer_scalars(context, stmt, stmt_read_vars(context, stmt)), NULL,
+                       NULL);
     Writer writer = writer_new(caller->plan);
     writer.text = definitions->text;
     writer.is_speculative = true;

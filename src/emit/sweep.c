@@ -41,8 +41,9 @@ static void write_stmt(Writer *writer, const Stmt *stmt);
 static void write_whole(Writer *writer, Stmt *stmt)
 {
     Emitter *emitter = writer->data;
-    GPtrArray *written = stmt_writes(writer->context, stmt), *arrays = list_new(writer->context);
-    GPtrArray *mentioned = stmt_reads(writer->context, stmt);
+    GPtrArray *written = stmt_written_vars(writer->context, stmt),
+              *arrays = list_new(writer->context);
+    GPtrArray *mentioned = stmt_read_vars(writer->context, stmt);
     stmt_collect_writes(stmt, mentioned);
     line(writer, "/* %s, alike on every rank */", source_lines(writer->context, stmt));
     line(writer, "{");

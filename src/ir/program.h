@@ -17,6 +17,7 @@ typedef struct {
     bool is_output;
     bool is_control;
     bool is_cost;
+    bool is_flat; /* the source declares one dimension where the variable has several */
 } Parameter;
 
 typedef struct {

@@ -261,14 +261,14 @@ void block_collect_writes(Block *block, GPtrArray *vars)
     block_walk(block, collect_writes, vars);
 }
 
-GPtrArray *stmt_reads(Context *context, Stmt *stmt)
+GPtrArray *stmt_read_vars(Context *context, Stmt *stmt)
 {
     GPtrArray *vars = list_new(context);
     stmt_collect_reads(stmt, vars);
     return vars;
 }
 
-GPtrArray *stmt_writes(Context *context, Stmt *stmt)
+GPtrArray *stmt_written_vars(Context *context, Stmt *stmt)
 {
     GPtrArray *vars = list_new(context);
     stmt_collect_writes(stmt, vars);

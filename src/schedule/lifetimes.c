@@ -10,7 +10,7 @@ static GPtrArray *mentions_of(Context *context, const Block *block)
 {
     GPtrArray *mentions = list_new(context);
     FOR_EACH (Stmt, stmt, block) {
-        GPtrArray *vars = stmt_reads(context, stmt);
+        GPtrArray *vars = stmt_read_vars(context, stmt);
         if (stmt->kind != STMT_DECLARE)
             stmt_collect_writes(stmt, vars);
         g_ptr_array_add(mentions, vars);
@@ -40,7 +40,7 @@ static bool is_made_afresh(Context *context, const Block *block, const GPtrArray
             continue;
         if (stmt_contains(stmt, 1U << STMT_SWAP))
             return false;
-        bool is_covered = !list_has(stmt_reads(context, stmt), array);
+        bool is_covered = !list_has(stmt_read_vars(context, stmt), array);
         for (guint k = 0; !is_covered && k < stmt_at; k++) {
             const Stmt *writer = block->pdata[k];
             is_covered = writer->kernel && kernel_target(writer, array) &&
@@ -113,14 +113,15 @@ void release_pointwise(Context *context, Block *block)
     GPtrArray *defined = list_new(context), *seen = list_new(context);
     FOR_EACH (Stmt, stmt, block) {
         GPtrArray *written =
-            stmt->body && !stmt->kernel ? list_new(context) : stmt_writes(context, stmt);
+            stmt->body && !stmt->kernel ? list_new(context) : stmt_written_vars(context, stmt);
         FOR_EACH (Var, var, written)
             if (var->is_pointwise)
                 list_add_once(defined, var);
     }
     for (guint k = block->len; k--;) {
         Stmt *stmt = block->pdata[k];
-        GPtrArray *reads = stmt_reads(context, stmt), *writes = stmt_writes(context, stmt);
+        GPtrArray *reads = stmt_read_vars(context, stmt),
+                  *writes = stmt_written_vars(context, stmt);
         GPtrArray *mentioned = list_copy(context, reads);
         g_ptr_array_extend(mentioned, writes, NULL, NULL);
         FOR_EACH (Var, var, mentioned)
@@ -155,7 +156,7 @@ void drop_dead_stores(Context *context, Block *block)
         if (has_dropped && (!stmt->body->len || !is_store(stmt->body->pdata[stmt->body->len - 1])))
             g_ptr_array_remove_index(block, k);
         else
-            FOR_EACH (Var, var, stmt_reads(context, stmt))
+            FOR_EACH (Var, var, stmt_read_vars(context, stmt))
                 g_ptr_array_remove(dead, var);
     }
 }
@@ -165,7 +166,7 @@ static bool is_whole_copy(Stmt *kernel, const Stmt *store)
     const Expr *target = store->target, *value = store->value;
     return expr_is_element(value) && same_subscripts(target, value) &&
            same_extents(target->var, value->var) && kernel_fills(kernel, target->var) &&
-           !list_has(stmt_reads(target->context, kernel), target->var);
+           !list_has(stmt_read_vars(target->context, kernel), target->var);
 }
 
 void share_copies(Context *context, Block *block)
