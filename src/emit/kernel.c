@@ -389,7 +389,7 @@ const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const 
     GPtrArray *ports = kernel_ports(context, stmt), *body_reads = list_new(context);
     block_collect_reads(stmt->body, body_reads);
     GPtrArray *scalars = outer_scalars(context, stmt, body_reads);
-    line(definitions, "/* %s */", source_lines(context, stmt));
+    line(definitions, "/* %s */", lines_in_comment(context, stmt));
     write_body(definitions, stmt, ports, name, scalars);
 
     if (stmt->kernel->home)

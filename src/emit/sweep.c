@@ -45,7 +45,7 @@ static void write_whole(Writer *writer, Stmt *stmt)
               *arrays = list_new(writer->context);
     GPtrArray *mentioned = stmt_read_vars(writer->context, stmt);
     stmt_collect_writes(stmt, mentioned);
-    line(writer, "/* %s, alike on every rank */", source_lines(writer->context, stmt));
+    line(writer, "/* %s, alike on every rank */", lines_in_comment(writer->context, stmt));
     line(writer, "{");
     emitter->wholes = table_new(writer->context);
     FOR_EACH (Var, array, mentioned) {

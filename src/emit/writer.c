@@ -158,7 +158,7 @@ const char *string_literal(Context *context, const char *text)
     return context_printf(context, "\"%s\"", escaped);
 }
 
-const char *source_lines(Context *context, const Stmt *stmt)
+const char *lines_in_comment(Context *context, const Stmt *stmt)
 {
     g_autofree char *file = g_path_get_basename(stmt->at.file ? stmt->at.file : "model");
     g_strcanon(file, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-+", '_');

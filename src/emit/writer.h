@@ -26,7 +26,7 @@ const char *fresh_name(Writer *writer, const char *wish);
 const char *code_of(Writer *writer, const Expr *expr);
 const char *codes_of(Writer *writer, Expr *const *exprs, int count); /* with commas between */
 const char *string_literal(Context *context, const char *text);
-const char *source_lines(Context *context, const Stmt *stmt); /* safe inside a comment */
+const char *lines_in_comment(Context *context, const Stmt *stmt); /* safe inside a comment */
 const char *runtime_type(Type type);
 int array_number(const Writer *writer, const Var *array);
 
