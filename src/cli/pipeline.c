@@ -5,10 +5,9 @@
 
 #include <stdio.h>
 
-static Program *read_source(Context *context, const Options *options G_GNUC_UNUSED)
+static Program *read_source(Context *context, const Options *options)
 {
-    /* WIRE: return read_model(context, &options->sources); */
-    refuse(context, (Position){0}, NULL, "the front end is not built yet");
+    return read_model(context, &options->sources);
 }
 
 static Program *read_normal_form(Context *context, const Options *options)
