@@ -31,6 +31,8 @@ typedef struct YlField YlField;
 /* Collective. `grids` has one entry a stage. */
 YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *grids, int threads);
 void yl_engine_free(YlEngine *engine);
+/* Collective. Bounds the trajectory that an adjoint keeps on a rank; the least value counts. */
+void yl_engine_set_memory(YlEngine *engine, double bytes);
 /* Collective. Kernels run lazily; this returns once all that were launched have run. */
 void yl_engine_finish(YlEngine *engine);
 YlCounters *yl_engine_counters(YlEngine *engine); /* this rank's; the caller may reset them */

@@ -138,15 +138,21 @@ void yl_from_host(YlEngine *engine, void *data, size_t bytes);
 typedef struct {
     char *bytes;
     size_t used, capacity;
+    bool is_off;         /* pushes are ignored */
+    double field_bytes;  /* a rank's share of all that was ever pushed, alike on every rank */
+    bool counts_repeats; /* even if a tape has had that field before */
 } YlTape;
 
 void yl_tape_grow(YlTape *tape, size_t bytes);
 void yl_tape_free(YlTape *tape);
 /* For a tape that holds nothing but fields. */
+void yl_tape_shorten(YlEngine *engine, YlTape *tape, size_t used);
 void yl_tape_release(YlEngine *engine, YlTape *tape);
 
 static inline void yl_push(YlTape *tape, const void *value, size_t bytes)
 {
+    if (tape->is_off)
+        return;
     if (tape->used + bytes > tape->capacity)
         yl_tape_grow(tape, bytes);
     memcpy(tape->bytes + tape->used, value, bytes);
@@ -159,7 +165,7 @@ static inline void yl_pop(YlTape *tape, void *value, size_t bytes)
     memcpy(value, tape->bytes + tape->used, bytes);
 }
 
-void yl_push_field(YlTape *tape, YlField *field);
+void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field);
 void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field);
 
 /* Plain functions of each type, so that nested uses neither grow nor capture each other's names. */

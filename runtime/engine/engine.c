@@ -1,6 +1,6 @@
 #include "state.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 
 static Tuning tuning(void)
@@ -29,6 +29,7 @@ YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *gri
     yl_check_mpi(MPI_Comm_rank(comm, &engine->rank));
     yl_check_mpi(MPI_Comm_size(comm, &engine->ranks));
     engine->threads = threads;
+    engine->memory = INFINITY;
     engine->layout = layout;
     engine->tuning = tuning();
     engine->pool = (Pool){.threads = threads, .counters = &engine->counters};

@@ -36,6 +36,7 @@ struct YlEngine {
     Tuning tuning;
     YlCounters counters;
 
+    double memory; /* that a rank may use for the trajectory */
     Pool pool;
     Width margin;              /* the widest halo so far, which new fields allow for */
     int overhang[YL_MAX_RANK]; /* likewise beyond the array's own ends */

@@ -1,6 +1,4 @@
-#include "memory.h"
-
-#include "yaolayout/kernel.h"
+#include "state.h"
 
 #include <stdlib.h>
 
@@ -15,8 +13,30 @@ void yl_tape_free(YlTape *tape)
     *tape = (YlTape){0};
 }
 
-void yl_push_field(YlTape *tape, YlField *field)
+/* The largest block of any rank, with its margins. */
+static double share_of(const YlEngine *engine, const YlField *field)
 {
+    const Space *space = &field->space;
+    double bytes = (double)yl_type_size(field->type) * (1 + 1.0 / 16);
+    for (int d = 0; d < space->rank; d++) {
+        const Cut *cut = &space->cuts[d];
+        long extent = space->box.hi[d] - space->box.lo[d];
+        if (cut_is_split(cut))
+            extent = least(extent, cut->ruler / space->grid->shape.ranks[cut->axis] + 1 +
+                                       engine->margin.lo[cut->axis] + engine->margin.hi[cut->axis]);
+        bytes *= (double)(extent + (d == space->rank - 1 ? 8 : 0));
+    }
+    return bytes + sizeof *field;
+}
+
+void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
+{
+    if (tape->is_off)
+        return;
+    if (field && !field->is_zero && (tape->counts_repeats || !field->was_taped)) {
+        tape->field_bytes += share_of(engine, field);
+        field->was_taped |= !tape->counts_repeats;
+    }
     YlField *kept = field ? yl_field_share(field) : NULL;
     yl_push(tape, (void *)&kept, sizeof(YlField *));
 }
@@ -27,11 +47,16 @@ void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field)
     yl_pop(tape, (void *)field, sizeof(YlField *));
 }
 
-void yl_tape_release(YlEngine *engine, YlTape *tape)
+void yl_tape_shorten(YlEngine *engine, YlTape *tape, size_t used)
 {
     YlField *field = NULL;
-    while (tape->used)
+    while (tape->used > used)
         yl_pop_field(engine, tape, &field);
     yl_field_release(engine, field);
+}
+
+void yl_tape_release(YlEngine *engine, YlTape *tape)
+{
+    yl_tape_shorten(engine, tape, 0);
     yl_tape_free(tape);
 }

@@ -137,6 +137,7 @@ static void reverse_control(Step *step, Stmt *stmt)
     Context *context = inner.context;
     Block *bodies[] = {list_new(context), list_new(context)};
     Block **own[] = {&stmt->body, &stmt->otherwise};
+    inner.is_in_loop |= stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE;
     inner.is_scalar_code |= stmt->kind == STMT_WHOLE;
     for (int b = 0; b < 2 && *own[b]; b++) {
         Block *primal = *own[b];
@@ -154,6 +155,8 @@ static void reverse_control(Step *step, Stmt *stmt)
         back->last_line = stmt->last_line;
         back->is_time_loop = stmt->is_time_loop;
         g_ptr_array_add(step->backward, back);
+        if (stmt->is_time_loop && !step->reverser->is_in_loop && !step->reverser->is_scalar_code)
+            add_replay(context, stmt, back);
     }
     g_ptr_array_add(step->forward, stmt);
     FOR_EACH (Var, var, taped)
@@ -336,7 +339,7 @@ Sweep adjoint_of(const Program *kernels)
                          table_new(context),
                          table_new(context),
                          table_new(context),
-                         false};
+                         .is_scalar_code = false};
     note_changing(&reverser, kernels->body);
     Block *body = list_new(context), *backward = list_new(context);
     reverse_block(&reverser, block_copy(context, kernels->body), body, backward);

@@ -12,6 +12,7 @@ typedef struct {
     GHashTable *reductions; /* an array of terms to its STMT_REDUCE */
     GHashTable *weights;    /* and to the scalar with the adjoint of each term that counts */
     bool is_scalar_code;    /* elements are at hand: in a STMT_WHOLE, or a kernel's own loop */
+    bool is_in_loop;
 } Reverser;
 
 /* Adds the block with its pushes to `forward`, and its adjoint to `backward`. */
@@ -55,3 +56,6 @@ Expr *unpinned(const Kernel *kernel, Expr *reference);
  */
 void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrArray *needed,
                       Block *before, Block *after);
+
+/* replay.c. Lets the reverse loop run passes of the forward one again, where that is safe. */
+void add_replay(Context *context, Stmt *forward, Stmt *backward);

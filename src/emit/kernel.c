@@ -270,6 +270,7 @@ static void write_body(Writer *definitions, Stmt *stmt, GPtrArray *ports, const 
     Writer writer = writer_new(definitions->plan);
     writer.text = definitions->text;
     writer.is_speculative = true;
+    writer.maths = definitions->maths;
     writer.spell_load = spell_load;
     writer.data = &body;
     choose_inner_loops(&body);
@@ -383,9 +384,25 @@ static GPtrArray *outer_scalars(Context *context, Stmt *stmt, const GPtrArray *r
     return scalars;
 }
 
-const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const char *name)
+static const char *define_once(Writer *file, const Stmt *stmt, GString *text)
+{
+    const char *key = g_intern_string(text->str), *name = g_hash_table_lookup(file->names, key);
+    if (name)
+        return name;
+    const char *wish = context_printf(file->context, "line_%d", stmt->at.line);
+    name = context_printf(file->context, "yl_%s", fresh_name(file, wish));
+    g_hash_table_insert(file->names, (void *)key, (void *)name);
+    g_string_replace(text, "@", name, 0);
+    g_string_append(file->text, text->str);
+    return name;
+}
+
+const char *write_kernel(Writer *caller, Writer *file, Stmt *stmt)
 {
     Context *context = caller->context;
+    const char *name = "@"; /* until it is known to be new */
+    Writer draft = *file, *definitions = &draft;
+    draft.text = context_string(context);
     GPtrArray *ports = kernel_ports(context, stmt), *body_reads = list_new(context);
     block_collect_reads(stmt->body, body_reads);
     GPtrArray *scalars = outer_scalars(context, stmt, body_reads);
@@ -415,5 +432,6 @@ const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const 
     describe(&writer, stmt, ports, name, scalars->len);
     write_launch(&writer, stmt, ports, name, scalars);
     line(&writer, "}\n");
-    return context_printf(context, "%s(engine%s)", name, arguments->str);
+    return context_printf(context, "%s(engine%s)", define_once(file, stmt, draft.text),
+                          arguments->str);
 }

@@ -156,46 +156,13 @@ static bool write_on_array(Writer *writer, const Stmt *stmt)
     else if (stmt->kind == STMT_RELEASE)
         line(writer, "yl_clear(engine, &%s);", name);
     else if (stmt->kind == STMT_PUSH)
-        line(writer, "yl_push_field(&fields, %s);", name);
+        line(writer, "yl_push_field(engine, &fields, %s);", name);
     else if (stmt->kind == STMT_POP)
         line(writer, "yl_pop_field(engine, &fields, &%s);", name);
     else
         line(writer, "yl_indirect(engine, %s, &%s, &%s, %s);", modes[stmt->mode], name, other,
              name_of(writer, stmt->where));
     return true;
-}
-
-static void write_stmt(Writer *writer, const Stmt *stmt)
-{
-    Emitter *emitter = writer->data;
-    Context *context = writer->context;
-    if (stmt->kind == STMT_KERNEL) {
-        const char *wish = context_printf(context, "line_%d", stmt->at.line);
-        const char *name =
-            context_printf(context, "yl_%s", fresh_name(&emitter->definitions, wish));
-        line(writer, "%s;", write_kernel(writer, &emitter->definitions, (Stmt *)stmt, name));
-    } else if (stmt->kind == STMT_ASSIGN && expr_is_element(stmt->value) && !emitter->wholes) {
-        line(writer, "yl_element(engine, %s, (long[]){%s}, &%s);",
-             name_of(writer, stmt->value->var),
-             codes_of(writer, stmt->value->operands, stmt->value->count),
-             name_of(writer, stmt->target->var));
-    } else if (stmt->kind == STMT_WHOLE) {
-        write_whole(writer, (Stmt *)stmt);
-    } else if (stmt->kind == STMT_HOST) {
-        write_host(writer, stmt);
-    } else if (stmt->kind == STMT_REDUCE) {
-        write_reduction(writer, stmt);
-    } else if (stmt->kind == STMT_SETTLE) {
-        line(writer, "%s += yl_total(engine, %u);", name_of(writer, stmt->var),
-             sum_number(emitter, stmt->var));
-    } else if (stmt->kind == STMT_FAIL) {
-        const char *message =
-            context_printf(context, "%s:%d: %s", stmt->at.file, stmt->at.line, stmt->text);
-        line(writer, "failure = %s;", string_literal(context, message));
-        line(writer, "goto %s;", emitter->way_out);
-    } else if (!write_on_array(writer, stmt)) {
-        write_plain(writer, stmt, write_stmt);
-    }
 }
 
 static void collect_variables(Stmt *stmt, void *variables)
@@ -229,6 +196,100 @@ static void walk_control(Block *block, GPtrArray *variables, GPtrArray *indices)
             g_ptr_array_add(indices, stmt->var);
         walk_control(stmt->kernel ? NULL : stmt->body, variables, indices);
         walk_control(stmt->otherwise, variables, indices);
+    }
+}
+
+/* What a pass of the time loop may find changed when it is run again. */
+static GPtrArray *state_of(const Writer *writer, const Stmt *replay)
+{
+    const Emitter *emitter = writer->data;
+    GPtrArray *mentioned = list_new(writer->context), *indices = list_new(writer->context);
+    GPtrArray *written = list_new(writer->context), *state = list_new(writer->context);
+    walk_control(replay->body, mentioned, indices);
+    block_collect_writes(emitter->sweep->program->body, written);
+    FOR_EACH (Var, var, mentioned)
+        if (list_has(written, var) && !var->primal && var != replay->var && !list_has(indices, var))
+            g_ptr_array_add(state, var);
+    return state;
+}
+
+static void write_save(Writer *writer, const Stmt *replay)
+{
+    line(writer, "if (yl_checkpoints_advance(&checkpoints)) {");
+    FOR_EACH (Var, var, state_of(writer, replay))
+        if (var->rank)
+            line(writer, "yl_push_field(engine, &checkpoints.arrays, %s);", name_of(writer, var));
+        else
+            line(writer, "yl_push(&checkpoints.scalars, &%s, sizeof %s);", name_of(writer, var),
+                 name_of(writer, var));
+    line(writer, "}");
+}
+
+static void write_checkpointed(Writer *writer, const Stmt *loop)
+{
+    Expr *passes = expr_integer(writer->context, -1);
+    if (loop->kind == STMT_FOR) {
+        Expr *step = expr_integer(writer->context, loop->step);
+        Expr *span = expr_plus(expr_binary(EXPR_SUB, loop->last, loop->first), loop->step);
+        passes = expr_binary(EXPR_DIV, span, step);
+    }
+    line(writer, "yl_checkpoints_begin(&checkpoints, engine, &tape, &fields, %s);",
+         code_of(writer, passes));
+    open_control(writer, loop);
+    write_save(writer, loop->replay);
+    finish_control(writer, loop, write_stmt);
+    line(writer, "yl_checkpoints_turn(&checkpoints);");
+}
+
+static void write_replay(Writer *writer, const Stmt *replay)
+{
+    line(writer, "if (yl_checkpoints_retreat(&checkpoints)) {");
+    FOR_EACH_REVERSED (Var, var, state_of(writer, replay))
+        if (var->rank)
+            line(writer, "yl_pop_field(engine, &checkpoints.arrays, &%s);", name_of(writer, var));
+        else
+            line(writer, "yl_pop(&checkpoints.scalars, &%s, sizeof %s);", name_of(writer, var),
+                 name_of(writer, var));
+    line(writer, "while (checkpoints.pass <= checkpoints.end) {");
+    if (replay->var)
+        line(writer, "const %s %s = (%s) + checkpoints.pass * %ld;", type_name(replay->var->type),
+             name_of(writer, replay->var), code_of(writer, replay->first), replay->step);
+    write_save(writer, replay);
+    finish_control(writer, replay, write_stmt);
+    line(writer, "}");
+}
+
+static void write_stmt(Writer *writer, const Stmt *stmt)
+{
+    Emitter *emitter = writer->data;
+    Context *context = writer->context;
+    if (stmt->kind == STMT_KERNEL) {
+        line(writer, "%s;", write_kernel(writer, &emitter->definitions, (Stmt *)stmt));
+    } else if (stmt->replay) {
+        write_checkpointed(writer, stmt);
+    } else if (stmt->kind == STMT_REPLAY) {
+        write_replay(writer, stmt);
+    } else if (stmt->kind == STMT_ASSIGN && expr_is_element(stmt->value) && !emitter->wholes) {
+        line(writer, "yl_element(engine, %s, (long[]){%s}, &%s);",
+             name_of(writer, stmt->value->var),
+             codes_of(writer, stmt->value->operands, stmt->value->count),
+             name_of(writer, stmt->target->var));
+    } else if (stmt->kind == STMT_WHOLE) {
+        write_whole(writer, (Stmt *)stmt);
+    } else if (stmt->kind == STMT_HOST) {
+        write_host(writer, stmt);
+    } else if (stmt->kind == STMT_REDUCE) {
+        write_reduction(writer, stmt);
+    } else if (stmt->kind == STMT_SETTLE) {
+        line(writer, "%s += yl_total(engine, %u);", name_of(writer, stmt->var),
+             sum_number(emitter, stmt->var));
+    } else if (stmt->kind == STMT_FAIL) {
+        const char *message =
+            context_printf(context, "%s:%d: %s", stmt->at.file, stmt->at.line, stmt->text);
+        line(writer, "failure = %s;", string_literal(context, message));
+        line(writer, "goto %s;", emitter->way_out);
+    } else if (!write_on_array(writer, stmt)) {
+        write_plain(writer, stmt, write_stmt);
     }
 }
 
@@ -304,11 +365,30 @@ static void write_exit(Writer *writer, const Emitter *emitter)
         give(writer, program->exit_status, "values", 0);
 }
 
+static const char *preamble(const Emitter *emitter)
+{
+    Writer writer = writer_new(emitter->definitions.plan);
+    const GPtrArray *maths = emitter->definitions.maths;
+    line(&writer,
+         "/* The %s sweep. Kernels are queued as they are launched; the engine runs them in",
+         sweep_name(emitter->kind));
+    line(&writer, " * fused tiles, the inner ones while the halos are in flight. */");
+    line(&writer, "#include \"yaolayout/checkpoints.h\"\n#include \"yaolayout/model.h\"");
+    if (maths && maths->len)
+        line(&writer, "#include \"yaolayout/sleef_math.h\"");
+    line(&writer, "%s", "\n#include <math.h>\n#include <stdlib.h>\n");
+    for (guint k = 0; maths && k < maths->len; k++)
+        line(&writer, "%s%s", (char *)maths->pdata[k], k + 1 == maths->len ? "\n" : "");
+    return writer.text->str;
+}
+
 const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
 {
     Context *context = plan->context;
     const Program *program = sweep->program;
     Emitter emitter = {sweep, kind, writer_new(plan), list_new(context), NULL, "done"};
+    /* A whole program must print what its serial build prints, so it keeps libm. */
+    emitter.definitions.maths = program->is_whole_program ? NULL : list_new(context);
     Writer writer = writer_new(plan);
     writer.spell_load = spell_element;
     writer.data = &emitter;
@@ -326,6 +406,8 @@ const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
     line(&writer, "{");
     line(&writer, "const char *failure = NULL;");
     line(&writer, "YlTape tape = {0}, fields = {0};");
+    if (kind == SWEEP_ADJOINT)
+        line(&writer, "YlCheckpoints checkpoints = {0};");
     FOR_EACH (Var, var, variables)
         if (var->rank)
             line(&writer, "YlField *%s = NULL;", name_of(&writer, var));
@@ -339,15 +421,12 @@ const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
     FOR_EACH (Var, var, variables)
         if (var->rank)
             line(&writer, "yl_field_release(engine, %s);", name_of(&writer, var));
+    if (kind == SWEEP_ADJOINT)
+        line(&writer, "yl_checkpoints_free(&checkpoints);");
     line(&writer, "yl_tape_release(engine, &fields);");
     line(&writer, "yl_tape_free(&tape);");
     line(&writer, "return failure;");
     line(&writer, "}");
-    return context_printf(
-        context,
-        "/* The %s sweep. Kernels are queued as they are launched; the engine runs them in\n"
-        " * fused tiles, the inner ones while the halos are in flight. */\n"
-        "#include \"yaolayout/kernel.h\"\n#include \"yaolayout/model.h\"\n\n"
-        "#include <math.h>\n#include <stdlib.h>\n\n%s%s",
-        sweep_name(kind), emitter.definitions.text->str, writer.text->str);
+    return context_printf(context, "%s%s%s", preamble(&emitter), emitter.definitions.text->str,
+                          writer.text->str);
 }

@@ -12,7 +12,8 @@ static const char reserved[] =
     "short signed sizeof static struct switch true typedef typeof union unix unsigned void "
     "volatile "
     "while size_t errno offsetof math_errhandling memset "
-    "box views scalars engine values partners tape fields failure done arguments lane lanes "
+    "checkpoints box views scalars engine values partners tape fields failure done arguments lane "
+    "lanes "
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 exp10 "
     "expm1 fabs fdim floor fma fmod hypot ilogb isfinite isinf isnan isnormal fpclassify signbit "
     "j0 j1 jn y0 y1 yn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround "
@@ -95,6 +96,19 @@ const char *name_of(Writer *writer, const Var *var)
     return name;
 }
 
+/* SLEEF's name for the accuracy of its form of this call, if that is worth using. */
+static const char *vector_accuracy(const Expr *call)
+{
+    static const char *const within_one_ulp[] = {"exp",  "exp2",  "expm1", "log",  "log10", "log1p",
+                                                 "log2", "sin",   "cos",   "tan",  "asin",  "acos",
+                                                 "atan", "atan2", "tanh",  "cbrt", "pow",   NULL};
+    const Expr *last = call->operands[call->count - 1];
+    bool is_square = call->count == 2 && last->kind == EXPR_REAL && last->real == 2;
+    if (g_str_equal(call->function, "hypot"))
+        return "u05";
+    return g_strv_contains(within_one_ulp, call->function) && !is_square ? "u10" : NULL;
+}
+
 static const char *function_of(const Writer *writer, const Expr *expr)
 {
     static const char *const type_names[] = {"int", "long", "unsigned", "ulong", "float", "double"};
@@ -117,8 +131,13 @@ static const char *function_of(const Writer *writer, const Expr *expr)
     bool is_float = false;
     for (int k = 0; k < expr->count; k++)
         is_float |= expr->operands[k]->type == TYPE_FLOAT;
+    const char *ulps = writer->maths ? vector_accuracy(expr) : NULL;
+    if (ulps)
+        list_add_once(writer->maths, (void *)g_intern_string(context_printf(
+                                         context, "YL_MATH_%s(%d, %s, %s)", type_name(expr->type),
+                                         expr->count, expr->function, ulps)));
     bool is_extreme = g_str_equal(expr->function, "fmin") || g_str_equal(expr->function, "fmax");
-    return context_printf(context, "%s%s%s", is_extreme ? "yl_" : "", expr->function,
+    return context_printf(context, "%s%s%s", is_extreme || ulps ? "yl_" : "", expr->function,
                           is_float && !g_strv_contains(generic, expr->function) ? "f" : "");
 }
 
@@ -186,8 +205,13 @@ void write_block(Writer *writer, const Block *block, StmtWriter *write)
         write(writer, stmt);
 }
 
-static void open_loop(Writer *writer, const Stmt *stmt)
+void open_control(Writer *writer, const Stmt *stmt)
 {
+    if (stmt->kind != STMT_FOR) {
+        line(writer, "%s (%s) {", stmt->kind == STMT_IF ? "if" : "while",
+             code_of(writer, stmt->value));
+        return;
+    }
     const char *index = name_of(writer, stmt->var), *last = code_of(writer, stmt->last), *kept = "";
     if (stmt->last->kind != EXPR_INTEGER) {
         const char *name = fresh_name(writer, context_printf(writer->context, "last_%s", index));
@@ -215,15 +239,18 @@ bool write_plain(Writer *writer, const Stmt *stmt, StmtWriter *write)
         return true;
     case STMT_IF:
     case STMT_WHILE:
-        line(writer, "%s (%s) {", stmt->kind == STMT_IF ? "if" : "while",
-             code_of(writer, stmt->value));
-        break;
     case STMT_FOR:
-        open_loop(writer, stmt);
         break;
     default:
         return false;
     }
+    open_control(writer, stmt);
+    finish_control(writer, stmt, write);
+    return true;
+}
+
+void finish_control(Writer *writer, const Stmt *stmt, StmtWriter *write)
+{
     write_block(writer, stmt->body, write);
     if (stmt->otherwise && stmt->otherwise->len) {
         line(writer, "} else {");
@@ -232,5 +259,4 @@ bool write_plain(Writer *writer, const Stmt *stmt, StmtWriter *write)
     if (stmt->kind != STMT_IF && stmt_contains((Stmt *)stmt, 1U << STMT_KERNEL))
         line(writer, "yl_end_pass(engine);");
     line(writer, "}");
-    return true;
 }

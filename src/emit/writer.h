@@ -14,6 +14,7 @@ typedef struct {
     bool is_speculative;      /* both sides of a branch are evaluated, so nothing may trap */
     ExprSpelling *spell_load; /* may be NULL */
     void *data;
+    GPtrArray *maths; /* definitions of the vector functions in use; NULL to call libm */
 } Writer;
 
 Writer writer_new(const Plan *plan);
@@ -35,6 +36,9 @@ typedef void StmtWriter(Writer *writer, const Stmt *stmt);
 void write_block(Writer *writer, const Block *block, StmtWriter *write);
 bool write_plain(Writer *writer, const Stmt *stmt, StmtWriter *write);
 
+void open_control(Writer *writer, const Stmt *stmt);
+void finish_control(Writer *writer, const Stmt *stmt, StmtWriter *write);
+
 /* kernel.c. Adds to `definitions` the kernel's body, its description and a function that
- * launches it, and returns a call of that function in the caller's names. */
-const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt, const char *name);
+ * launches it, unless an equal kernel is there, and returns a call of that function. */
+const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt);

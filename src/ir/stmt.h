@@ -37,6 +37,9 @@ typedef enum {
     STMT_RELEASE, /* the array `var` is dead */
     STMT_PUSH,    /* `var`, a scalar or an array, goes on the tape */
     STMT_POP,
+    /* Starts a reverse pass of the time loop: if its tape was not kept, runs `body` again from the
+     * last saved state, with the index `var` (if any) going from `first` by `step`. */
+    STMT_REPLAY,
 } StmtKind;
 
 typedef enum { LOOP_PARALLEL, LOOP_REDUCTION, LOOP_SERIAL } LoopKind;
@@ -72,6 +75,7 @@ typedef struct Stmt {
     LoopKind loop_kind;     /* set on the normal form's loops when kernels are formed */
     const char *why_serial; /* likewise */
     bool is_time_loop;
+    struct Stmt *replay; /* of a loop whose passes may be run again */
     HostCall *host;
     const char *text;
     int label;

@@ -41,7 +41,7 @@ Program *schedule_primal(const Program *kernels)
 
 void schedule_sweep(Program *sweep)
 {
+    in_every_block(sweep, release_pointwise);
     in_every_block(sweep, drop_dead_stores);
     in_every_block(sweep, share_copies);
-    in_every_block(sweep, release_pointwise);
 }
