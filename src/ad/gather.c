@@ -104,8 +104,7 @@ static bool split_offsets(const PointAdjoint *point, Expr *load, Expr **centre, 
                      ABS(subscript->low) <= 16;
         for (int other = 0; other < load->count; other++)
             moves &= other == d || !expr_uses(load->operands[other], loop->index);
-        if (subscript->wraps && !(moves && is_at_most(zero_like(loop->first), loop->first) &&
-                                  is_at_most(loop->last, expr_plus(subscript->period, -1))))
+        if (subscript->wraps && !(moves && loop_is_within_period(loop, subscript->period)))
             return false;
         if (!moves)
             continue;

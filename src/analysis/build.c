@@ -171,6 +171,53 @@ static bool build_indirect(Builder *builder, const Item *item, Block *out)
     return true;
 }
 
+/* A store to a periodic neighbour becomes a load from the opposite one. */
+static bool build_rotation(Builder *builder, const Item *item, Block *out)
+{
+    Context *context = builder->nest->context;
+    Stmt *gather = kernel_new(context, builder->stmt);
+    *gather->kernel = item_box(item);
+    provide(builder, item);
+    Expr *one = expr_integer(context, 1),
+         *value = kept(builder, item->target->var->name, item->value);
+    Expr *is_sent = kept(builder, "sent",
+                         item->guard ? expr_select(item->guard, one, expr_plus(one, -1)) : one);
+    Expr *target = expr_copy(item->target), *origins[MAX_RANK] = {0};
+    bool fills = !item->guard;
+    for (int d = 0; d < target->count; d++)
+        for (int l = 0; l < item->depth; l++) {
+            KernelLoop *loop = &gather->kernel->loops[l];
+            Expr *const *x = item->target->operands[d]->operands, *index = expr_var(loop->index);
+            if (item->target->operands[d]->kind != EXPR_WRAP || !expr_uses(x[0], loop->index))
+                continue;
+            Expr *back = expr_binary(EXPR_SUB, expr_binary(EXPR_ADD, index, index), x[0]);
+            origins[l] = expr_binary(EXPR_WRAP, expr_simplify(back), x[1]);
+            target->operands[d] = index;
+            KernelLoop period = {loop->index, expr_plus(one, -1), expr_plus(x[1], -1), .step = 1};
+            fills &= loop->step == 1 && is_equal(loop->first, period.first) &&
+                     is_equal(loop->last, period.last);
+            *loop = period;
+        }
+    /* The values stay on the target's own indices, so that the period is theirs too. */
+    builder->stmt->kernel->home = target;
+    if (!kernel_shape(builder->stmt, false, builder->points))
+        return nest_fail(builder->nest, NULL, "it has too many loops");
+    for (int k = 0; k < builder->stmt->kernel->loop_count; k++)
+        for (int l = 0; l < item->depth; l++)
+            if (origins[l] && expr_uses(builder->points[k], gather->kernel->loops[l].index))
+                builder->points[k] = origins[l];
+    Expr *arriving = expr_load(define(builder, value), builder->points);
+    if (item->accumulates)
+        arriving = expr_binary(EXPR_ADD, target, arriving);
+    if (!fills)
+        arriving =
+            expr_select(expr_load(define(builder, is_sent), builder->points), arriving, target);
+    kernel_store(gather, target, arriving);
+    gather->kernel->home = target;
+    g_ptr_array_add(out, gather);
+    return kernel_shape(gather, false, NULL);
+}
+
 static bool is_needed_later(const Builder *builder, const Var *scalar)
 {
     FOR_EACH (Dependence, dependence, builder->nest->dependences)
@@ -228,8 +275,9 @@ bool nest_build(Nest *nest, Block *out)
         Builder builder = {
             nest, exported, group, stmt, list_new(context), table_new(context), list_new(context),
             {0}};
-        if (!(first->kind >= ITEM_GATHER ? build_indirect(&builder, first, out)
-                                         : build_plain(&builder, out)))
+        if (!(first->is_rotation           ? build_rotation(&builder, first, out)
+              : first->kind >= ITEM_GATHER ? build_indirect(&builder, first, out)
+                                           : build_plain(&builder, out)))
             return false;
     }
     return true;

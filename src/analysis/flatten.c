@@ -223,6 +223,26 @@ static void flatten_term(Flattener *flat, Stmt *stmt)
     nest_add_item(flat->nest, &flat->place, ITEM_TERM, stmt->target, term)->reduction = kind;
 }
 
+static bool is_one_to_one(const Item *store)
+{
+    for (int l = 0; l < store->depth; l++) {
+        const KernelLoop *loop = &store->loops[l]->hull;
+        int uses = 0;
+        for (int d = 0; d < store->target->count; d++) {
+            Expr *subscript = store->target->operands[d];
+            if (!expr_uses(subscript, loop->index))
+                continue;
+            uses++;
+            if (subscript->kind == EXPR_WRAP &&
+                !loop_is_within_period(loop, subscript->operands[1]))
+                return false;
+        }
+        if (uses != 1)
+            return false;
+    }
+    return true;
+}
+
 static void flatten_store(Flattener *flat, Stmt *stmt)
 {
     Nest *nest = flat->nest;
@@ -231,9 +251,14 @@ static void flatten_store(Flattener *flat, Stmt *stmt)
         subscripts[d] = evaluated(flat, stmt->target->operands[d]);
     Expr *computed = expr_rebuild(stmt->target, subscripts);
     Expr *target = nest_resolve_target(nest, &flat->place, computed);
-    Expr *value = evaluated(flat, target || !term ? stmt->value : term);
-    Item *item = nest_add_item(nest, &flat->place, target ? ITEM_STORE : ITEM_SCATTER,
+    bool is_plain = target != NULL;
+    for (int d = 0; target && d < target->count; d++)
+        is_plain &= target->operands[d]->kind != EXPR_WRAP ||
+                    !expr_uses_any(target->operands[d], nest->varying);
+    Expr *value = evaluated(flat, is_plain || !term ? stmt->value : term);
+    Item *item = nest_add_item(nest, &flat->place, is_plain ? ITEM_STORE : ITEM_SCATTER,
                                target ? target : computed, expr_cast(computed->type, value));
+    item->is_rotation = target && !is_plain && is_one_to_one(item);
     item->accumulates = term != NULL;
 }
 

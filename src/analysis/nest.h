@@ -47,6 +47,7 @@ typedef struct {
     GPtrArray *loads;
     ExprKind reduction;
     bool accumulates;
+    bool is_rotation; /* a scatter that only shifts its iterations round a period */
     bool is_floating; /* it reads nothing that the nest writes, so each user computes it anew */
     int component, group;
 } Item;
@@ -107,7 +108,7 @@ bool nest_fail(Nest *nest, const Stmt *culprit, const char *why);
 Expr *nest_resolve_loads(Nest *nest, const Item *place, Expr *expr);
 /* Keeps in bounds those subscripts that are known only as the body runs. */
 Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPtrArray *unknown);
-/* The target with each subscript fixed or along one loop, or NULL. */
+/* The target with each subscript fixed, along one loop or wrapping round; or NULL. */
 Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target);
 
 void nest_find_dependences(Nest *nest);

@@ -344,3 +344,9 @@ Expr *indirect_address(const Expr *element, Expr *guard)
     }
     return expr_select(valid, expr_plus(offset, 1), zero);
 }
+
+bool loop_is_within_period(const KernelLoop *loop, Expr *period)
+{
+    return is_at_most(expr_integer(period->context, 0), loop->first) &&
+           is_at_most(loop->last, expr_plus(period, -1));
+}

@@ -33,3 +33,4 @@ bool is_equal(Expr *a, Expr *b);
 Expr *kernel_bound(const Kernel *kernel, Expr *expr, bool is_greatest);
 /* 1 + the element's row-major offset; 0 if it is out of bounds or `guard` (may be NULL) fails. */
 Expr *indirect_address(const Expr *element, Expr *guard);
+bool loop_is_within_period(const KernelLoop *loop, Expr *period);

@@ -259,12 +259,7 @@ Expr *nest_resolve_loads(Nest *nest, const Item *place, Expr *expr)
 Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target)
 {
     Expr *resolved = resolve(nest, place, target, 0);
-    if (!resolved || !expr_is_element(resolved))
-        return NULL;
-    for (int d = 0; d < resolved->count; d++)
-        if (!plain(nest, place, resolved->operands[d]))
-            return NULL;
-    return resolved;
+    return resolved && expr_is_element(resolved) ? resolved : NULL;
 }
 
 Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPtrArray *unknown)
