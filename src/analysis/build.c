@@ -1,5 +1,6 @@
 /* Turns each group of a nest's items into a kernel. */
 #include "analysis/nest.h"
+#include "ir/linear.h"
 
 #include <string.h>
 
