@@ -11,7 +11,6 @@ typedef int Components;
 typedef struct {
     Components *components;
     double weight;
-    GPtrArray *phases; /* of their entries in own_of_phase */
 } Group;
 
 typedef struct {
@@ -25,7 +24,7 @@ typedef struct {
 
 static int node_of(const Aligner *aligner, int array, int d)
 {
-    return arrays_at(aligner->arrays, array)->family * MAX_RANK + d;
+    return arrays_at(aligner->arrays, array)->nodes[d];
 }
 
 static Components *components_new(const Aligner *aligner)
@@ -102,7 +101,6 @@ static Group *add_group(const Aligner *aligner, GPtrArray *groups)
 {
     Group *group = NEW(aligner->context, Group);
     group->components = context_own(aligner->context, components_new(aligner), g_free);
-    group->phases = list_new(aligner->context);
     g_ptr_array_add(groups, group);
     return group;
 }
@@ -125,8 +123,6 @@ static GPtrArray *form_groups(const Aligner *aligner)
             k++;
         if (k == groups->len)
             merge(aligner, add_group(aligner, groups), edges);
-        const Group *group = groups->pdata[k];
-        g_ptr_array_add(group->phases, &aligner->result->own_of_phase[phase]);
     }
     g_ptr_array_sort(groups, compare_groups);
     return groups;
@@ -180,7 +176,7 @@ static const Array *choose_anchor(const Aligner *aligner)
         int rank = spanned_rank(aligner, array);
         int merit = ((array->is_source * 2 + array->is_written) * (MAX_RANK + 1) + rank) * 2 +
                     array->is_parameter;
-        if (rank && merit > best) {
+        if (rank && merit > best && !array->var->is_pointwise && !array->var->primal) {
             best = merit;
             anchor = array;
         }
@@ -250,7 +246,7 @@ static int free_axis(const Placement *placement, const Array *array, int d, unsi
 
 static void place(Placement *placement, const Array *array)
 {
-    signed char *axes = placement->axes[array->family];
+    signed char *axes = placement->axes[array->number];
     unsigned taken = 0;
     for (int d = 0; d < array->var->rank; d++) {
         int axis = placement->axis_of[label_of(placement, array, d)];
@@ -284,7 +280,7 @@ static void place_all(Placement *placement)
     for (int rank = MAX_RANK; rank > 0; rank--) {
         g_autoptr(GPtrArray) waiting = g_ptr_array_new();
         FOR_EACH (Array, array, aligner->arrays->list)
-            if (array->family == array->number && spanned_rank(aligner, array) == rank)
+            if (array_leads(array) && spanned_rank(aligner, array) == rank)
                 g_ptr_array_add(waiting, array);
         while (waiting->len) {
             guint next = 0;
@@ -293,8 +289,7 @@ static void place_all(Placement *placement)
             place(placement, g_ptr_array_remove_index(waiting, next % waiting->len));
         }
     }
-    FOR_EACH (Array, array, aligner->arrays->list)
-        memmove(placement->axes[array->number], placement->axes[array->family], sizeof(Axes));
+    arrays_follow(aligner->arrays, placement->axes);
 }
 
 /* The group's own edges stand; the other phases get what they can, heaviest edge first. */
@@ -336,15 +331,25 @@ static void add_pinned_group(const Aligner *aligner, const GPtrArray *pins, GPtr
     }
 }
 
-/* Returns its place in the list. */
-static int add_alignment(const Aligner *aligner, Axes *axes)
+static void add_alignment(const Aligner *aligner, Axes *axes)
 {
-    GPtrArray *list = aligner->result->list;
-    for (guint k = 0; k < list->len; k++)
-        if (memcmp(list->pdata[k], axes, sizeof(Axes) * aligner->arrays->list->len) == 0)
-            return (int)k;
-    g_ptr_array_add(list, axes);
-    return (int)list->len - 1;
+    FOR_EACH (Axes, known, aligner->result->list)
+        if (memcmp(known, axes, sizeof(Axes) * aligner->arrays->list->len) == 0)
+            return;
+    g_ptr_array_add(aligner->result->list, axes);
+}
+
+guint32 alike_alignments(const Alignments *alignments, const GPtrArray *arrays, guint alignment)
+{
+    const Axes *axes = alignments->list->pdata[alignment];
+    guint32 alike = 0;
+    FOR_EACH (Axes, other, alignments->list) {
+        bool is_alike = true;
+        FOR_EACH (Array, array, arrays)
+            is_alike &= memcmp(axes[array->number], other[array->number], sizeof(Axes)) == 0;
+        alike |= (guint32)is_alike << other_at;
+    }
+    return alike;
 }
 
 Alignments *find_alignments(const Program *program, const Arrays *arrays, const Workload *workload)
@@ -353,7 +358,6 @@ Alignments *find_alignments(const Program *program, const Arrays *arrays, const 
     Alignments *result = NEW(context, Alignments);
     result->affinities = find_affinities(context, workload);
     result->list = list_new(context);
-    result->own_of_phase = NEW_ARRAY(context, int, workload->tables.phase_count + 1);
     int node_count = (int)arrays->list->len * MAX_RANK;
     Aligner aligner = {context, arrays,     workload,
                        result,  node_count, NEW_ARRAY(context, bool, node_count)};
@@ -362,12 +366,13 @@ Alignments *find_alignments(const Program *program, const Arrays *arrays, const 
     GPtrArray *groups = form_groups(&aligner);
     if (program->pins->len > 1)
         add_pinned_group(&aligner, program->pins, groups);
-    FOR_EACH (Group, group, groups) {
-        if (result->list->len == MOST_ALIGNMENTS)
-            break;
-        int number = add_alignment(&aligner, import_everywhere(&aligner, group));
-        FOR_EACH (int, own, group->phases)
-            *own = number;
-    }
+    FOR_EACH (Group, group, groups)
+        if (result->list->len < MOST_ALIGNMENTS)
+            add_alignment(&aligner, import_everywhere(&aligner, group));
+    for (int phase = 1; phase <= workload->tables.phase_count; phase++)
+        for (guint k = 0; k < result->list->len; k++)
+            result->candidates +=
+                g_bit_nth_lsf(alike_alignments(result, workload->arrays_of_phase[phase], k), -1) ==
+                (int)k;
     return result;
 }

@@ -7,14 +7,14 @@
 
 enum { MOST_ALIGNMENTS = 32 };
 
-typedef signed char Axes[MAX_RANK]; /* by dimension: a template axis, or YL_NO_AXIS */
-
 typedef struct {
     int axis_count;
     const Array *anchor; /* the template's axes follow its dimensions; NULL if there is no array */
     GPtrArray *affinities;
-    GPtrArray *list;   /* each an array of Axes, by array; all differ; the heaviest group's first */
-    int *own_of_phase; /* by phase: the one that its group asked for */
+    GPtrArray *list; /* each an array of Axes, by array; all differ; the heaviest group's first */
+    long candidates; /* those that differ on a phase's arrays, summed over the phases */
 } Alignments;
 
 Alignments *find_alignments(const Program *program, const Arrays *arrays, const Workload *workload);
+/* A bit for each alignment that places `arrays`, a list of Array, as the given one does. */
+guint32 alike_alignments(const Alignments *alignments, const GPtrArray *arrays, guint alignment);

@@ -51,7 +51,7 @@ static void use_arrays(Walk *walk, Stmt *kernel, int count)
     stmt_collect_writes(kernel, vars);
     FOR_EACH (Var, var, vars) {
         const Array *array = arrays_find(walk->arrays, var);
-        if (!array)
+        if (!array || var->is_pointwise)
             continue;
         Holders *holders = &walk->holders[array->number];
         for (int k = 0; k < holders->count; k++)
@@ -143,8 +143,9 @@ static void walk_loop(Walk *walk, Stmt *loop, int count)
 static void move_holders(Walk *walk, const Stmt *stmt)
 {
     const Array *array = arrays_find(walk->arrays, stmt->var);
-    const Array *other = stmt->other ? arrays_find(walk->arrays, stmt->other) : NULL;
-    if (!array || stmt->var->primal)
+    const Array *other =
+        stmt->other && stmt->kind != STMT_DECLARE ? arrays_find(walk->arrays, stmt->other) : NULL;
+    if (!array)
         return;
     Holders before = walk->holders[array->number];
     walk->holders[array->number] = other ? walk->holders[other->number] : (Holders){0};
@@ -163,7 +164,7 @@ static void walk_block(Walk *walk, Block *block, int count)
         else if (kind == STMT_FOR || kind == STMT_WHILE)
             walk_loop(walk, stmt, count);
         else if (kind == STMT_SWAP || kind == STMT_SHARE || kind == STMT_DECLARE ||
-                 kind == STMT_RELEASE)
+                 kind == STMT_RELEASE || kind == STMT_POP)
             move_holders(walk, stmt);
     }
 }

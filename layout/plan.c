@@ -2,17 +2,39 @@
 
 #include "layout/machine.h"
 #include "layout/pins.h"
+#include "schedule/schedule.h"
 
 #include <math.h>
 #include <string.h>
 
+static bool has_controls(const Program *program)
+{
+    FOR_EACH (Parameter, parameter, program->parameters)
+        if (parameter->is_control)
+            return true;
+    return false;
+}
+
+Sweep plan_adjoint(const Plan *plan)
+{
+    if (!has_controls(plan->kernels))
+        refuse(plan->context, plan->normal->at, "name some inputs with --control",
+               "%s has no controls, and so no adjoint", plan->normal->name);
+    return adjoint_of(schedule_primal(plan->kernels));
+}
+
+/* Alignments follow the source's phases; prices follow what the job really runs. */
 static void build_space(Plan *plan)
 {
     Context *context = plan->context;
     int phase_count = (int)plan->phases->len;
-    const Arrays *arrays = arrays_new(plan->normal, plan->kernels);
-    const Workload *workload = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
-    const Alignments *alignments = find_alignments(plan->normal, arrays, workload);
+    Program *sweep =
+        plan->request.is_gradient ? plan_adjoint(plan).program : schedule_primal(plan->kernels);
+    schedule_sweep(sweep);
+    const Arrays *arrays = arrays_new(plan->normal, plan->kernels, sweep);
+    plan->as_written = workload_new(plan->kernels, phase_count, arrays, plan->sizes);
+    const Alignments *alignments = find_alignments(plan->normal, arrays, plan->as_written);
+    const Workload *workload = workload_new(sweep, phase_count, arrays, plan->sizes);
     plan->space = (SearchSpace){
         context,
         arrays,
@@ -77,7 +99,7 @@ static void search_splits(Plan *plan)
     trim_splits(plan->schemes);
 }
 
-static Scheme *find_scheme(const Plan *plan, const char *layout)
+Scheme *plan_find_scheme(const Plan *plan, const char *layout)
 {
     guint64 place = 0;
     if (g_ascii_string_to_unsigned(layout, 10, 1, plan->schemes->len, &place, NULL))
@@ -128,7 +150,8 @@ Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const Pl
     if (!plan->schemes->len)
         refuse_pin(&plan->space, plan->search.unmet);
     schemes_name(context, plan->schemes, request->cores > 0);
-    plan->chosen = request->layout ? find_scheme(plan, request->layout) : plan->schemes->pdata[0];
+    plan->chosen =
+        request->layout ? plan_find_scheme(plan, request->layout) : plan->schemes->pdata[0];
     add_notes(plan);
     return plan;
 }

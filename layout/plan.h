@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "ad/ad.h"
 #include "layout/phases.h"
 #include "layout/search.h"
 
@@ -27,16 +28,22 @@ typedef struct {
     GPtrArray *phases;
     YlMachine machine;
     Sizes *sizes;
-    SearchSpace space; /* these two are for the first scheme's ranks and threads */
+    const Workload *as_written; /* of `kernels`, before scheduling */
+    SearchSpace space;          /* these two are for the first scheme's ranks and threads */
     Search search;
-    GPtrArray *schemes; /* best first */
-    Scheme *chosen;     /* the first, or the one that request.layout names */
-    GPtrArray *scaling; /* empty, unless a command adds the best schemes on several rank counts */
+    GPtrArray *schemes;  /* best first */
+    Scheme *chosen;      /* the first, or the one that request.layout names */
+    GPtrArray *scaling;  /* empty, unless a command adds the best schemes on several rank counts */
+    GPtrArray *messages; /* NULL, unless a command adds those of report/messages.h */
 } Plan;
 
 /* Refuses a bad machine file, setting, input, pin or layout. */
 Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const PlanRequest *request);
+/* By its place from 1 or its id; refuses if there is none. */
+Scheme *plan_find_scheme(const Plan *plan, const char *layout);
 /* The best scheme of the same model on other ranks and threads, or NULL if a pin forbids it. */
 Scheme *plan_best_on(const Plan *plan, int ranks, int threads);
+/* Not yet scheduled. Refuses a model without controls. */
+Sweep plan_adjoint(const Plan *plan);
 /* Kennedy and Kremer's Lemma 1. */
 double plan_exhaustive_alignments(const Plan *plan);

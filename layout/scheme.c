@@ -104,13 +104,27 @@ Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
     return scheme;
 }
 
+static bool agree_on(const Scheme *a, const Scheme *b, int phase)
+{
+    return layouts_equal(&a->layouts[a->stage_of_phase[phase]],
+                         &b->layouts[b->stage_of_phase[phase]]);
+}
+
 bool schemes_equal(const Scheme *a, const Scheme *b)
 {
     for (int phase = 0; phase <= a->problem.workload->phase_count; phase++)
-        if (!layouts_equal(&a->layouts[a->stage_of_phase[phase]],
-                           &b->layouts[b->stage_of_phase[phase]]))
+        if (!agree_on(a, b, phase))
             return false;
     return true;
+}
+
+double scheme_share_changed(const Scheme *a, const Scheme *b)
+{
+    double seconds = 0;
+    for (int phase = 1; phase <= a->problem.workload->phase_count; phase++)
+        if (!agree_on(a, b, phase))
+            seconds += yl_cost_seconds(&a->costs[phase]) - a->costs[phase].seconds[YL_COST_REMAPS];
+    return seconds / fmax(a->seconds, 1e-30);
 }
 
 static int compare_schemes(const void *a, const void *b)

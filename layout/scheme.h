@@ -45,6 +45,8 @@ const char *grid_text(Context *context, const YlGrid *grid, int axis_count); /* 
 /* `layouts` has one entry a phase, from 0. The scheme has no id yet. */
 Scheme *scheme_new(const SearchSpace *space, const Layout *layouts);
 bool schemes_equal(const Scheme *a, const Scheme *b);
+/* The share of a's time, remaps aside, in phases that b lays out otherwise. */
+double scheme_share_changed(const Scheme *a, const Scheme *b);
 /* Those that fit in memory first, and then the fastest. */
 void schemes_sort(GPtrArray *schemes);
 void schemes_name(Context *context, GPtrArray *schemes, bool with_threads);

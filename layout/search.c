@@ -9,7 +9,7 @@
 /* Beyond these, the search keeps the likeliest candidates and is no longer exact. */
 enum { MOST_CANDIDATES = 100, FEWEST_GRIDS = 100, MOST_STEPS_PRICED = 2000000 };
 /* Selection adds up prices from static schemes, so it finds more than are listed. */
-enum { SELECTED_SCHEMES = 3 * BEST_SCHEMES };
+enum { SELECTED_SCHEMES = 8 * BEST_SCHEMES };
 
 /* A layout for one phase, priced as part of the static scheme that has it everywhere. */
 typedef struct {
@@ -86,21 +86,6 @@ static void price_uniform_schemes(Searcher *searcher)
     schemes_sort(searcher->uniform);
 }
 
-static guint32 alike_alignments(const SearchSpace *space, int phase, guint alignment)
-{
-    const GPtrArray *list = space->alignments->list;
-    const Axes *axes = list->pdata[alignment];
-    guint32 alike = 0;
-    for (guint other = 0; other < list->len; other++) {
-        const Axes *other_axes = list->pdata[other];
-        bool is_alike = true;
-        FOR_EACH (Array, array, space->workload->arrays_of_phase[phase])
-            is_alike &= memcmp(axes[array->number], other_axes[array->number], sizeof(Axes)) == 0;
-        alike |= (guint32)is_alike << other;
-    }
-    return alike;
-}
-
 static int compare_regrets(const void *a, const void *b)
 {
     double left = (*(Candidate *const *)a)->regret, right = (*(Candidate *const *)b)->regret;
@@ -127,10 +112,8 @@ static GPtrArray *list_candidates(Searcher *searcher, int phase)
     const double overflow_penalty = 1e6;
     const SearchSpace *space = searcher->space;
     guint32 alike[MOST_ALIGNMENTS] = {0};
-    for (guint k = 0; k < space->alignments->list->len; k++) {
-        alike[k] = alike_alignments(space, phase, k);
-        searcher->result.alignments += phase && g_bit_nth_lsf(alike[k], -1) == (int)k;
-    }
+    for (guint k = 0; k < space->alignments->list->len; k++)
+        alike[k] = alike_alignments(space->alignments, space->workload->arrays_of_phase[phase], k);
     GPtrArray *candidates = list_new(space->context);
     const Pin *unmet = NULL;
     /* A phase without arrays needs no choice. */
@@ -233,6 +216,21 @@ static void add_once(GPtrArray *schemes, Scheme *scheme)
     g_ptr_array_add(schemes, scheme);
 }
 
+/* A scheme that only adds remaps around the minor phases of a better one tells nothing new. Such
+ * schemes stay only if the list would be short without them. */
+static void drop_variants(GPtrArray *schemes)
+{
+    const double minor = 0.02;
+    for (guint k = schemes->len - 1; k > 0 && schemes->len > BEST_SCHEMES; k--) {
+        const Scheme *scheme = schemes->pdata[k];
+        bool is_variant = false;
+        for (guint better = 0; better < k && scheme->stage_count > 1 && !is_variant; better++)
+            is_variant = scheme_share_changed(schemes->pdata[better], scheme) < minor;
+        if (is_variant)
+            g_ptr_array_remove_index(schemes, k);
+    }
+}
+
 static void gather_schemes(Searcher *searcher)
 {
     GPtrArray *schemes = searcher->result.schemes;
@@ -249,6 +247,7 @@ static void gather_schemes(Searcher *searcher)
     FOR_EACH (int, choice, choices)
         add_once(schemes, scheme_of_choice(searcher, choice));
     schemes_sort(schemes);
+    drop_variants(schemes);
     g_ptr_array_set_size(schemes, (int)MIN(schemes->len, BEST_SCHEMES));
     FOR_EACH (Scheme, uniform, allowed)
         if (allowed->len <= MOST_STATIC_SCHEMES || uniform_at == 0)

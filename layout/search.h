@@ -7,7 +7,6 @@ enum { BEST_SCHEMES = 8, MOST_STATIC_SCHEMES = 100 };
 
 typedef struct {
     GPtrArray *schemes; /* the best, and every static one unless they are too many; unsorted */
-    long alignments;    /* candidates, summed over the phases */
     long distributions;
     bool is_exact;
     const Pin *unmet; /* if so, there are no schemes */

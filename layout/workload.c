@@ -5,6 +5,12 @@
 #include "layout/operations.h"
 
 typedef struct {
+    int writer, write; /* the step and the use that last wrote it, plus 1; 0 once it is released */
+    bool is_taped;     /* as it is now */
+    bool is_stored;    /* some value of it outlives its chain */
+} History;
+
+typedef struct {
     Context *context;
     const Arrays *arrays;
     Formulas *formulas;
@@ -12,7 +18,8 @@ typedef struct {
     YlShape *shapes;
     GArray *steps, *uses;
     GHashTable *controls;
-    GHashTable *writers; /* a pointwise array to the number of its kernel's step */
+    History *histories; /* by array */
+    int last_break;     /* the steps from here on could form one chain */
 } Builder;
 
 /* Where the walk stands. */
@@ -38,20 +45,27 @@ static YlStep *add_step(Builder *builder, YlStepKind kind, Stmt *stmt, Place pla
                    .first_use = (int)builder->uses->len};
     g_array_append_val(builder->steps, step);
     g_ptr_array_add(builder->workload->stmts, stmt);
+    bool can_chain = kind == YL_STEP_KERNEL || kind == YL_STEP_TAPE;
+    for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
+        can_chain &= stmt->kernel->loops[l].kind == LOOP_PARALLEL;
+    if (!can_chain)
+        builder->last_break = (int)builder->steps->len;
     return step_at(builder, builder->steps->len - 1);
 }
 
 static void measure(Builder *builder, const Array *array)
 {
     YlShape *shape = &builder->shapes[array->number];
+    shape->dead = G_MAXINT;
     if (shape->rank)
         return;
     shape->rank = array->var->rank;
     shape->element_bytes = type_size(array->var->type);
     shape->born = array->is_parameter ? 0 : MAX((int)builder->steps->len - 1, 0);
-    shape->dead = G_MAXINT;
     for (int d = 0; d < shape->rank; d++)
-        shape->extents[d] = formula_of(builder->formulas, array->var->extents[d]);
+        shape->extents[d] = array->var->is_pointwise
+                                ? step_at(builder, builder->steps->len - 1)->loops[d].trips
+                                : formula_of(builder->formulas, array->var->extents[d]);
 }
 
 static void add_use(Builder *builder, YlStep *step, YlUse use)
@@ -65,6 +79,11 @@ static void add_use(Builder *builder, YlStep *step, YlUse use)
     measure(builder, array);
     g_array_append_val(builder->uses, use);
     step->use_count++;
+    History *history = &builder->histories[use.array];
+    if (use.mode == YL_USE_WRITE)
+        *history =
+            (History){(int)builder->steps->len, (int)builder->uses->len, false, history->is_stored};
+    history->is_stored |= history->writer <= builder->last_break || step->kind == YL_STEP_TAPE;
 }
 
 static const Subscript *along(const Port *port, int loop)
@@ -150,17 +169,11 @@ static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place plac
         step->home = use_of(owner, home, home);
     }
     FOR_EACH (Port, port, kernel_ports(builder->context, stmt)) {
-        const Array *array = arrays_find(builder->arrays, port->array);
-        if (array && !port->array->is_pointwise) {
-            YlUse use = use_of(array, port, home);
-            use.is_constant = place.written && !list_has(place.written, port->array);
-            relate_fixed(kernel, port, &use);
-            add_use(builder, step, use);
-            step->strided_accesses += is_strided(kernel, port);
-        } else if (port->mode == PORT_WRITE) {
-            g_hash_table_insert(builder->writers, port->array,
-                                GUINT_TO_POINTER(builder->steps->len));
-        }
+        YlUse use = use_of(arrays_find(builder->arrays, port->array), port, home);
+        use.is_constant = place.written && !list_has(place.written, port->array);
+        relate_fixed(kernel, port, &use);
+        add_use(builder, step, use);
+        step->strided_accesses += is_strided(kernel, port);
     }
     count_operations(stmt->body, step);
 }
@@ -173,7 +186,7 @@ static void add_whole_arrays(Builder *builder, YlStepKind kind, Stmt *stmt, Plac
     YlStep *step = add_step(builder, kind, stmt, place);
     FOR_EACH (Var, var, vars) {
         const Array *array = arrays_find(builder->arrays, var);
-        if (!array || var->is_pointwise)
+        if (!array || (var->is_pointwise && !builder->shapes[array->number].rank))
             continue;
         YlUse use = {.array = array->number};
         for (int d = 0; d < var->rank; d++)
@@ -207,7 +220,8 @@ static void add_assignment(Builder *builder, Stmt *stmt, Place place)
 
 static void add_reduction(Builder *builder, Stmt *stmt, Place place)
 {
-    guint after = GPOINTER_TO_UINT(g_hash_table_lookup(builder->writers, stmt->other));
+    const Array *terms = arrays_find(builder->arrays, stmt->other);
+    int after = terms ? builder->histories[terms->number].writer : 0;
     if (after)
         step_at(builder, after - 1)->sums++;
     if (stmt->reduction != EXPR_ADD)
@@ -250,7 +264,9 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
     place.written = list_new(builder->context);
     stmt_collect_writes(loop, place.written);
     guint first = builder->steps->len;
+    builder->last_break = (int)first;
     walk_block(builder, loop->body, place);
+    builder->last_break = (int)builder->steps->len;
     for (guint s = first; s < builder->steps->len; s++)
         if (!step_at(builder, s)->control_end) {
             step_at(builder, s)->control_first = (int)first;
@@ -289,12 +305,47 @@ static void add_host_call(Builder *builder, Stmt *stmt, Place place)
             formula_assign(builder->formulas, argument->value->var, NULL);
 }
 
+static void keep(Builder *builder, const Var *var)
+{
+    const Array *array = arrays_find(builder->arrays, var);
+    if (array)
+        builder->histories[array->number] = (History){.is_stored = true};
+}
+
+/* A push only shares a value: it costs nothing unless that is new. An old adjoint is all zero. */
+static void add_push(Builder *builder, Stmt *stmt, Place place)
+{
+    const Array *array = arrays_find(builder->arrays, stmt->var);
+    if (!array || stmt->var->primal || builder->histories[array->number].is_taped ||
+        (place.written && !list_has(place.written, stmt->var)))
+        return;
+    add_whole_arrays(builder, YL_STEP_TAPE, stmt, place);
+    keep(builder, stmt->var);
+    builder->histories[array->number].is_taped = true;
+}
+
+static void add_indirect(Builder *builder, Stmt *stmt, Place place)
+{
+    const Array *where = arrays_find(builder->arrays, stmt->where);
+    const Array *values = arrays_find(builder->arrays, stmt->other);
+    add_use(builder, add_step(builder, YL_STEP_INDIRECT, stmt, place),
+            (YlUse){.array = where->number});
+    measure(builder, arrays_find(builder->arrays, stmt->var));
+    builder->shapes[values->number] = builder->shapes[where->number];
+    keep(builder, stmt->var);
+}
+
 static void set_lifetime(Builder *builder, const Stmt *stmt)
 {
     const Array *array = arrays_find(builder->arrays, stmt->var);
-    if (array && !stmt->var->primal && builder->shapes[array->number].rank)
-        builder->shapes[array->number].dead =
-            stmt->kind == STMT_RELEASE ? (int)builder->steps->len : G_MAXINT;
+    if (!array || !builder->shapes[array->number].rank)
+        return;
+    History *history = &builder->histories[array->number];
+    if (history->writer > builder->last_break)
+        g_array_index(builder->uses, YlUse, history->write - 1).is_temporary = true;
+    history->writer = 0;
+    builder->shapes[array->number].dead =
+        stmt->kind == STMT_RELEASE ? (int)builder->steps->len : G_MAXINT;
 }
 
 static void walk_stmt(Builder *builder, Stmt *stmt, Place place)
@@ -328,8 +379,15 @@ static void walk_stmt(Builder *builder, Stmt *stmt, Place place)
         add_host_call(builder, stmt, place);
         break;
     case STMT_PUSH:
-        if (stmt->var->rank)
-            add_whole_arrays(builder, YL_STEP_TAPE, stmt, place);
+        add_push(builder, stmt, place);
+        break;
+    case STMT_INDIRECT:
+        add_indirect(builder, stmt, place);
+        break;
+    case STMT_SWAP:
+    case STMT_SHARE:
+        keep(builder, stmt->var);
+        keep(builder, stmt->other);
         break;
     case STMT_DECLARE:
     case STMT_RELEASE:
@@ -378,12 +436,15 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
                        .steps = owned_array(context, sizeof(YlStep)),
                        .uses = owned_array(context, sizeof(YlUse)),
                        .controls = table_new(context),
-                       .writers = table_new(context)};
+                       .histories = NEW_ARRAY(context, History, array_count)};
     FOR_EACH (Array, array, arrays->list)
         if (array->is_parameter)
             measure(&builder, array);
     int once = formula_constant(builder.formulas, 1);
     walk_block(&builder, kernels->body, (Place){.count = once, .repeats = once});
+    FOR_EACH (Array, array, arrays->list)
+        if (!builder.histories[array->number].is_stored && !array->is_parameter)
+            builder.shapes[array->number].dead = builder.shapes[array->number].born;
     GPtrArray *flows = find_flows(kernels, arrays, builder.formulas, builder.controls);
 
     const GPtrArray *formulas = builder.formulas->list;

@@ -62,7 +62,7 @@ typedef struct {
     int born, dead;           /* it holds memory from one step up to, but not in, the other */
 } YlShape;
 
-enum { YL_FIXED_SUBSCRIPT = -1, YL_ANY_SUBSCRIPT = -2, YL_NO_ARRAY = -1 };
+enum { YL_FIXED_SUBSCRIPT = -1, YL_ANY_SUBSCRIPT = -2 };
 
 typedef enum { YL_USE_READ, YL_USE_CARRIED, YL_USE_WRITE } YlUseMode;
 
@@ -74,6 +74,7 @@ typedef struct {
     int low[YL_MAX_RANK], high[YL_MAX_RANK]; /* offsets from the home's element */
     unsigned wraps;                          /* a bit for each periodic dimension */
     bool is_constant;                        /* the serial loop around it never writes the array */
+    bool is_temporary; /* only the parallel kernels that follow need what it writes */
 } YlUse;
 
 typedef struct {
@@ -87,6 +88,7 @@ typedef enum {
     YL_STEP_REPLICATED, /* a loop nest that every rank runs whole */
     YL_STEP_GATHER,     /* its arrays are made whole on each rank */
     YL_STEP_COLLECTIVE, /* a scalar is reduced or broadcast */
+    YL_STEP_INDIRECT,   /* each element of its array names one of another, anywhere */
     YL_STEP_TAPE,       /* its array is kept for the adjoint */
 } YlStepKind;
 
@@ -168,7 +170,7 @@ double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from
 /* What a change of stage between two kernels costs even if nothing moves. */
 double yl_stage_change_seconds(const YlProblem *problem);
 /* Into how many strips to cut a pipeline in which each rank has so many iterations. */
-double yl_strip_count(const YlProblem *problem, const YlStep *step, double stages, double points);
+double yl_strip_count(const YlProblem *problem, int phase, double stages, double points);
 double yl_memory_per_rank(const YlProblem *problem);
 int yl_ranks_per_node(const YlProblem *problem);
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { YL_MAX_RANK = 7, YL_NO_AXIS = -1 };
+enum { YL_MAX_RANK = 7, YL_NO_AXIS = -1, YL_NO_ARRAY = -1 };
 
 /* Ranks along each template axis, 1 on those not in use. Ranks fill it in row-major order. */
 typedef struct {
@@ -34,4 +34,4 @@ typedef struct {
  * each of the model's parameters; only those of integer scalars are read, and NULL means the
  * sizes that the plan used. Every rank gets the same answer. Returns false if out of memory. */
 bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, int threads,
-                     bool is_gradient, YlGrid *grids);
+                     YlGrid *grids);

@@ -32,8 +32,6 @@ typedef enum {
     YL_HOME,   /* not touched: this element's owner runs the iteration */
 } YlPortMode;
 
-enum { YL_NO_ARRAY = -1 };
-
 typedef struct {
     YlPortMode mode;
     int array; /* in the layout */

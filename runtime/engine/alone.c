@@ -3,8 +3,6 @@
 #include "launch.h"
 #include "state.h"
 
-#include <math.h>
-
 /* Whether an iteration could find this read's old value already overwritten. */
 static bool is_hazard(const Launch *launch, const Operand *read, const Operand *write)
 {
@@ -128,7 +126,7 @@ static void run_box(const YlEngine *engine, const Launch *launch, const YlView *
 {
     int loop = loop_to_split(launch, &box, 4L * engine->threads);
     if (engine->threads == 1 || loop < 0 ||
-        box_volume(&box, launch->space.rank) < LEAST_THREADED_WORK) {
+        box_volume(&box, launch->space.rank) < YL_LEAST_THREADED_WORK) {
         if (launch_align(launch, &box))
             launch->kernel->body(&box, views, launch->scalars);
         return;
@@ -189,15 +187,16 @@ static void run_strip(YlEngine *engine, const Launch *launch, const YlView *view
 }
 
 /* More strips fill the pipeline sooner, and each costs a message. */
-static long strip_count(const Launch *launch, const YlBox *line, int loop)
+static long strip_count(const YlEngine *engine, const Launch *launch, const YlBox *line, int loop)
 {
-    const double cells_per_message = 4000;
     long stages = 1;
     for (int l = 0; l < launch->space.rank; l++)
         if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&launch->space.cuts[l]))
             stages *= launch->space.grid->shape.ranks[launch->space.cuts[l].axis];
     double cells = (double)box_volume(line, launch->space.rank) / (double)stages;
-    long strips = lround(sqrt((double)(stages - 1) * cells / cells_per_message));
+    YlProblem problem = {engine->layout->workload, engine->layout->machine, .ranks = engine->ranks,
+                         .threads = engine->threads};
+    long strips = (long)yl_strip_count(&problem, launch->kernel->phase, (double)stages, cells);
     return loop < 0 ? 1 : most(1, least(strips, line->hi[loop] - line->lo[loop]));
 }
 
@@ -222,7 +221,7 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
             unsplit.cuts[l] = UNCUT;
     YlBox line = yl_space_block(&unsplit, &space->grid->here, NULL);
     int loop = loop_to_split(launch, &line, 64);
-    long strips = strip_count(launch, &line, loop);
+    long strips = strip_count(engine, launch, &line, loop);
     for (long s = 0; s < strips && !box_is_empty(&line, space->rank); s++) {
         YlBox strip = loop < 0 ? line : box_part(&line, loop, s, strips);
         run_strip(engine, launch, views, &strip, yl_space_block(space, &space->grid->here, NULL));

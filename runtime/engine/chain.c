@@ -215,7 +215,7 @@ static bool choose_slots(Chain *chain)
             note_exposure(launch, operand);
         }
     }
-    return chain->count == 1 || copies <= work + LEAST_THREADED_WORK;
+    return chain->count == 1 || copies <= work + YL_LEAST_THREADED_WORK;
 }
 
 /* Fields made from now on get room for a halo like this one. */

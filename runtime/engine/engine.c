@@ -3,13 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static Tuning tuning(void)
+static YlTuning tuning(void)
 {
-    Tuning chosen = {.passes = 8,
-                     .depth = {12, 8},
-                     .block_per_depth = 20,
-                     .tile_bytes = {400 << 10, 3 << 20},
-                     .step_cells = 512};
+    YlTuning chosen = YL_TUNING;
     long *settings[] = {&chosen.passes,          &chosen.depth[0],      &chosen.depth[1],
                         &chosen.block_per_depth, &chosen.tile_bytes[0], &chosen.tile_bytes[1],
                         &chosen.step_cells};
@@ -32,6 +28,8 @@ YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *gri
     engine->memory = INFINITY;
     engine->layout = layout;
     engine->tuning = tuning();
+    const char *overlap = getenv("YAOLAYOUT_OVERLAP");
+    engine->waits_first = overlap && strcmp(overlap, "0") == 0;
     engine->pool = (Pool){.threads = threads, .counters = &engine->counters};
     engine->grids = yl_allocate(layout->stage_count * sizeof(Grid));
     engine->stage_grids = (const Grid **)yl_allocate(layout->stage_count * sizeof(Grid *));

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* A read further away than this is fetched, not kept in a halo. */
-enum { WIDEST_HALO = 32 };
-
 static void move(YlEngine *engine, YlField *field, const Space *space)
 {
     const Space *now = &field->space;
@@ -113,8 +110,8 @@ static void measure_read(const Space *launch, Operand *operand)
         const Cut *own = index->kind == YL_ALONG ? &launch->cuts[index->loop] : NULL;
         operand->wraps |= index->period != 0;
         if (own && own->axis == cut->axis && cut->axis != YL_NO_AXIS && own->ruler == cut->ruler &&
-            index->scale == 1 && is_plain(own) && is_plain(cut) && index->low >= -WIDEST_HALO &&
-            index->high <= WIDEST_HALO) {
+            index->scale == 1 && is_plain(own) && is_plain(cut) && index->low >= -YL_WIDEST_HALO &&
+            index->high <= YL_WIDEST_HALO) {
             operand->reach.lo[cut->axis] = (int)most(0, -index->low);
             operand->reach.hi[cut->axis] = (int)most(0, index->high);
         } else {

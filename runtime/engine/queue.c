@@ -2,8 +2,6 @@
 #include "launch.h"
 #include "state.h"
 
-enum { MOST_LAUNCHES = 256, DEEPEST_HALO = 32 };
-
 static unsigned spanned_axes(const Space *space, int dimensions)
 {
     unsigned axes = 0;
@@ -63,8 +61,8 @@ static bool join(Queue *queue, const Launch *launch)
     Width depth = launch_depth(launch);
     unsigned useful_axes = queue->most_rank > 1 ? queue->outer_axes : ~0U;
     return !queue->count ||
-           (queue->count < MOST_LAUNCHES && queue->launches[0]->space.grid == space->grid &&
-            deepest(&depth) <= DEEPEST_HALO && (queue->tileable_axes & useful_axes));
+           (queue->count < YL_MOST_LAUNCHES && queue->launches[0]->space.grid == space->grid &&
+            deepest(&depth) <= YL_WIDEST_HALO && (queue->tileable_axes & useful_axes));
 }
 
 void yl_enqueue(YlEngine *engine, Launch *launch)
@@ -131,7 +129,7 @@ static bool has_room_for_pass(const YlEngine *engine)
             return false;
     }
     return queue->passes < engine->tuning.passes &&
-           queue->count + queue->count / queue->passes <= MOST_LAUNCHES;
+           queue->count + queue->count / queue->passes <= YL_MOST_LAUNCHES;
 }
 
 void yl_end_pass(YlEngine *engine)

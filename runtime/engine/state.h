@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch.h"
+#include "yaolayout/cost.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -11,17 +12,6 @@ static inline int omp_get_thread_num(void)
     return 0;
 }
 #endif
-
-/* Fewer iterations than this are done sooner by one thread. */
-enum { LEAST_THREADED_WORK = 8192 };
-
-/* None of these changes a result. Pairs are for up to two dimensions, and for more. */
-typedef struct {
-    long passes, depth[2];
-    long block_per_depth;
-    long tile_bytes[2]; /* a thread's rolling buffers */
-    long step_cells;    /* that a kernel computes at one step of a wavefront */
-} Tuning;
 
 typedef struct Bins Bins;
 
@@ -33,7 +23,8 @@ struct YlEngine {
     const Grid **stage_grids; /* equal grids are one object */
     long *rulers;
     size_t ruler_count, ruler_capacity;
-    Tuning tuning;
+    YlTuning tuning;
+    bool waits_first; /* for its halos, to measure what overlap gains */
     YlCounters counters;
 
     double memory; /* that a rank may use for the trajectory */

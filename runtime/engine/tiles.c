@@ -249,7 +249,7 @@ static void choose_tiles(Sweep *sweep)
     const YlEngine *engine = chain->engine;
     long work = 0;
     const Space *space = largest_space(chain, &work);
-    sweep->threads = work / engine->ranks < LEAST_THREADED_WORK ? 1 : engine->threads;
+    sweep->threads = work / engine->ranks < YL_LEAST_THREADED_WORK ? 1 : engine->threads;
     sweep->wave_axis = YL_NO_AXIS;
     for (int l = 0; l < space->rank - 1 && hull_extent(sweep, sweep->wave_axis) < 8; l++)
         if (hull_extent(sweep, space->cuts[l].axis) > hull_extent(sweep, sweep->wave_axis))
@@ -490,6 +490,10 @@ void yl_chain_execute(Chain *chain)
 
     YlBox inner = chain->inner, border[2 * YL_MAX_RANK];
     box_clip(&inner, &sweep.hull, YL_MAX_RANK);
+    if (engine->waits_first) {
+        yl_exchange_end(engine);
+        inner = sweep.hull;
+    }
     run_boxes(&sweep, &inner, !box_is_empty(&inner, YL_MAX_RANK));
     yl_exchange_end(engine);
     run_boxes(&sweep, border, box_minus(&sweep.hull, &inner, YL_MAX_RANK, border));

@@ -159,8 +159,7 @@ void yl_load_inputs(YlInputs *inputs)
         if (parameters[p].rank == 0)
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);
     yl_settle_extents(inputs);
-    yl_problem_start(problem, options->grid,
-                     options->job != YL_JOB_FORWARD && options->job != YL_JOB_TANGENT);
+    yl_problem_start(problem, options->grid);
     for (int p = 0; p < problem->model->parameter_count; p++)
         if (parameters[p].rank > 0)
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);

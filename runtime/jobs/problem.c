@@ -43,7 +43,7 @@ static YlGrid parse_grid(YlSession *session, const char *text, int axis_count)
     return grid;
 }
 
-static void choose_grids(const YlProblem *problem, bool is_gradient)
+static void choose_grids(const YlProblem *problem)
 {
     YlSession *session = problem->session;
     const YlModel *model = problem->model;
@@ -54,12 +54,11 @@ static void choose_grids(const YlProblem *problem, bool is_gradient)
         if (integers)
             integers[p] = problem->inputs[p].integer;
     }
-    if (!yl_choose_grids(model->layout, integers, session->ranks, session->threads, is_gradient,
-                         problem->grids))
+    if (!yl_choose_grids(model->layout, integers, session->ranks, session->threads, problem->grids))
         yl_refuse(session, "out of memory while choosing the grids");
 }
 
-void yl_problem_start(YlProblem *problem, const char *grid, bool is_gradient)
+void yl_problem_start(YlProblem *problem, const char *grid)
 {
     YlSession *session = problem->session;
     const YlLayout *layout = problem->model->layout;
@@ -69,7 +68,7 @@ void yl_problem_start(YlProblem *problem, const char *grid, bool is_gradient)
         for (int stage = 0; stage < layout->stage_count; stage++)
             problem->grids[stage] = parse_grid(session, grid, layout->axis_count);
     else
-        choose_grids(problem, is_gradient);
+        choose_grids(problem);
     yl_agree(session);
     problem->engine = yl_engine_new(MPI_COMM_WORLD, layout, problem->grids, session->threads);
     problem->setup_seconds = MPI_Wtime() - started;

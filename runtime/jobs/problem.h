@@ -29,7 +29,7 @@ typedef enum { YL_FORWARD, YL_TANGENT, YL_ADJOINT } YlSweep;
 YlProblem yl_problem_new(YlSession *session, const YlModel *model);
 /* Collective. Starts the engine, once the integer inputs are known. `grid` is as "4x2", or NULL
  * for the estimator's choice. */
-void yl_problem_start(YlProblem *problem, const char *grid, bool is_gradient);
+void yl_problem_start(YlProblem *problem, const char *grid);
 void yl_problem_end(YlProblem *problem);
 
 /* The parameter of that name, or -1. */

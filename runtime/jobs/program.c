@@ -21,7 +21,7 @@ int yl_program_main(int argc, char **argv, const YlModel *model)
     if (report)
         yl_check_report_path(&session, report);
     YlProblem problem = yl_problem_new(&session, model);
-    yl_problem_start(&problem, setting("YAOLAYOUT_GRID"), false);
+    yl_problem_start(&problem, setting("YAOLAYOUT_GRID"));
     yl_start_clock(&problem);
     yl_sweep(&problem, YL_FORWARD, problem.inputs, NULL);
     yl_stop_clock(&problem);

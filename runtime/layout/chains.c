@@ -37,8 +37,7 @@ bool yl_join_chain(Chain *chain, const Kernel *kernel)
         }
     }
     if (chain->length && (chain->length == YL_MOST_LAUNCHES || kernel->stage != chain->stage ||
-                          step->control_first != chain->largest.step->control_first ||
-                          step->control_end != chain->largest.step->control_end ||
+
                           depth > YL_WIDEST_HALO || !(tileable & outer)))
         return false;
     for (const YlUse *use = kernel->uses; use < kernel->uses + step->use_count; use++) {
@@ -47,6 +46,7 @@ bool yl_join_chain(Chain *chain, const Kernel *kernel)
         role->bytes = greater(role->bytes, yl_reached_bytes(kernel, use));
         if (use->mode == YL_USE_WRITE) {
             role->is_written = true;
+            role->is_temporary = use->is_temporary;
             role->depth = depth;
         }
     }
@@ -162,8 +162,7 @@ static void add_movement(const Chain *chain, const YlUse *use, const Width *deep
                          Movement *movement)
 {
     Role *role = role_of(chain, use->array);
-    const YlShape *shape = shape_of(chain->problem, use->array);
-    bool is_kept = role->is_written && (role->input || shape->dead > chain->end);
+    bool is_kept = role->is_written && !role->is_temporary;
     bool is_moved = is_kept && memcmp(deepest, &(Width){0}, sizeof *deepest) != 0;
     movement->memory_bytes += role->bytes * ((role->input != NULL) + is_kept + is_moved);
     movement->second_copies += is_moved ? role->bytes : 0;

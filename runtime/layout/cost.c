@@ -118,13 +118,17 @@ double yl_launch_seconds(const Kernel *kernel)
 }
 
 /* With s strips, a pipeline of p stages takes (s + p - 1) (work / s + delay). */
-double yl_strip_count(const YlProblem *problem, const YlStep *step, double stages, double points)
+double yl_strip_count(const YlProblem *problem, int phase, double stages, double points)
 {
     const YlMachine *machine = problem->machine;
     double latency = remote_share(problem) > 0 ? machine->network_latency_seconds
                                                : machine->node_latency_seconds;
     double delay = machine->message_seconds + machine->launch_seconds;
-    double fill = (stages - 1) * points * point_seconds(machine, step) / problem->threads;
+    double each = 0;
+    for (int s = 0; stages > 1 && s < problem->workload->step_count; s++)
+        if (problem->workload->steps[s].phase == phase)
+            each = greater(each, point_seconds(machine, &problem->workload->steps[s]));
+    double fill = (stages - 1) * points * each / problem->threads;
     return greater(1, round(sqrt(fill / greater(delay + latency / 4, 1e-9))));
 }
 
@@ -151,7 +155,7 @@ static void add_pipeline(const Kernel *kernel, double work, YlCost *cost)
         return;
     for (const YlUse *use = kernel->uses; use < kernel->uses + step->use_count; use++)
         carried += use->mode == YL_USE_CARRIED ? shape_of(problem, use->array)->element_bytes : 0;
-    double strips = lesser(length, yl_strip_count(problem, step, stages, kernel->points));
+    double strips = lesser(length, yl_strip_count(problem, step->phase, stages, kernel->points));
     double bytes = face * greater(carried, 1) / strips;
     double rows = cut == step->loop_count - 1 ? kernel->points / length : face / strips;
     double delay =
@@ -217,6 +221,45 @@ static void price_whole_arrays(const Kernel *kernel, YlCost *cost)
     cost->extra_bytes = greater(cost->extra_bytes, whole_bytes);
 }
 
+/* Each element sends a request to an owner, whom it takes three passes to find, sort and answer. */
+static void price_indirect(const Kernel *kernel, YlCost *cost)
+{
+    enum { REQUEST_BYTES = 24, REQUEST_OPERATIONS = 40 };
+    const YlProblem *problem = kernel->problem;
+    int array = kernel->uses->array;
+    double requests =
+        block_bytes(problem, kernel->stage, array) / shape_of(problem, array)->element_bytes;
+    double bytes = requests * REQUEST_BYTES, sent = bytes * (1 - 1.0 / problem->ranks);
+    Traffic traffic = {problem->ranks - 1, sent, 0, bytes * remote_share(problem)};
+    cost->seconds[YL_COST_OVERHEAD] +=
+        kernel->count * requests * REQUEST_OPERATIONS * problem->machine->serial_operation_seconds;
+    cost->seconds[YL_COST_FETCHES] += kernel->count * 2 * yl_transfer_seconds(problem, traffic);
+    cost->extra_bytes = greater(cost->extra_bytes, 2 * bytes);
+}
+
+/* What the innermost serial loop around a step goes through in one trip. */
+static double working_bytes(const Chain *chain, const YlStep *step)
+{
+    const YlProblem *problem = chain->problem;
+    const YlWorkload *workload = problem->workload;
+    double reached[workload->array_count + 1], bytes = 0;
+    memset(reached, 0, sizeof reached);
+    for (int s = step->control_first; s < step->control_end; s++) {
+        const YlStep *inner = &workload->steps[s];
+        Kernel kernel =
+            place_kernel(problem, &chain->stages[chain->stage_of_phase[inner->phase]], inner);
+        for (int u = 0; u < inner->use_count && inner->kind <= YL_STEP_REPLICATED; u++) {
+            int array = kernel.uses[u].array;
+            bool is_stored = shape_of(problem, array)->dead > shape_of(problem, array)->born;
+            double more =
+                greater(0, is_stored * yl_reached_bytes(&kernel, &kernel.uses[u]) - reached[array]);
+            reached[array] += more;
+            bytes += more;
+        }
+    }
+    return bytes;
+}
+
 /* The most that the arrays alive at one time hold. */
 static double array_bytes(const YlProblem *problem, const YlStage *stages,
                           const int *stage_of_phase)
@@ -240,7 +283,7 @@ static double array_bytes(const YlProblem *problem, const YlStage *stages,
     return peak;
 }
 
-static void price_steps(Chain *chain)
+static void price_steps(Chain *chain, double held_bytes)
 {
     const YlProblem *problem = chain->problem;
     const YlWorkload *workload = problem->workload;
@@ -256,6 +299,11 @@ static void price_steps(Chain *chain)
         if (step->kind == YL_STEP_KERNEL && chain->stage && stage != chain->stage)
             cost->seconds[YL_COST_REMAPS] += lesser(kernel.count, problem->sizes[step[-1].count]) *
                                              yl_stage_change_seconds(problem);
+        if (s == 0 || step->control_first != step[-1].control_first ||
+            step->control_end != step[-1].control_end) {
+            yl_end_chain(chain, s);
+            chain->working_bytes = step->control_end ? working_bytes(chain, step) : held_bytes;
+        }
         if (yl_can_chain(&kernel)) {
             if (!yl_join_chain(chain, &kernel)) {
                 yl_end_chain(chain, s);
@@ -271,6 +319,8 @@ static void price_steps(Chain *chain)
         }
         if (step->kind == YL_STEP_COLLECTIVE)
             cost->seconds[YL_COST_COLLECTIVES] += kernel.count * yl_collective_seconds(problem);
+        else if (step->kind == YL_STEP_INDIRECT)
+            price_indirect(&kernel, cost);
         else if (step->kind == YL_STEP_GATHER || step->kind == YL_STEP_TAPE)
             price_whole_arrays(&kernel, cost);
         else
@@ -287,9 +337,9 @@ YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *
     Role roles[workload->array_count + 1];
     memset(roles, 0, sizeof roles);
     memset(costs, 0, sizeof(YlCost) * (workload->phase_count + 1));
-    Chain chain = {problem, stages, stage_of_phase,
-                   costs,   roles,  .working_bytes = array_bytes(problem, stages, stage_of_phase)};
-    price_steps(&chain);
+    Chain chain = {problem, stages, stage_of_phase, costs, roles, .number = 0};
+    double held_bytes = array_bytes(problem, stages, stage_of_phase);
+    price_steps(&chain, held_bytes);
     for (const YlFlow *flow = workload->flows; flow < workload->flows + workload->flow_count;
          flow++) {
         const YlStage *from = &stages[stage_of_phase[flow->from]],
@@ -311,6 +361,6 @@ YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *
         extra = greater(extra, cost->extra_bytes);
         tape += cost->tape_bytes;
     }
-    estimate.bytes = chain.working_bytes + extra + tape;
+    estimate.bytes = held_bytes + extra + tape;
     return estimate;
 }

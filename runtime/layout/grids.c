@@ -132,14 +132,13 @@ static void choose(Choice *choice)
 }
 
 bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, int threads,
-                     bool is_gradient, YlGrid *grids)
+                     YlGrid *grids)
 {
     if (ranks == layout->fixed_ranks) {
         for (int stage = 0; stage < layout->stage_count; stage++)
             grids[stage] = layout->fixed_grids[stage];
         return true;
     }
-    (void)is_gradient;
     const YlWorkload *workload = layout->workload;
     double *sizes = calloc(workload->formula_count, sizeof *sizes);
     Choice choice = {layout,

@@ -92,7 +92,7 @@ typedef struct {
 typedef struct {
     int chain; /* the rest is stale unless this is its number */
     int depth;
-    bool is_written, is_read_far;
+    bool is_written, is_temporary, is_read_far;
     const YlUse *input; /* a read of the value that it had before the chain */
     double bytes;
     Width width;

@@ -15,6 +15,7 @@
 #define DEFAULT_DIRECTORY "yaolayout-compare"
 
 typedef struct {
+    int place;
     const char *id;
     double compute, communication; /* as estimated */
     Timing timing;
@@ -39,24 +40,40 @@ static void add_arguments(GPtrArray *words, const Plan *plan, const Options *opt
     g_ptr_array_add(words, "2");
 }
 
+/* The first --top schemes, and those that --layout names. */
+static GPtrArray *schemes_to_run(const Plan *plan, const Options *options)
+{
+    GPtrArray *schemes = list_copy(plan->context, plan->schemes);
+    g_ptr_array_set_size(schemes, MIN((int)schemes->len, options->top));
+    char **names =
+        context_own(plan->context, g_strsplit(options->layout ? options->layout : "", ",", -1),
+                    (GDestroyNotify)g_strfreev);
+    for (char **name = names; *name; name++)
+        list_add_once(schemes, plan_find_scheme(plan, *name));
+    return schemes;
+}
+
 static bool run_schemes(Batch *batch)
 {
     const Options *options = batch->options;
-    const Plan *plan = plan_model(batch->context, options);
+    Options planned = *options;
+    planned.layout = NULL;
+    const Plan *plan = plan_model(batch->context, &planned);
     if (plan->normal->is_whole_program)
         refuse(batch->context, plan->normal->at, "name the routine that does the work with --entry",
                "a whole program reports no times to compare");
-    guint count = MIN(plan->schemes->len, (guint)options->top);
-    for (guint k = 0; k < count; k++) {
-        const Scheme *scheme = plan->schemes->pdata[k];
+    const GPtrArray *chosen = schemes_to_run(plan, options);
+    FOR_EACH (Scheme, scheme, chosen) {
         Trial *trial = batch_add_trial(batch, batch_add_layout(batch, plan, scheme, true),
                                        scheme->problem.ranks, scheme->problem.threads);
         add_arguments(trial->words, plan, options);
     }
     json_t *schemes = json_array();
-    for (guint k = 0; k < count; k++) {
-        const Scheme *scheme = plan->schemes->pdata[k];
-        json_array_append_new(schemes, json_pack("[sff]", scheme->id, scheme->compute_seconds,
+    FOR_EACH (Scheme, scheme, chosen) {
+        guint place = 0;
+        g_ptr_array_find(plan->schemes, scheme, &place);
+        json_array_append_new(schemes, json_pack("[isff]", (int)place + 1, scheme->id,
+                                                 scheme->compute_seconds,
                                                  scheme_communication_seconds(scheme)));
     }
     return batch_run(batch,
@@ -106,8 +123,8 @@ static GPtrArray *collect(const Batch *batch, json_t *notes)
     const char *expected = NULL, *witness = NULL;
     for (size_t k = 0; k == 0 || k < json_array_size(schemes); k++) {
         Result *result = NEW(context, Result);
-        if (json_unpack(json_array_get(schemes, k), "[sFF]", &result->id, &result->compute,
-                        &result->communication) != 0)
+        if (json_unpack(json_array_get(schemes, k), "[isFF]", &result->place, &result->id,
+                        &result->compute, &result->communication) != 0)
             refuse(context, NOWHERE, NULL, "%s holds no comparison of schemes", batch->path);
         g_ptr_array_add(results, result);
         result->timing = batch_timing(batch, (int)k + 1);
@@ -134,7 +151,7 @@ static void print_json(const GPtrArray *results, const char *on)
         for (int run = 0; run < timing->count; run++)
             json_array_append_new(runs, json_real(timing->seconds[run]));
         json_array_append_new(schemes,
-                              json_pack("{si ss sf so so ss*}", "layout", (int)result_at + 1, "id",
+                              json_pack("{si ss sf so so ss*}", "layout", result->place, "id",
                                         result->id, "estimated_seconds",
                                         result->compute + result->communication, "measured_seconds",
                                         timing->fault ? json_null() : json_real(timing->best),
@@ -161,7 +178,7 @@ static void print_table(Context *context, const GPtrArray *results, const char *
     FOR_EACH (Result, result, results) {
         double estimate = result->compute + result->communication, best = result->timing.best;
         bool is_timed = !result->timing.fault && fastest > 0;
-        text_table_add(table, context_printf(context, "%u", result_at + 1), result->id,
+        text_table_add(table, context_printf(context, "%d", result->place), result->id,
                        seconds_text(context, estimate),
                        result->timing.fault ? "failed" : seconds_text(context, best),
                        is_timed ? context_printf(context, "%+.0f%%", 100 * (estimate / best - 1))
@@ -228,7 +245,7 @@ int command_compare(Context *context, const Options *options)
     int status = EXIT_DONE;
     FOR_EACH (Result, result, results)
         if (result->timing.fault) {
-            fprintf(stderr, "yaolayout: error: layout %u (%s): %s\n", result_at + 1, result->id,
+            fprintf(stderr, "yaolayout: error: layout %d (%s): %s\n", result->place, result->id,
                     result->timing.fault);
             status = EXIT_REFUSED;
         }

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
+#include "report/messages.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -24,6 +25,8 @@ int command_plan(Context *context, const Options *options)
     char **files = options->sources.files;
     if (options->all_procs->len > 1)
         add_scaling(plan, options);
+    if (options->messages)
+        plan->messages = list_messages(plan);
     if (options->html)
         write_file(context, options->html, report_html(plan, files), -1, 0666);
     if (options->emit)

@@ -5,6 +5,8 @@
 
 int layout_array_number(const Plan *plan, const Var *array)
 {
+    while (array->primal)
+        array = array->primal;
     const Array *found = array->is_pointwise ? NULL : arrays_find(plan->space.arrays, array);
     return found ? found->number : -1;
 }
@@ -72,18 +74,16 @@ static void put_stages(GString *out, const Plan *plan, const Scheme *scheme)
     g_string_append(out, "};\n");
 }
 
-static void put_sizes(GString *out, const Plan *plan, const YlWorkload *tables, const char *job)
+static void put_sizes(GString *out, const Plan *plan, const YlWorkload *tables)
 {
-    open_table(out, "YlFormula", context_printf(plan->context, "%s_formulas", job),
-               tables->formula_count);
+    open_table(out, "YlFormula", "formulas", tables->formula_count);
     for (int k = 0; k < tables->formula_count; k++) {
         const YlFormula *formula = &tables->formulas[k];
         g_string_append_printf(out, "    {%d, %d, %d, %.17g},\n", formula->kind, formula->left,
                                formula->right, formula->planned);
     }
     g_string_append(out, "};\n");
-    open_table(out, "YlShape", context_printf(plan->context, "%s_shapes", job),
-               tables->array_count);
+    open_table(out, "YlShape", "shapes", tables->array_count);
     for (int k = 0; k < tables->array_count; k++) {
         const YlShape *shape = &tables->shapes[k];
         g_string_append_printf(out, "    {%d, %d, ", shape->rank, shape->element_bytes);
@@ -103,7 +103,7 @@ static void put_use(GString *out, const YlWorkload *tables, const YlUse *use)
         g_string_append(out, ", ");
         put_integers(out, lists[k], rank);
     }
-    g_string_append_printf(out, ", %u, %d}", use->wraps, use->is_constant);
+    g_string_append_printf(out, ", %u, %d, %d}", use->wraps, use->is_constant, use->is_temporary);
 }
 
 static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
@@ -125,31 +125,30 @@ static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
                            step->carried_operations);
 }
 
-static void put_workload(GString *out, const Plan *plan, const YlWorkload *tables, const char *job)
+static void put_workload(GString *out, const Plan *plan, const YlWorkload *tables)
 {
-    Context *context = plan->context;
-    put_sizes(out, plan, tables, job);
-    open_table(out, "YlStep", context_printf(context, "%s_steps", job), tables->step_count);
+    put_sizes(out, plan, tables);
+    open_table(out, "YlStep", "steps", tables->step_count);
     for (int k = 0; k < tables->step_count; k++)
         put_step(out, tables, &tables->steps[k]);
     g_string_append(out, "};\n");
-    open_table(out, "YlUse", context_printf(context, "%s_uses", job), tables->use_count);
+    open_table(out, "YlUse", "uses", tables->use_count);
     for (int k = 0; k < tables->use_count; k++) {
         g_string_append(out, "    ");
         put_use(out, tables, &tables->uses[k]);
         g_string_append(out, ",\n");
     }
     g_string_append(out, "};\n");
-    open_table(out, "YlFlow", context_printf(context, "%s_flows", job), tables->flow_count);
+    open_table(out, "YlFlow", "flows", tables->flow_count);
     for (const YlFlow *flow = tables->flows; flow < tables->flows + tables->flow_count; flow++)
         g_string_append_printf(out, "    {%d, %d, %d, %d},\n", flow->array, flow->from, flow->to,
                                flow->count);
-    g_string_append_printf(out,
-                           "};\n\nstatic const YlWorkload %s = {\n    %d, %d, %d, %d, %d, %d,\n"
-                           "    %s_formulas, %s_shapes, %s_steps, %s_uses, %s_flows,\n};\n",
-                           job, tables->formula_count, tables->array_count, tables->step_count,
-                           tables->use_count, tables->flow_count, tables->phase_count, job, job,
-                           job, job, job);
+    g_string_append_printf(
+        out,
+        "};\n\nstatic const YlWorkload workload = {\n    %d, %d, %d, %d, %d, %d,\n"
+        "    formulas, shapes, steps, uses, flows,\n};\n",
+        tables->formula_count, tables->array_count, tables->step_count, tables->use_count,
+        tables->flow_count, tables->phase_count);
 }
 
 static void put_machine(GString *out, YlMachine machine)
@@ -181,7 +180,7 @@ const char *layout_table_text(const Plan *plan, const Scheme *scheme, bool is_fi
     put_axes(out, plan, scheme);
     put_stages(out, plan, scheme);
     put_machine(out, plan->machine);
-    put_workload(out, plan, tables, "forward");
+    put_workload(out, plan, tables);
     g_string_append_printf(out,
                            "\nconst YlLayout yl_layout = {\n"
                            "    .axis_count = %d,\n    .array_count = %d,\n    .stage_count = %d,\n"
@@ -189,7 +188,7 @@ const char *layout_table_text(const Plan *plan, const Scheme *scheme, bool is_fi
                            "    .first_stage = first_stage,\n    .axes = axes,\n"
                            "    .scheme = \"%s\",\n    .fixed_ranks = %d,\n"
                            "    .fixed_grids = grids,\n    .whole_axes = whole_axes,\n"
-                           "    .workload = &forward,\n    .machine = &machine,\n};\n",
+                           "    .workload = &workload,\n    .machine = &machine,\n};\n",
                            scheme->problem.axis_count, tables->array_count, scheme->stage_count,
                            scheme->id, is_fixed || has_split_pin(plan) ? scheme->problem.ranks : 0);
     return out->str;

@@ -189,7 +189,7 @@ static const char *dominant_reference(const Writer *writer, Stmt *loop, const GP
 {
     const Plan *plan = writer->plan;
     GPtrArray *homes = list_new(plan->context), *subscripts = list_new(plan->context);
-    FOR_EACH (Stmt, stmt, plan->space.workload->stmts)
+    FOR_EACH (Stmt, stmt, plan->as_written->stmts)
         if (stmt->phase == loop->phase && stmt->kernel && stmt->kernel->home)
             list_add_once(homes, stmt->kernel->home->var);
     Dominant dominant = {indices, homes, NULL, 0, false};

@@ -13,10 +13,10 @@ const char *const cost_kind_names[YL_COST_COUNT] = {"arithmetic", "memory",     
 static const Array *array_in_kernels(const Plan *plan, const Phase *phase, const Var *var)
 {
     const Array *own = arrays_find(plan->space.arrays, var);
-    const GPtrArray *used = plan->space.workload->arrays_of_phase[phase->id];
+    const GPtrArray *used = plan->as_written->arrays_of_phase[phase->id];
     FOR_EACH (Array, array, used)
-        if (!list_has(used, own) && !array->is_source && array->var->rank >= var->rank &&
-            g_str_equal(array->var->name, var->name))
+        if (!list_has(used, own) && !array->is_source && !array->var->is_pointwise &&
+            array->var->rank >= var->rank && g_str_equal(array->var->name, var->name))
             return array;
     return own;
 }

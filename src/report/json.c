@@ -1,4 +1,5 @@
 #include "report/facts.h"
+#include "report/messages.h"
 #include "report/report.h"
 
 #include <jansson.h>
@@ -104,7 +105,7 @@ static json_t *scheme_json(const Plan *plan, const Scheme *scheme)
 static json_t *search_json(const Plan *plan)
 {
     double exhaustive = plan_exhaustive_alignments(plan);
-    double alignments = (double)plan->search.alignments;
+    double alignments = (double)plan->space.alignments->candidates;
     double distributions = (double)plan->search.distributions;
     return json_pack("{so so so so so so so sb}", "exhaustive_alignments", whole(exhaustive),
                      "alignments", whole(alignments), "distributions", whole(distributions),
@@ -122,6 +123,18 @@ static json_t *scaling_json(const GPtrArray *scaling)
         json_object_set_new(row, "procs", json_integer(scheme->problem.ranks));
         json_array_append_new(rows, row);
     }
+    return rows;
+}
+
+static json_t *messages_json(const GPtrArray *messages)
+{
+    json_t *rows = json_array();
+    FOR_EACH (Message, message, messages)
+        json_array_append_new(rows,
+                              json_pack("{si ss ss si si si so}", "phase", message->phase, "sweep",
+                                        message->is_adjoint ? "adjoint" : "forward", "kind",
+                                        message->kind, "axis", message->axis, "from", message->side,
+                                        "cells", message->cells, "arrays", texts(message->arrays)));
     return rows;
 }
 
@@ -145,6 +158,8 @@ const char *report_json(const Plan *plan)
                              "schemes", schemes, "notes", notes, "chosen", plan->chosen->id);
     if (plan->scaling->len)
         json_object_set_new(root, "scaling", scaling_json(plan->scaling));
+    if (plan->messages)
+        json_object_set_new(root, "messages", messages_json(plan->messages));
     char *dump = context_own(plan->context, json_dumps(root, JSON_REAL_PRECISION(12)), free);
     json_decref(root);
     return context_printf(plan->context, "%s\n", dump);

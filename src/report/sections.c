@@ -172,7 +172,7 @@ static const char *counted(Context *context, double count, const char *noun)
 const char *search_sentence(const Plan *plan)
 {
     Context *context = plan->context;
-    double alignments = (double)plan->search.alignments;
+    double alignments = (double)plan->space.alignments->candidates;
     double distributions = (double)plan->search.distributions;
     return context_printf(
         context,

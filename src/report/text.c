@@ -1,4 +1,5 @@
 #include "report/facts.h"
+#include "report/messages.h"
 #include "report/report.h"
 #include "report/sections.h"
 
@@ -52,6 +53,8 @@ const char *report_text(const Plan *plan)
                            text_table_plain(layout_table(plan, plan->chosen)));
     put_lines(out, NULL, remap_lines(plan, plan->chosen));
     put_breakdown(out, context, plan->chosen);
+    if (plan->messages)
+        g_string_append(out, messages_text(plan, plan->messages));
     if (plan->scaling->len)
         g_string_append_printf(out, "\nScaling (estimates)\n%s",
                                text_table_plain(scaling_table(context, plan->scaling)));
