@@ -160,36 +160,42 @@ bool nest_privatise_scalars(Nest *nest)
     return privatise_in(nest, nest->root, NULL, (Kernel){0});
 }
 
-/* How far from the last dimension the loop's index usually stands, in the program's own arrays. */
-static double usual_place(const GPtrArray *elements, const Var *index, const Var *scratch)
-{
-    double sum = 0, weight = 0;
-    FOR_EACH (Expr, element, elements)
-        for (int d = 0; element->var != scratch && d < element->count; d++)
-            if (expr_uses(element->operands[d], index)) {
-                double own = 1 << 2 * element->count;
-                sum += own * (element->count - 1 - d);
-                weight += own;
-            }
-    return weight ? sum / weight : MAX_RANK;
-}
-
+/* How far from the last dimension an index stands, on average, in the nest's larger arrays. */
 typedef struct {
     const GPtrArray *elements;
-    const Var *array;
+    const Var *scratch;
     int dimension;
-    double place;
+    double sum, weight;
+    Expr *subscript; /* the index as the largest of them has it */
 } Placing;
+
+static void place_index(Placing *placing, Var *index)
+{
+    int greatest_rank = 0;
+    FOR_EACH (Expr, element, placing->elements)
+        for (int d = 0; element->var != placing->scratch && d < element->count; d++) {
+            long offset;
+            if (!expr_uses(element->operands[d], index))
+                continue;
+            double weight = 1 << 4 * element->count;
+            placing->sum += weight * (element->count - 1 - d);
+            placing->weight += weight;
+            if (element->count > greatest_rank &&
+                expr_difference(element->operands[d], expr_var(index), &offset)) {
+                greatest_rank = element->count;
+                placing->subscript = expr_plus(expr_var(index), offset);
+            }
+        }
+}
 
 static void place_dimension(Stmt *loop, void *data)
 {
     Placing *placing = data;
     for (guint k = 0; loop->kind == STMT_FOR && k < placing->elements->len; k++) {
         const Expr *element = placing->elements->pdata[k];
-        if (element->var == placing->array &&
+        if (element->var == placing->scratch &&
             expr_uses(element->operands[placing->dimension], loop->var))
-            placing->place =
-                MIN(placing->place, usual_place(placing->elements, loop->var, placing->array));
+            place_index(placing, loop->var);
     }
 }
 
@@ -202,22 +208,25 @@ static Var *expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
     if (old->rank == MAX_RANK)
         return NULL;
     GPtrArray *elements = stmt_elements(nest->context, nest->root);
-    double own_place = usual_place(elements, loop->var, old);
+    Placing own = {elements, old, .subscript = expr_var(loop->var)};
+    place_index(&own, loop->var);
     for (; !replacement.drops_old && replacement.position < old->rank; replacement.position++) {
-        Placing placing = {elements, old, replacement.position, MAX_RANK};
+        Placing placing = {elements, old, .dimension = replacement.position};
         stmt_walk(nest->root, place_dimension, &placing);
-        if (placing.place <= own_place || placing.place == MAX_RANK)
+        if (placing.sum * own.weight <= own.sum * placing.weight)
             break;
     }
-    Expr *zero = expr_integer(nest->context, 0);
-    Expr *origin = is_at_most(zero, box->first) ? zero : box->first;
-    replacement.subscripts[0] = expr_simplify(expr_binary(EXPR_SUB, expr_var(loop->var), origin));
+    Expr *subscript = own.subscript;
+    if (!is_at_most(expr_integer(nest->context, 0),
+                    expr_substitute(subscript, loop->var, box->first)))
+        subscript = expr_simplify(expr_binary(EXPR_SUB, expr_var(loop->var), box->first));
+    replacement.subscripts[0] = subscript;
     Var *array = replacement.array;
     array->rank = replacement.drops_old ? 1 : old->rank + 1;
     for (int d = replacement.position + 1; d < array->rank; d++)
         array->extents[d] = old->extents[d - 1];
     array->extents[replacement.position] =
-        expr_simplify(expr_plus(expr_binary(EXPR_SUB, box->last, origin), 1));
+        expr_simplify(expr_plus(expr_substitute(subscript, loop->var, box->last), 1));
     array->is_reversed = nest->former->program->is_fortran;
     stmt_map(loop, replace_reference, &replacement);
     g_ptr_array_add(nest->varying, array);
