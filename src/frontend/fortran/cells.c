@@ -67,20 +67,18 @@ static void rebind(Lowering *l, Cell *cell, Value *target)
     cell->bound_at = ++l->clock;
 }
 
+/* A variable, which a later ALLOCATE of the same array may set anew. */
 static Expr *own_bound(Lowering *l, const Cell *cell, Expr *bound, const char *role)
 {
-    if (f_keeps_value(l, bound, FOR_GOOD))
-        return bound;
-    Var *var = f_new_scalar(l, context_printf(l->context, "%s_%s", cell->name, role), bound);
-    g_hash_table_insert(l->lifetimes, var, GINT_TO_POINTER(1 + FOR_A_SCOPE));
-    return expr_var(var);
+    return expr_var(f_new_scalar(l, context_printf(l->context, "%s_%s", cell->name, role), bound));
 }
 
 static Value *new_target(Lowering *l, const Value *value, Shape shape)
 {
     const Cell *cell = value->cell;
     for (int d = 0; d < shape.rank; d++) {
-        shape.lower[d] = own_bound(l, cell, shape.lower[d], "lower");
+        if (shape.lower[d]->kind != EXPR_INTEGER)
+            shape.lower[d] = own_bound(l, cell, shape.lower[d], "lower");
         shape.extents[d] = own_bound(l, cell, shape.extents[d], "extent");
     }
     Value *target = f_layout(l, cell->name, value->type, shape, cell->declaration);
@@ -124,30 +122,19 @@ static void set_flag(Lowering *l, Cell *cell, Expr *value)
     f_store(l, expr_var(cell->is_set), value);
 }
 
-static bool can_become(Lowering *l, Expr *bound, Expr *wanted)
-{
-    return !f_keeps_value(l, bound, FOR_GOOD) || f_likely_equal(l, bound, wanted);
-}
-
-static void become(Lowering *l, Expr *bound, Expr *wanted)
-{
-    if (f_keeps_value(l, bound, FOR_GOOD))
-        f_fail_if(l, f_differ(bound, wanted),
-                  "this array is allocated with other bounds elsewhere");
-    else
-        f_store(l, bound, wanted);
-}
-
 static bool reuse_target(Lowering *l, const Cell *cell, Shape shape)
 {
     const Shape *old = &cell->target->shape;
-    for (int d = 0; d < shape.rank; d++)
-        if (!can_become(l, old->lower[d], shape.lower[d]) ||
-            !can_become(l, old->extents[d], shape.extents[d]))
-            return false;
     for (int d = 0; d < shape.rank; d++) {
-        become(l, old->lower[d], shape.lower[d]);
-        become(l, old->extents[d], shape.extents[d]);
+        if (old->lower[d]->kind == EXPR_INTEGER && !expr_equal(old->lower[d], shape.lower[d]))
+            return false;
+        shape.lower[d] = f_snapshot(l, shape.lower[d], "lower", FOR_A_SCOPE);
+        shape.extents[d] = f_snapshot(l, shape.extents[d], "extent", FOR_A_SCOPE);
+    }
+    for (int d = 0; d < shape.rank; d++) {
+        if (old->lower[d]->kind != EXPR_INTEGER)
+            f_store(l, old->lower[d], shape.lower[d]);
+        f_store(l, old->extents[d], shape.extents[d]);
     }
     f_release(l, cell->target);
     f_start_life(l, cell->target);
@@ -242,13 +229,18 @@ static void require_same_shape(Lowering *l, const Shape *a, const Shape *b, cons
     f_fail_if(l, shapes_differ(l, a, b), message);
 }
 
-static bool likely_differ(Lowering *l, const Shape *a, const Shape *b)
+/* Whether a value of shape `b` seems meant to resize an array of shape `a`. */
+static bool resizes(Lowering *l, const Shape *a, const Shape *b)
 {
     for (int d = 0; d < a->rank; d++) {
-        long difference;
-        if (expr_difference(f_likely_value(l, a->extents[d]), f_likely_value(l, b->extents[d]),
-                            &difference) &&
-            difference)
+        Expr *old = f_likely_value(l, a->extents[d]), *new = f_likely_value(l, b->extents[d]);
+        GPtrArray *sizes = list_new(l->context);
+        expr_collect_vars(old, sizes);
+        Expr *differ = f_differ(old, new);
+        bool is_same_size = expr_equal(f_not_negative(l, old), new);
+        if (expr_is_integer(differ, 1) ||
+            (differ->kind != EXPR_INTEGER && !is_same_size && expr_uses_any(new, sizes)) ||
+            (differ->kind != EXPR_INTEGER && expr_is_integer(old, 0)))
             return true;
     }
     return false;
@@ -267,6 +259,20 @@ static bool reads_any_of(Lowering *l, const Value *value, const Value *storage)
 static const char *const KEEP_SHAPE =
     "the allocatable array here changes its shape; write DEALLOCATE and ALLOCATE for that";
 
+/* Had it the right shape already, the array would keep its own lower bounds. */
+static void forbid_kept_bounds(Lowering *l, const Cell *cell, const Shape *shape)
+{
+    const Shape *old = &cell->target->shape;
+    Expr *is_kept = expr_binary(EXPR_AND, expr_var(cell->is_set),
+                                expr_unary(EXPR_NOT, shapes_differ(l, old, shape)));
+    for (int d = 0; d < shape->rank; d++) {
+        Expr *differ = f_differ(old->lower[d], shape->lower[d]);
+        f_fail_if(l, expr_binary(EXPR_AND, differ, is_kept),
+                  "this array may or may not be allocated anew, with other bounds; assign to a(:) "
+                  "or use ALLOCATE");
+    }
+}
+
 void f_assign_allocatable(Lowering *l, Value *target, const Value *value)
 {
     Cell *cell = target->cell;
@@ -277,7 +283,7 @@ void f_assign_allocatable(Lowering *l, Value *target, const Value *value)
     for (int d = 0; d < value->shape.rank; d++)
         f_not_negative(l, value->shape.extents[d]);
     bool is_read = cell->target && reads_any_of(l, value, cell->target);
-    if ((cell->is_settled || is_read) && !likely_differ(l, &cell->target->shape, &value->shape)) {
+    if ((cell->is_settled || is_read) && !resizes(l, &cell->target->shape, &value->shape)) {
         Value *storage = f_follow(l, target);
         require_same_shape(l, &storage->shape, &value->shape, KEEP_SHAPE);
         f_assign(l, storage, value);
@@ -285,6 +291,8 @@ void f_assign_allocatable(Lowering *l, Value *target, const Value *value)
         return;
     }
     Shape shape = value->shape;
+    if (cell->target && !cell->first_use.file)
+        forbid_kept_bounds(l, cell, &shape);
     if (is_read)
         value = f_evaluate_now(l, value, cell->name);
     for (int d = 0; is_read && d < shape.rank; d++)

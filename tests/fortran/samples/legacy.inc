@@ -1,0 +1,2 @@
+      PARAMETER (NX = 5, NY = NX - 1)
+      COMMON /STATE/ SCALE, G(2,2), NSTEP
