@@ -4,13 +4,13 @@
 #include "yaolayout/engine.h"
 
 /* Watches one output from inside the time loop. Step 0 is before the first pass, and step n after
- * the nth. Both calls are collective, and leave the fields alone at steps without observations. */
+ * the nth. Every sweep asks about every step, and may again when it recomputes one. The other
+ * calls are collective, and come only at steps that are observed. */
 typedef struct YlObserver YlObserver;
 struct YlObserver {
-    /* Every sweep calls this at every step, and may again when it recomputes one. `tangent` is
-     * NULL outside the tangent sweep, and where it is zero. */
-    void (*see)(YlObserver *observer, long step, YlField *value, YlField *tangent);
-    /* The reverse sweep calls this at the mirrored places. It adds to `*adjoint`; NULL is zero. */
+    bool (*wants)(YlObserver *observer, long step);
+    void (*see)(YlObserver *observer, long step, YlField *field, bool is_tangent);
+    /* The reverse sweep calls this at the mirrored places. It adds to `*adjoint`. */
     void (*force)(YlObserver *observer, long step, YlField **adjoint);
 };
 
@@ -22,14 +22,38 @@ typedef struct {
     YlObserver *observer; /* of an observable output in `values`; or NULL */
 } YlValue;
 
+static inline bool yl_is_observed(const YlValue *output, long step)
+{
+    return output->observer && output->observer->wants(output->observer, step);
+}
+
+static inline void yl_see(const YlValue *output, long step, YlField *field)
+{
+    if (yl_is_observed(output, step))
+        output->observer->see(output->observer, step, field, false);
+}
+
+static inline void yl_see_tangent(const YlValue *output, long step, YlField *tangent)
+{
+    if (yl_is_observed(output, step))
+        output->observer->see(output->observer, step, tangent, true);
+}
+
+static inline void yl_force(const YlValue *output, long step, YlField **adjoint)
+{
+    if (yl_is_observed(output, step))
+        output->observer->force(output->observer, step, adjoint);
+}
+
 typedef struct {
     const char *name;
     YlType type;
     int rank;
     int array; /* its number in the layout, if it is an array */
     bool is_input, is_optional, is_output, is_control, is_cost;
-    bool is_flat;       /* the source declares one dimension, so a file may hold it so */
-    bool is_observable; /* the sweeps call its observer */
+    bool is_flat;         /* the source declares one dimension, so a file may hold it so */
+    bool is_observable;   /* the sweeps call its observer */
+    bool feeds_only_cost; /* no output depends on it */
 } YlParameter;
 
 /* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void bring_home(const YlProblem *problem, int parameter, YlField **field)
 {
@@ -114,7 +115,7 @@ double yl_largest(const YlProblem *problem, int parameter, YlValue x)
 }
 
 /* The mixing function of SplitMix64. */
-uint64_t yl_scramble(uint64_t bits)
+static uint64_t scramble(uint64_t bits)
 {
     bits += 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
@@ -124,5 +125,37 @@ uint64_t yl_scramble(uint64_t bits)
 
 double yl_random(uint64_t seed, long position)
 {
-    return (double)(yl_scramble(yl_scramble(seed) + (uint64_t)position) >> 11) * 0x1p-53;
+    return (double)(scramble(scramble(seed) + (uint64_t)position) >> 11) * 0x1p-53;
+}
+
+uint64_t yl_mix(uint64_t hash, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return scramble(scramble(hash) ^ bits);
+}
+
+/* Elements are hashed with their places and the hashes added, so the layout does not matter. */
+uint64_t yl_mix_value(const YlProblem *problem, uint64_t hash, int parameter, YlType type,
+                      YlValue value)
+{
+    const YlShape *shape = &problem->shapes[parameter];
+    if (!value.field)
+        return yl_mix(scramble(hash + (uint64_t)value.integer), value.real);
+    YlBlock block = yl_field_read(problem->engine, value.field);
+    YlBox whole = yl_whole_box(shape), own = block.is_first_copy ? block.box : (YlBox){0};
+    uint64_t sum = 0;
+    size_t size = yl_type_size(type);
+    YL_EACH_ROW (row, shape->rank, &own) {
+        const char *data = yl_block_at(&block, type, shape->rank, row.index);
+        long first = yl_box_position(shape->rank, &whole, row.index);
+        for (long i = 0; i < row.size; i++) {
+            uint64_t bits = 0;
+            memcpy(&bits, data + i * size, size);
+            sum += scramble(scramble(first + i) ^ bits);
+        }
+    }
+    yl_require_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, problem->session->comm));
+    return scramble(hash + sum);
 }

@@ -36,6 +36,9 @@ double yl_dot(const YlProblem *problem, YlValue x, YlValue y);
 /* The largest magnitude, leaving out NaN. */
 double yl_largest(const YlProblem *problem, int parameter, YlValue x);
 
-uint64_t yl_scramble(uint64_t bits);
+/* A hash of `hash` and a number, or of a parameter's value of any type. */
+uint64_t yl_mix(uint64_t hash, double value);
+uint64_t yl_mix_value(const YlProblem *problem, uint64_t hash, int parameter, YlType type,
+                      YlValue value);
 /* In [0, 1), and a function of its arguments alone. */
 double yl_random(uint64_t seed, long position);

@@ -24,8 +24,8 @@ void yl_archive_close(YlArchive *archive)
         yl_dataset_close(&archive->datasets[i]);
 }
 
-/* Names, standard names, units and values of `axis` that CF and custom give each kind. */
-static YlAxisKind kind_of_word(const char *word)
+/* The names, standard names and units that CF and custom give each kind. */
+YlAxisKind yl_kind_of_word(const char *word)
 {
     static const char *const words[][10] = {
         [YL_LONGITUDE] = {"lon", "longitude", "degrees_east", "degree_east", "degrees_e",
@@ -42,20 +42,20 @@ static YlAxisKind kind_of_word(const char *word)
     return YL_OTHER_AXIS;
 }
 
-static YlAxisKind kind_of_coordinates(const YlFile *file, const YlAxis *axis)
+YlAxisKind yl_kind_of_variable(const YlFile *file, int id)
 {
-    const char *letter = yl_text_attribute(file, axis->variable, "axis");
-    const char *standard_name = yl_text_attribute(file, axis->variable, "standard_name");
-    if (kind_of_word(axis->units))
-        return kind_of_word(axis->units);
-    if (kind_of_word(standard_name))
-        return kind_of_word(standard_name);
-    if (strstr(axis->units, " since ") || (letter && strcasecmp(letter, "T") == 0))
+    const char *units = yl_text_attribute(file, id, "units");
+    const char *letter = yl_text_attribute(file, id, "axis");
+    const char *standard_name = yl_text_attribute(file, id, "standard_name");
+    if (yl_kind_of_word(units))
+        return yl_kind_of_word(units);
+    if (yl_kind_of_word(standard_name))
+        return yl_kind_of_word(standard_name);
+    if ((units && strstr(units, " since ")) || (letter && strcasecmp(letter, "T") == 0))
         return YL_TIME;
-    if (yl_text_attribute(file, axis->variable, "positive") ||
-        (letter && strcasecmp(letter, "Z") == 0))
+    if (yl_text_attribute(file, id, "positive") || (letter && strcasecmp(letter, "Z") == 0))
         return YL_DEPTH;
-    return kind_of_word(axis->name);
+    return yl_kind_of_word(yl_variable_name(file, id));
 }
 
 static void read_axis(YlSession *session, YlAxis *axis)
@@ -73,20 +73,30 @@ static void read_axis(YlSession *session, YlAxis *axis)
     }
     const char *units = axis->coordinates ? yl_text_attribute(file, axis->variable, "units") : NULL;
     axis->units = units ? units : "";
-    axis->kind = axis->coordinates ? kind_of_coordinates(file, axis) : kind_of_word(name);
+    axis->kind =
+        axis->coordinates ? yl_kind_of_variable(file, axis->variable) : yl_kind_of_word(name);
     if (axis->kind == YL_LONGITUDE && (!units || strncasecmp(units, "deg", 3) == 0))
         axis->period = axis->coordinates ? 360 : 0;
 }
 
-/* 1 if the coordinates rise throughout, -1 if they fall, and otherwise 0. */
-static int direction_of(const YlAxis *axis)
+int yl_direction_of(const double *at, long count)
 {
-    const double *at = axis->coordinates;
     int direction = at[1] > at[0] ? 1 : -1;
-    for (long i = 1; i < axis->length; i++)
-        if ((at[i] - at[i - 1]) * direction <= 0)
+    for (long i = 1; i < count; i++)
+        if (!((at[i] - at[i - 1]) * direction > 0))
             return 0;
     return direction;
+}
+
+void yl_unwrap(double *at, long count, double period)
+{
+    for (long i = 1; period > 0 && i < count; i++)
+        at[i] -= period * round((at[i] - at[i - 1]) / period);
+}
+
+static int direction_of(const YlAxis *axis)
+{
+    return yl_direction_of(axis->coordinates, axis->length);
 }
 
 static void flip(YlSession *session, YlAxis *axis)
@@ -99,14 +109,6 @@ static void flip(YlSession *session, YlAxis *axis)
     }
     axis->stored = stored;
     axis->coordinates = coordinates;
-}
-
-/* Longitudes that jump back once, as from 179 to -180, are made to go on rising. */
-static void unwrap(YlAxis *axis)
-{
-    double *at = axis->coordinates;
-    for (long i = 1; axis->period > 0 && i < axis->length; i++)
-        at[i] -= axis->period * round((at[i] - at[i - 1]) / axis->period);
 }
 
 /* Keeps the points of a rising axis that lie in `range`. Returns false if they leave a gap. */
@@ -144,7 +146,7 @@ static void cut(YlSession *session, YlAxis *axis, const YlItem *item)
     yl_parse_range(session, what, item->value, range);
     if (!axis->coordinates)
         yl_refuse(session, "%s: %s has no coordinates to cut by", what, whose);
-    unwrap(axis);
+    yl_unwrap(axis->coordinates, axis->length, axis->period);
     int direction = direction_of(axis);
     if (direction == 0)
         yl_refuse(session, "%s: the coordinates of %s neither rise nor fall", what, whose);
@@ -176,7 +178,7 @@ static void apply_window(YlArchive *archive, YlAxis *axis)
     for (int i = 0; i < archive->window->count; i++) {
         const YlItem *item = &archive->window->items[i];
         if (strcasecmp(item->name, axis->name) == 0 ||
-            (axis->kind && kind_of_word(item->name) == axis->kind)) {
+            (axis->kind && yl_kind_of_word(item->name) == axis->kind)) {
             archive->is_window_used[i] = true;
             last = item;
         }

@@ -39,6 +39,13 @@ YlAxis *yl_archive_axis(YlArchive *archive, YlDataset *dataset, int dimension);
  * disagree, and a window that cuts nothing. */
 void yl_align_axes(YlArchive *archive);
 
+YlAxisKind yl_kind_of_word(const char *word); /* which may be NULL */
+YlAxisKind yl_kind_of_variable(const YlFile *file, int id);
+
+/* 1 if two or more coordinates rise throughout, -1 if they fall, and otherwise 0. */
+int yl_direction_of(const double *at, long count);
+/* Makes longitudes that jump back, as from 179 to -180, go on as they were. */
+void yl_unwrap(double *at, long count, double period);
 /* The first of `count` coordinates that differ by more than half a cell, or -1. */
 long yl_first_disagreement(const double *a, const double *b, long count);
 

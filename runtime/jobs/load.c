@@ -49,6 +49,8 @@ static void describe(YlSession *session, YlSource *source, Census census)
     const YlVariable *variable = source->variable;
     source->unfilled = isnan(source->fill) ? (long)census.missing : 0;
     source->infinite = (long)census.infinite;
+    if (source->is_quiet)
+        return;
     const char *units = yl_text_attribute(&variable->dataset->file, variable->id, "units");
     const char *range = census.least > census.most ? "no values"
                         : census.least == census.most

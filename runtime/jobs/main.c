@@ -1,4 +1,5 @@
 /* The main of a model with jobs. */
+#include "assimilate/assimilate.h"
 #include "jobs/derivative_tests.h"
 #include "jobs/destination.h"
 #include "jobs/load.h"
@@ -12,35 +13,46 @@ static void check_job(const YlProblem *problem, YlJob job)
     if (job != YL_JOB_FORWARD && !(problem->model->tangent && problem->model->adjoint))
         yl_refuse(problem->session, "the model has no controls, so it has no derivatives; name "
                                     "some with `yaolayout build --control`");
-    if (job == YL_JOB_GRADIENT && problem->cost < 0)
+    if ((job == YL_JOB_GRADIENT || job == YL_JOB_ASSIMILATE) && problem->cost < 0)
         yl_refuse(problem->session, "the model has no cost; name one with `yaolayout build "
-                                    "--cost`, or use the job adjoint");
+                                    "--cost`, or give --obs");
 }
 
-static void refuse_overwriting(const YlArchive *archive, const char *path)
+static void refuse_overwriting(const YlInputs *inputs, const char *path)
 {
+    const YlArchive *archive = &inputs->archive;
+    const YlList *obs = &inputs->options->obs;
+    YlSession *session = archive->session;
+    bool is_input = false;
     for (int i = 0; i < archive->dataset_count; i++)
         for (int k = 0; k < archive->datasets[i].part_count; k++)
-            if (yl_is_same_file(archive->session, path, archive->datasets[i].parts[k].path))
-                yl_refuse(archive->session, "%s is also an input; write to another file", path);
+            is_input |= yl_is_same_file(session, path, archive->datasets[i].parts[k].path);
+    for (int i = 0; i < obs->count; i++)
+        is_input |=
+            yl_is_same_file(session, path, yl_observation_path(session, obs->items[i].value));
+    if (is_input)
+        yl_refuse(session, "%s is also an input; write to another file", path);
 }
 
 static void check_destinations(const YlInputs *inputs)
 {
     YlSession *session = inputs->problem->session;
-    const char *out = inputs->options->out, *report = inputs->options->report;
-    if (session->rank == 0 && out) {
-        refuse_overwriting(&inputs->archive, out);
-        yl_check_destination(session, out);
-    }
-    if (session->rank == 0 && report) {
-        refuse_overwriting(&inputs->archive, report);
-        if (out && yl_is_same_file(session, out, report))
-            yl_misuse(session, "--out and --report name the same file");
+    const YlOptions *options = inputs->options;
+    enum { OUT, RESTART, REPORT, COUNT };
+    const char *paths[COUNT] = {options->out, options->restart, options->report};
+    for (int i = 0; session->rank == 0 && i < COUNT; i++) {
+        if (!paths[i])
+            continue;
+        refuse_overwriting(inputs, paths[i]);
+        for (int other = 0; other < i; other++)
+            if (paths[other] && yl_is_same_file(session, paths[i], paths[other]))
+                yl_misuse(session, "%s is named by two of --out, --restart and --report", paths[i]);
+        if (i != REPORT)
+            yl_check_destination(session, paths[i]);
     }
     yl_agree(session);
-    if (report)
-        yl_check_report_path(session, report);
+    if (options->report)
+        yl_check_report_path(session, options->report);
 }
 
 /* The last run gets the fields themselves, so that memory holds one copy. Earlier ones get their
@@ -75,7 +87,7 @@ static YlResults gather_results(const YlProblem *problem, YlJob job, const YlVal
     return results;
 }
 
-static void run_sweep(YlInputs *inputs)
+static void run_sweep(YlInputs *inputs, const YlObservations *observations)
 {
     YlProblem *problem = inputs->problem;
     YlJob job = inputs->options->job;
@@ -95,6 +107,7 @@ static void run_sweep(YlInputs *inputs)
         yl_stop_clock(problem);
     }
     YlResults results = gather_results(problem, job, values, derivatives);
+    yl_add_observations(observations, &results, false);
     yl_deliver(inputs, &results);
     yl_values_free(problem, values);
     yl_values_free(problem, derivatives);
@@ -113,19 +126,24 @@ static void run_tests(const YlInputs *inputs)
 
 static void run_job(YlSession *session, const YlModel *model, const YlOptions *options)
 {
-    YlProblem problem = yl_problem_new(session, model);
+    YlProblem problem;
+    YlObservations *observations = yl_observations_new(session, model, options, &problem);
     check_job(&problem, options->job);
     YlInputs inputs = yl_find_inputs(&problem, options);
     check_destinations(&inputs);
     yl_load_inputs(&inputs);
+    yl_read_observations(observations, &inputs);
     if (options->job == YL_JOB_TEST)
         run_tests(&inputs);
+    else if (options->job == YL_JOB_ASSIMILATE)
+        yl_assimilate(&inputs, observations);
     else
-        run_sweep(&inputs);
+        run_sweep(&inputs, observations);
     if (options->report)
         yl_write_report(&problem, options->report);
     yl_archive_close(&inputs.archive);
     yl_agree(session);
+    yl_observations_end(observations);
     yl_problem_end(&problem);
 }
 

@@ -249,3 +249,17 @@ double *yl_file_coordinates(const YlFile *file, int dimension, int *variable)
             return NULL;
     return values;
 }
+
+const char *yl_variable_name(const YlFile *file, int id)
+{
+    char name[NC_MAX_NAME + 1];
+    yl_require_nc(file, nc_inq_varname(file->id, id, name));
+    return yl_text(file->session, "%s", name);
+}
+
+int yl_variable_count(const YlFile *file)
+{
+    int count = 0;
+    yl_require_nc(file, nc_inq_nvars(file->id, &count));
+    return count;
+}

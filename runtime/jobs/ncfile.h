@@ -18,6 +18,9 @@ void yl_require_nc(const YlFile *file, int code);
 YlFile yl_file_open(YlSession *session, const char *path);
 void yl_file_close(const YlFile *file);
 
+int yl_variable_count(const YlFile *file);
+const char *yl_variable_name(const YlFile *file, int id);
+
 bool yl_is_numeric(nc_type type);
 /* NULL if there is no such attribute or it is not text. */
 const char *yl_text_attribute(const YlFile *file, int variable, const char *name);

@@ -2,11 +2,13 @@
 
 #include "jobs/boxes.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const struct {
     const char *name, *help;
@@ -16,11 +18,17 @@ static const struct {
     {"tangent", "read d_X for each control; write the cost, d_cost, and d_Y for each output"},
     {"adjoint", "read bar_Y for each output, and bar_cost; write grad_X"},
     {"test", "run the dot-product and Taylor tests"},
+    {"assimilate", "find the controls that best fit --obs, or that minimise the model's cost"},
 };
 
-typedef enum { TEXT, COUNT, PATHS, PAIRS } Kind;
+typedef enum { TEXT, COUNT, AMOUNT, BYTES, PATHS, NAMES, PAIRS } Kind;
 
-enum { ANY_JOB = (1 << YL_JOB_COUNT) - 1, NOT_TEST = ANY_JOB & ~(1 << YL_JOB_TEST) };
+enum {
+    ANY_JOB = (1 << YL_JOB_COUNT) - 1,
+    NOT_TEST = ANY_JOB & ~(1 << YL_JOB_TEST),
+    ASSIMILATE = 1 << YL_JOB_ASSIMILATE,
+    ONE_SWEEP = NOT_TEST & ~ASSIMILATE,
+};
 
 typedef struct {
     const char *name, *argument;
@@ -39,8 +47,29 @@ static const Option table[] = {
     {"--fill", "sst=0", PAIRS, ANY_JOB, AT(fill), "what missing values become (default NaN)"},
     {"--window", "lon=120:290", PAIRS, ANY_JOB, AT(window), "cut every input by coordinate"},
     {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},
-    {"--repeat", "N", COUNT, NOT_TEST, AT(repeat), "run N times from the same inputs"},
+    {"--memory", "512M", BYTES, ANY_JOB, AT(memory), "most bytes of trajectory on a rank"},
+    {"--repeat", "N", COUNT, ONE_SWEEP, AT(repeat), "run N times from the same inputs"},
     {"--report", "FILE", TEXT, ANY_JOB, AT(report), "times, messages and memory, as JSON"},
+    {"--obs", "FILE[:error=0.03]", PATHS, ANY_JOB, AT(obs),
+     "observations, whose misfit becomes the cost"},
+    {"--model-cost", "WEIGHT", AMOUNT, ANY_JOB, AT(model_cost), "add the model's own cost to that"},
+    {"--reject", "SIGMAS", AMOUNT, ANY_JOB, AT(reject),
+     "leave out those so far from the first guess"},
+    {"--mask", "h=wet", PAIRS, ANY_JOB, AT(mask),
+     "the cells to interpolate from, correlate and adjust"},
+    {"--control", "h,drag", NAMES, ASSIMILATE, AT(control), "controls that vary"},
+    {"--background-error", "h=2,u=sigma", PAIRS, ASSIMILATE, AT(background_error),
+     "standard deviations of the first guess"},
+    {"--length-scale", "h=5", PAIRS, ASSIMILATE, AT(length_scale),
+     "of their correlation, in cells"},
+    {"--bounds", "c2=0.01:0.2", PAIRS, ASSIMILATE, AT(bounds), "limits; either may be empty"},
+    {"--method", "lbfgs|incremental", TEXT, ASSIMILATE, AT(method), "the minimiser"},
+    {"--iterations", "N", COUNT, ASSIMILATE, AT(iterations), "stop after N in all (default 500)"},
+    {"--tolerance", "R", AMOUNT, ASSIMILATE, AT(tolerance),
+     "or when the gradient has fallen so (default 1e-6)"},
+    {"--max-seconds", "S", AMOUNT, ASSIMILATE, AT(max_seconds),
+     "or after S seconds, or on SIGUSR1"},
+    {"--restart", "FILE", TEXT, ASSIMILATE, AT(restart), "keep the state there, and go on from it"},
 };
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
@@ -97,6 +126,23 @@ void yl_parse_range(YlSession *session, const char *what, const char *text, doub
         yl_misuse(session, "%s: '%s' is not LOW:HIGH", what, text);
 }
 
+/* K, M, G and T are powers of 1024, with or without B or iB. */
+static double parse_bytes(YlSession *session, const char *what, const char *text)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit = NULL;
+    double bytes = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if (!(bytes >= 1 && isfinite(bytes)) || (*unit && strcasecmp(unit, "B") != 0))
+        yl_misuse(session, "%s: '%s' is not a size such as 512M or 2G", what, text);
+    return bytes;
+}
+
 static void append(YlSession *session, YlList *list, YlItem item)
 {
     if ((list->count & (list->count - 1)) == 0) {
@@ -117,20 +163,26 @@ static const char *trimmed(YlSession *session, const char *start, const char *en
     return yl_text(session, "%.*s", (int)(end - start), start);
 }
 
-static void append_pairs(YlSession *session, const Option *option, const char *text, YlList *list)
+static void append_names(YlSession *session, const char *text, YlList *list)
 {
-    for (const char *start = text;; start++) {
-        const char *end = start + strcspn(start, ","), *equals = start + strcspn(start, "=,");
-        YlItem item = {trimmed(session, start, equals), ""};
-        if (equals < end)
-            item.value = trimmed(session, equals + 1, end);
-        if (!*item.name || !*item.value)
-            yl_misuse(session, "%s %s: write it as %s %s", option->name, text, option->name,
-                      option->argument);
-        append(session, list, item);
-        if (!*end)
-            return;
-        start = end;
+    for (const char *start = text; start;) {
+        const char *end = start + strcspn(start, ",");
+        append(session, list, (YlItem){trimmed(session, start, end), ""});
+        start = *end ? end + 1 : NULL;
+    }
+}
+
+void yl_parse_pairs(YlSession *session, const char *what, const char *example, const char *text,
+                    YlList *list)
+{
+    int first = list->count;
+    append_names(session, text, list);
+    for (YlItem *item = list->items + first; item < list->items + list->count; item++) {
+        const char *word = item->name, *equals = strchr(word, '=');
+        if (!equals || equals == word || !equals[1])
+            yl_misuse(session, "%s %s: write it as %s %s", what, text, what, example);
+        *item = (YlItem){trimmed(session, word, equals),
+                         trimmed(session, equals + 1, word + strlen(word))};
     }
 }
 
@@ -144,11 +196,22 @@ static void store(YlSession *session, const Option *option, const char *text, Yl
     case COUNT:
         *(long *)member = yl_parse_integer(session, option->name, text, YL_UINT);
         break;
+    case AMOUNT:
+        *(double *)member = yl_parse_real(session, option->name, text);
+        if (!(*(double *)member >= 0 && isfinite(*(double *)member)))
+            yl_misuse(session, "%s %s: it must be finite and not negative", option->name, text);
+        break;
+    case BYTES:
+        *(double *)member = parse_bytes(session, option->name, text);
+        break;
+    case NAMES:
+        append_names(session, text, member);
+        break;
     case PATHS:
         append(session, member, (YlItem){"", text});
         break;
     case PAIRS:
-        append_pairs(session, option, text, member);
+        yl_parse_pairs(session, option->name, option->argument, text, member);
         break;
     }
 }
@@ -179,11 +242,27 @@ static void check_options(YlSession *session, const YlOptions *options, const bo
             yl_misuse(session, "the job %s takes no %s", jobs[options->job].name, table[i].name);
     if (options->repeat < 1)
         yl_misuse(session, "--repeat must be at least 1");
+    if (!options->is_incremental && strcmp(options->method, "lbfgs") != 0)
+        yl_misuse(session, "--method is lbfgs or incremental, not %s", options->method);
+    if (options->obs.count == 0 &&
+        (options->is_incremental || options->model_cost != 0 || isfinite(options->reject)))
+        yl_misuse(session, "--method incremental, --model-cost and --reject need --obs");
+    if (options->obs.count == 0 && options->mask.count > 0 && options->job != YL_JOB_ASSIMILATE)
+        yl_misuse(session, "--mask needs --obs, or the job assimilate");
+    if (options->is_incremental && (options->model_cost != 0 || options->bounds.count > 0))
+        yl_misuse(session,
+                  "--method incremental takes neither --model-cost nor --bounds; use lbfgs");
 }
 
 YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
 {
-    YlOptions options = {.job = YL_JOB_COUNT, .repeat = 1};
+    YlOptions options = {.job = YL_JOB_COUNT,
+                         .repeat = 1,
+                         .reject = INFINITY,
+                         .method = "lbfgs",
+                         .iterations = 500,
+                         .tolerance = 1e-6,
+                         .max_seconds = INFINITY};
     bool is_given[OPTION_COUNT] = {false};
     for (int i = 1; i < argc; i++) {
         const char *word = argv[i];
@@ -207,6 +286,7 @@ YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
         store(session, option, text, &options);
         is_given[option - table] = true;
     }
+    options.is_incremental = strcmp(options.method, "incremental") == 0;
     check_options(session, &options, is_given);
     return options;
 }
@@ -215,10 +295,11 @@ static void print_parameter(YlSession *session, const YlParameter *parameter)
 {
     const char *kind = yl_is_real(parameter->type) ? "real" : "integer";
     const char *input = parameter->is_optional ? ", optional input" : ", input";
-    yl_say(session, "  %-26s %s%s%s%s%s%s", parameter->name, kind,
+    yl_say(session, "  %-31s %s%s%s%s%s%s%s", parameter->name, kind,
            parameter->rank ? yl_text(session, " array of rank %d", parameter->rank) : "",
            parameter->is_input ? input : "", parameter->is_output ? ", output" : "",
-           parameter->is_control ? ", control" : "", parameter->is_cost ? ", cost" : "");
+           parameter->is_control ? ", control" : "", parameter->is_cost ? ", cost" : "",
+           parameter->is_observable ? ", observable" : "");
 }
 
 void yl_print_help(YlSession *session, const YlModel *model)
@@ -228,7 +309,7 @@ void yl_print_help(YlSession *session, const YlModel *model)
         yl_say(session, "  %-11s %s", jobs[job].name, jobs[job].help);
     yl_say(session, "\noptions:");
     for (int i = 0; i < OPTION_COUNT; i++)
-        yl_say(session, "  %-26s %s", yl_text(session, "%s %s", table[i].name, table[i].argument),
+        yl_say(session, "  %-31s %s", yl_text(session, "%s %s", table[i].name, table[i].argument),
                table[i].help);
     yl_say(session, "\nthe model's variables:");
     for (int p = 0; p < model->parameter_count; p++)

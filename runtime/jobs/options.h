@@ -10,10 +10,11 @@ typedef enum {
     YL_JOB_TANGENT,
     YL_JOB_ADJOINT,
     YL_JOB_TEST,
+    YL_JOB_ASSIMILATE,
     YL_JOB_COUNT
 } YlJob;
 
-/* NAME=VALUE; or, with no name, a word. */
+/* NAME=VALUE. A path has an empty name, and a lone name an empty value. */
 typedef struct {
     const char *name, *value;
 } YlItem;
@@ -29,6 +30,16 @@ typedef struct {
     YlList in, read, set, fill, window;
     const char *out, *report, *grid;
     long repeat;
+    double memory; /* 0 leaves it to the engine */
+
+    YlList obs, mask;
+    double model_cost, reject;
+
+    YlList control, background_error, length_scale, bounds;
+    const char *method, *restart;
+    bool is_incremental;
+    long iterations;
+    double tolerance, max_seconds;
 } YlOptions;
 
 YlOptions yl_parse_options(YlSession *session, int argc, char **argv);
@@ -40,6 +51,9 @@ const char *yl_list_value(const YlList *list, const char *name);
 /* These stop the run unless all of `text` is what they read. `what` begins the message. */
 double yl_parse_real(YlSession *session, const char *what, const char *text);
 long yl_parse_integer(YlSession *session, const char *what, const char *text, YlType type);
+/* Adds the pairs of a=1,b=2 to `list`. */
+void yl_parse_pairs(YlSession *session, const char *what, const char *example, const char *text,
+                    YlList *list);
 /* LOW:HIGH; an empty side is infinite. */
 void yl_parse_range(YlSession *session, const char *what, const char *text, double range[2]);
 

@@ -155,23 +155,12 @@ static void put_slab(const Writer *writer, const Target *target, const YlSlab *s
     }
 }
 
-static bool lies_within(const YlFile *file, int id, const YlVariable *like)
-{
-    nc_type type = NC_NAT;
-    int rank = 0, shared = 0, dimensions[NC_MAX_VAR_DIMS];
-    yl_require_nc(file, nc_inq_var(file->id, id, NULL, &type, &rank, dimensions, NULL));
-    for (int d = 0; d < rank; d++)
-        for (int k = 0; k < like->rank; k++)
-            shared += like->axes[k]->dimension == dimensions[d];
-    return yl_is_numeric(type) && shared == rank;
-}
-
 /* Copies a variable that a `coordinates` attribute names, such as a curvilinear grid's `lat`. */
 static bool copy_auxiliary(Writer *writer, const YlVariable *like, const char *name)
 {
     const YlFile *from = &like->dataset->file;
     int id = 0;
-    if (nc_inq_varid(from->id, name, &id) != NC_NOERR || !lies_within(from, id, like))
+    if (nc_inq_varid(from->id, name, &id) != NC_NOERR || !yl_lies_within(like, id))
         return false;
     if (is_taken(writer, name))
         return !is_result(writer, name);
@@ -201,29 +190,30 @@ static void copy_auxiliaries(Writer *writer, const YlVariable *like, int id)
     put_text(writer, id, "coordinates", copied);
 }
 
-/* The array's own input; or, where it has none, the first of its shape. */
-static const YlVariable *lender_of_dimensions(const YlInputs *inputs, int parameter)
+static YlType type_of(const YlProblem *problem, const YlResult *result)
 {
-    const YlProblem *problem = inputs->problem;
-    const YlVariable *like = inputs->sources[parameter].variable;
-    for (int p = 0; !like && p < problem->model->parameter_count; p++)
-        if (yl_same_shape(&problem->shapes[p], &problem->shapes[parameter]))
-            like = inputs->sources[p].variable;
-    return problem->shapes[parameter].rank ? like : NULL;
+    if (result->parameter < 0 || result->kind == YL_WORK_VALUE)
+        return result->is_integer ? YL_INT : YL_DOUBLE;
+    return problem->model->parameters[result->parameter].type;
+}
+
+static void mark_missing(const Writer *writer, const YlResult *result, int id, nc_type type)
+{
+    if (result->has_missing)
+        yl_require_nc(&writer->file, nc_put_att_double(writer->file.id, id, "_FillValue", type, 1,
+                                                       &(double){NAN}));
 }
 
 static Target define_result(Writer *writer, const YlResult *result)
 {
     const YlProblem *problem = writer->inputs->problem;
-    nc_type type = stored_type(problem->model->parameters[result->parameter].type);
-    const YlVariable *like = lender_of_dimensions(writer->inputs, result->parameter);
+    nc_type type = stored_type(type_of(problem, result));
+    const YlVariable *like = yl_lender_of_dimensions(writer->inputs, result->parameter);
     const YlVariable *own = writer->inputs->sources[result->parameter].variable;
     Target target =
         like ? define_like(writer, result->name, type, like)
              : define_plain(writer, result->name, type, &problem->shapes[result->parameter]);
-    if (result->has_missing)
-        yl_require_nc(&writer->file, nc_put_att_double(writer->file.id, target.id, "_FillValue",
-                                                       type, 1, &(double){NAN}));
+    mark_missing(writer, result, target.id, type);
     if (own && result->kind == YL_VALUE)
         copy_meaning(writer, &own->dataset->file, own->id, target.id);
     else if (own && result->kind == YL_TANGENT_VALUE)
@@ -234,16 +224,26 @@ static Target define_result(Writer *writer, const YlResult *result)
     return target;
 }
 
-static void write_small(Writer *writer, const YlResult *result)
+static void write_series(Writer *writer, const YlResult *result)
 {
     const YlFile *file = &writer->file;
-    if (result->parameter < 0) {
-        int id = define_plain(writer, result->name, NC_DOUBLE, &(YlShape){1, {result->length}}).id;
-        yl_require_nc(file, nc_put_var_double(file->id, id, result->series));
-        return;
-    }
+    nc_type type = stored_type(type_of(writer->inputs->problem, result));
+    YlAxis *axis = yl_keep(writer->session, 1, sizeof *axis);
+    *axis = (YlAxis){.name = result->dimension, .units = "", .length = result->length};
+    int dimension = result->dimension ? dimension_for(writer, axis) : 0, id = 0;
+    yl_require_nc(
+        file, nc_def_var(file->id, result->name, type, result->dimension != NULL, &dimension, &id));
+    mark_missing(writer, result, id, type);
+    yl_require_nc(
+        file,
+        nc_put_var_double(file->id, id, result->dimension ? result->series : &result->value.real));
+}
+
+static void write_scalar(Writer *writer, const YlResult *result)
+{
+    const YlFile *file = &writer->file;
     int id = define_result(writer, result).id;
-    YlType type = writer->inputs->problem->model->parameters[result->parameter].type;
+    YlType type = type_of(writer->inputs->problem, result);
     const YlValue *value = &result->value;
     yl_require_nc(file, yl_is_real(type)   ? nc_put_var_double(file->id, id, &value->real)
                         : type == YL_ULONG ? nc_put_var(file->id, id, &value->integer)
@@ -254,7 +254,7 @@ static void write_field(Writer *writer, const YlResult *result)
 {
     const YlProblem *problem = writer->inputs->problem;
     const YlShape *shape = &problem->shapes[result->parameter];
-    size_t element_size = yl_type_size(problem->model->parameters[result->parameter].type);
+    size_t element_size = yl_type_size(type_of(problem, result));
     bool is_writing = writer->session->rank == 0;
     Target target = is_writing ? define_result(writer, result) : (Target){0};
     char *data = yl_zeroed(is_writing ? YL_SLAB : 0, element_size);
@@ -268,7 +268,7 @@ static void write_field(Writer *writer, const YlResult *result)
     free(data);
 }
 
-static void write_file(YlInputs *inputs, const YlResults *results, const char *path)
+void yl_write_results(YlInputs *inputs, const YlResults *results, const char *path)
 {
     YlSession *session = inputs->problem->session;
     Writer writer = {inputs, session, results, .file = {session, path}};
@@ -281,7 +281,8 @@ static void write_file(YlInputs *inputs, const YlResults *results, const char *p
         if (results->items[r].value.field)
             write_field(&writer, &results->items[r]);
         else if (session->rank == 0)
-            write_small(&writer, &results->items[r]);
+            (results->items[r].parameter < 0 ? write_series : write_scalar)(&writer,
+                                                                            &results->items[r]);
     if (session->rank == 0) {
         yl_file_close(&writer.file);
         yl_commit_file(session, path);
@@ -295,11 +296,10 @@ void yl_deliver(YlInputs *inputs, YlResults *results)
     const char *path = inputs->options->out;
     yl_check_finite(inputs, results);
     if (path)
-        write_file(inputs, results, path);
+        yl_write_results(inputs, results, path);
     for (const YlResult *result = results->items; result < results->items + results->count;
          result++)
-        if (result->parameter >= 0 && !result->value.field &&
-            yl_is_real(problem->model->parameters[result->parameter].type))
+        if (!result->dimension && !result->value.field && yl_is_real(type_of(problem, result)))
             yl_say(problem->session, "%s = %.17g", result->name, result->value.real);
     yl_say(problem->session, "ran in %.3g s on %d x %d (ranks x threads); %s%s",
            problem->best.seconds, problem->session->ranks, problem->session->threads,

@@ -113,6 +113,12 @@ YlField *yl_new_field(const YlProblem *problem, int parameter, YlType type)
                         shape->rank, shape->extents);
 }
 
+YlValue yl_share(YlValue value)
+{
+    value.field = value.field ? yl_field_share(value.field) : NULL;
+    return value;
+}
+
 YlValue *yl_values_new(const YlProblem *problem)
 {
     return yl_zeroed(problem->model->parameter_count, sizeof(YlValue));
@@ -121,11 +127,8 @@ YlValue *yl_values_new(const YlProblem *problem)
 YlValue *yl_values_share(const YlProblem *problem, const YlValue *values)
 {
     YlValue *shared = yl_values_new(problem);
-    for (int p = 0; p < problem->model->parameter_count; p++) {
-        shared[p] = values[p];
-        if (values[p].field)
-            shared[p].field = yl_field_share(values[p].field);
-    }
+    for (int p = 0; p < problem->model->parameter_count; p++)
+        shared[p] = yl_share(values[p]);
     return shared;
 }
 
@@ -136,8 +139,8 @@ void yl_values_free(const YlProblem *problem, YlValue *values)
     free(values);
 }
 
-const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
-                         YlValue *derivatives)
+const char *yl_model_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
+                           YlValue *derivatives)
 {
     const YlModel *model = problem->model;
     const char *failure = sweep == YL_FORWARD ? model->forward(problem->engine, values)
@@ -146,6 +149,13 @@ const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *value
                               : model->adjoint(problem->engine, values, derivatives);
     yl_engine_finish(problem->engine);
     return failure;
+}
+
+const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
+                         YlValue *derivatives)
+{
+    return problem->wrapper ? problem->wrapper(problem->context, sweep, values, derivatives)
+                            : yl_model_sweep(problem, sweep, values, derivatives);
 }
 
 void yl_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values, YlValue *derivatives)

@@ -4,6 +4,8 @@
 #include "jobs/boxes.h"
 #include "yaolayout/model.h"
 
+typedef enum { YL_FORWARD, YL_TANGENT, YL_ADJOINT } YlSweep;
+
 /* One timed stretch of work, over all ranks. */
 typedef struct {
     double seconds, wait_seconds; /* on the rank that took longest */
@@ -22,9 +24,10 @@ typedef struct {
     YlTiming best;
     double started;
     YlCounters at_start;
+    /* If set, it runs in place of each sweep, and calls yl_model_sweep. */
+    const char *(*wrapper)(void *context, YlSweep sweep, YlValue *values, YlValue *derivatives);
+    void *context;
 } YlProblem;
-
-typedef enum { YL_FORWARD, YL_TANGENT, YL_ADJOINT } YlSweep;
 
 YlProblem yl_problem_new(YlSession *session, const YlModel *model);
 /* Collective. Starts the engine, once the integer inputs are known. `grid` is as "4x2", or NULL
@@ -42,6 +45,7 @@ const char *yl_result_name(const YlParameter *parameter);
 
 YlField *yl_new_field(const YlProblem *problem, int parameter, YlType type);
 
+YlValue yl_share(YlValue value);
 /* One value a parameter: zero and without fields, or sharing those of `values`. */
 YlValue *yl_values_new(const YlProblem *problem);
 YlValue *yl_values_share(const YlProblem *problem, const YlValue *values);
@@ -50,6 +54,8 @@ void yl_values_free(const YlProblem *problem, YlValue *values);
 /* Collective. Runs a sweep to its end; returns NULL, or the message of the check that failed. */
 const char *yl_try_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
                          YlValue *derivatives);
+const char *yl_model_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
+                           YlValue *derivatives);
 /* Collective. Likewise, but a failed check stops the run. */
 void yl_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values, YlValue *derivatives);
 

@@ -10,6 +10,19 @@ YlResults yl_results_new(const YlProblem *problem)
     return (YlResults){.items = yl_keep(problem->session, most, sizeof(YlResult))};
 }
 
+void yl_add_number(YlResults *results, const char *name, double value)
+{
+    results->items[results->count++] = (YlResult){name, -1, .value.real = value};
+}
+
+YlResult *yl_add_series(YlResults *results, const char *name, const char *dimension,
+                        const double *values, long length)
+{
+    results->items[results->count] =
+        (YlResult){name, -1, .dimension = dimension, .series = values, .length = length};
+    return &results->items[results->count++];
+}
+
 static void add(const YlProblem *problem, YlResults *results, const char *prefix, YlResultKind kind,
                 const YlValue *values, int p)
 {

@@ -3,16 +3,19 @@
 
 #include "jobs/sources.h"
 
-typedef enum { YL_VALUE, YL_TANGENT_VALUE, YL_GRADIENT_VALUE } YlResultKind;
+/* A work value is of doubles, whatever its parameter's type. */
+typedef enum { YL_VALUE, YL_TANGENT_VALUE, YL_GRADIENT_VALUE, YL_WORK_VALUE } YlResultKind;
 
 typedef struct {
     const char *name;
-    int parameter; /* whose type and shape it has; -1 for a series */
+    int parameter; /* whose type and shape it has; -1 for a number or a series */
     YlResultKind kind;
     YlValue value; /* borrowed */
     bool has_missing;
-    const double *series; /* a list of numbers that every rank holds */
+    const char *dimension; /* of a series, which only rank 0 need hold */
+    const double *series;
     long length;
+    bool is_integer;
 } YlResult;
 
 typedef struct {
@@ -21,6 +24,9 @@ typedef struct {
 } YlResults;
 
 YlResults yl_results_new(const YlProblem *problem);
+void yl_add_number(YlResults *results, const char *name, double value);
+YlResult *yl_add_series(YlResults *results, const char *name, const char *dimension,
+                        const double *values, long length);
 /* Each adds some of `values`, under their names after `prefix`. */
 void yl_add_cost(const YlProblem *problem, YlResults *results, const char *prefix,
                  YlResultKind kind, const YlValue *values);

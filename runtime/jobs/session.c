@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct YlAllocation {
     YlAllocation *next;
@@ -70,6 +71,7 @@ YlSession yl_session_begin(int *argc, char ***argv, const char *name)
     yl_require_mpi(MPI_Comm_dup(MPI_COMM_WORLD, &session.comm));
     yl_require_mpi(MPI_Comm_rank(session.comm, &session.rank));
     yl_require_mpi(MPI_Comm_size(session.comm, &session.ranks));
+    session.started = MPI_Wtime();
     session.threads = support >= MPI_THREAD_FUNNELED ? yl_choose_threads(&session) : 1;
     return session;
 }
@@ -137,4 +139,16 @@ void yl_say(const YlSession *session, const char *format, ...)
     va_end(arguments);
     putchar('\n');
     fflush(stdout);
+}
+
+void *yl_with_room(void *items, long count, long more, long *capacity, size_t size)
+{
+    if (count + more <= *capacity)
+        return items;
+    *capacity = 2 * (count + more);
+    void *larger = yl_zeroed(*capacity, size);
+    if (items)
+        memcpy(larger, items, count * size);
+    free(items);
+    return larger;
 }

@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     MPI_Comm comm;
     int rank, ranks, threads;
+    double started;           /* by MPI_Wtime */
     const char *partial_file; /* being written by this rank; removed if the run stops */
     YlAllocation *allocations;
 } YlSession;
@@ -40,6 +41,8 @@ void yl_combine(const YlSession *session, MPI_Op operation, double *values, int 
 
 /* Zeroed memory, which the caller frees. */
 void *yl_zeroed(size_t count, size_t size);
+/* `items`, or a larger copy, with room for `more` after the first `count`. */
+void *yl_with_room(void *items, long count, long more, long *capacity, size_t size);
 /* Zeroed memory, and text, that last until the session ends. */
 void *yl_keep(YlSession *session, size_t count, size_t size);
 char *yl_text(YlSession *session, const char *format, ...) YL_PRINTF(2, 3);

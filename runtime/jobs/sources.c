@@ -4,20 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *variable_name(const YlFile *file, int id)
-{
-    char name[NC_MAX_NAME + 1];
-    yl_require_nc(file, nc_inq_varname(file->id, id, name));
-    return yl_text(file->session, "%s", name);
-}
-
-static int variable_count(const YlFile *file)
-{
-    int count = 0;
-    yl_require_nc(file, nc_inq_nvars(file->id, &count));
-    return count;
-}
-
 /* Letter case may differ, unless the model itself tells the two names apart. */
 static int find_in_file(const YlModel *model, const YlFile *file, const char *name)
 {
@@ -25,7 +11,7 @@ static int find_in_file(const YlModel *model, const YlFile *file, const char *na
     if (nc_inq_varid(file->id, name, &found) == NC_NOERR)
         return found;
     found = -1;
-    for (int id = variable_count(file) - 1; id >= 0; id--) {
+    for (int id = yl_variable_count(file) - 1; id >= 0; id--) {
         char other[NC_MAX_NAME + 1];
         yl_require_nc(file, nc_inq_varname(file->id, id, other));
         if (strcasecmp(other, name) != 0)
@@ -35,7 +21,7 @@ static int find_in_file(const YlModel *model, const YlFile *file, const char *na
             continue;
         if (found >= 0)
             yl_refuse(file->session, "%s has both %s and %s; choose with --read %s=%s", file->path,
-                      other, variable_name(file, found), name, other);
+                      other, yl_variable_name(file, found), name, other);
         found = id;
     }
     return found;
@@ -64,9 +50,9 @@ static const char *variables_on_offer(const YlArchive *archive)
     for (int i = 0; i < archive->dataset_count; i++) {
         const YlFile *file = &archive->datasets[i].file;
         text = yl_text(archive->session, "%s; %s has", text, archive->datasets[i].name);
-        for (int id = 0; id < variable_count(file) && id <= MOST_LISTED; id++)
+        for (int id = 0; id < yl_variable_count(file) && id <= MOST_LISTED; id++)
             text = yl_text(archive->session, "%s %s", text,
-                           id < MOST_LISTED ? variable_name(file, id) : "...");
+                           id < MOST_LISTED ? yl_variable_name(file, id) : "...");
     }
     return text;
 }
@@ -133,10 +119,21 @@ YlInputs yl_find_inputs(YlProblem *problem, const YlOptions *options)
     check_names(&inputs, "--set", &options->set);
     check_names(&inputs, "--read", &options->read);
     check_names(&inputs, "--fill", &options->fill);
+    check_names(&inputs, "--mask", &options->mask);
     inputs.archive = yl_archive_open(problem->session, &options->in, &options->window);
     for (int s = 0; s < 2 * problem->model->parameter_count; s++)
         if (inputs.sources[s].name)
             find_source(&inputs, &inputs.sources[s]);
     yl_align_axes(&inputs.archive);
     return inputs;
+}
+
+const YlVariable *yl_lender_of_dimensions(const YlInputs *inputs, int parameter)
+{
+    const YlProblem *problem = inputs->problem;
+    const YlVariable *like = inputs->sources[parameter].variable;
+    for (int p = 0; !like && p < problem->model->parameter_count; p++)
+        if (yl_same_shape(&problem->shapes[p], &problem->shapes[parameter]))
+            like = inputs->sources[p].variable;
+    return problem->shapes[parameter].rank ? like : NULL;
 }

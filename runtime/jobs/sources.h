@@ -11,6 +11,7 @@ typedef struct {
     const YlVariable *variable; /* beside a setting, it only lends its dimensions */
     double fill;                /* for missing values */
     long unfilled, infinite;    /* how many values are NaN, and infinite, once read */
+    bool is_quiet;              /* reading it prints nothing */
 } YlSource;
 
 typedef struct {
@@ -26,6 +27,9 @@ YlInputs yl_find_inputs(YlProblem *problem, const YlOptions *options);
 
 /* The variable that `name` means, in the last file that has one; or NULL. */
 const YlVariable *yl_find_variable(YlInputs *inputs, const char *name);
+
+/* The array's own input; or, where it has none, the first of its shape; or NULL. */
+const YlVariable *yl_lender_of_dimensions(const YlInputs *inputs, int parameter);
 
 static inline bool yl_is_given(const YlSource *source)
 {

@@ -293,3 +293,23 @@ bool yl_variable_read_wide(const YlVariable *variable, long *value)
     yl_require_nc(file, nc_get_var(file->id, variable->id, value));
     return true;
 }
+
+bool yl_lies_within(const YlVariable *like, int id)
+{
+    const YlFile *file = &like->dataset->file;
+    nc_type type = NC_NAT;
+    int rank = 0, shared = 0, dimensions[NC_MAX_VAR_DIMS];
+    yl_require_nc(file, nc_inq_var(file->id, id, NULL, &type, &rank, dimensions, NULL));
+    for (int d = 0; d < rank; d++)
+        for (int k = 0; k < like->rank; k++)
+            shared += like->axes[k]->dimension == dimensions[d];
+    return yl_is_numeric(type) && shared == rank;
+}
+
+double *yl_variable_read_all(const YlVariable *variable)
+{
+    long size = yl_shape_size(&variable->shape);
+    double *values = yl_keep(session_of(variable), size, sizeof(double));
+    read_range(variable, 0, size, values);
+    return values;
+}

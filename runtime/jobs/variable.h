@@ -18,6 +18,9 @@ typedef struct {
 
 YlVariable *yl_variable_open(YlArchive *archive, YlDataset *dataset, int id);
 
+/* Whether variable `id` of the same file holds numbers, on some of the dimensions of `like`. */
+bool yl_lies_within(const YlVariable *like, int id);
+
 /* As "ROSE in etopo.cdf", and as "(lat = 90, lon = 180)". */
 const char *yl_variable_place(const YlVariable *variable);
 const char *yl_variable_dimensions(const YlVariable *variable);
@@ -26,6 +29,8 @@ const char *yl_variable_dimensions(const YlVariable *variable);
  * the same order. Missing values become NaN. */
 void yl_variable_read(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
                       double *values);
+/* All of it, in memory that lasts as long as the session. */
+double *yl_variable_read_all(const YlVariable *variable);
 /* Frees what the library has cached of it. */
 void yl_variable_rest(const YlVariable *variable);
 /* If it is one 64-bit integer, which a double may not hold, reads that and returns true. */

@@ -1,0 +1,241 @@
+/* Reads --control, --background-error, --length-scale, --bounds and --mask. */
+#include "assimilate/background.h"
+
+#include "jobs/extents.h"
+#include "jobs/load.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double longest_length = 1e5;
+
+static void check_names(const YlProblem *problem, const char *option, const YlList *list)
+{
+    const YlModel *model = problem->model;
+    for (int i = 0; i < list->count; i++) {
+        int p = yl_find_parameter(model, list->items[i].name);
+        if (p >= 0 && model->parameters[p].is_control)
+            continue;
+        const char *names = "";
+        for (p = 0; p < model->parameter_count; p++)
+            if (model->parameters[p].is_control)
+                names = yl_text(problem->session, "%s %s", names, model->parameters[p].name);
+        yl_misuse(problem->session, "%s: %s is not a control; the program was built with%s", option,
+                  list->items[i].name, names);
+    }
+}
+
+/* `text` is a number, an input of the model, or a variable of the files. Missing values are 0. */
+static YlValue load_field(YlInputs *inputs, int parameter, const char *option, const char *text)
+{
+    YlSession *session = inputs->problem->session;
+    const YlModel *model = inputs->problem->model;
+    YlSource source = {
+        .name = yl_text(session, "%s %s", option, model->parameters[parameter].name),
+        .parameter = parameter,
+    };
+    char *end = NULL;
+    int input = yl_find_parameter(model, text);
+    if (input >= 0 && yl_is_given(&inputs->sources[input])) {
+        source.setting = inputs->sources[input].setting;
+        source.variable = source.setting ? NULL : inputs->sources[input].variable;
+    } else if (isfinite(strtod(text, &end)) && !*end) {
+        source.setting = text;
+    } else if (!(source.variable = yl_find_variable(inputs, text))) {
+        yl_refuse(session, "%s=%s: that is neither a number nor a variable of the inputs",
+                  source.name, text);
+    }
+    yl_align_axes(&inputs->archive);
+    if (source.variable)
+        yl_check_shape(inputs, &source);
+    YlValue value = yl_load(inputs, &source, YL_DOUBLE);
+    yl_agree(session);
+    return value;
+}
+
+static void both_valid(const YlSpan *span, const double *constants)
+{
+    (void)constants;
+    for (long i = 0; i < span->size; i++)
+        span->out[i] = span->in[0][i] != 0 && !isnan(span->in[1][i]);
+}
+
+YlValue yl_valid_cells(YlInputs *inputs, int parameter)
+{
+    const YlProblem *problem = inputs->problem;
+    const char *name = problem->model->parameters[parameter].name;
+    const char *mask = yl_list_value(&inputs->options->mask, name);
+    YlValue valid = load_field(inputs, parameter, "--mask", mask ? mask : "1"), input;
+    YlSource unfilled = inputs->sources[parameter];
+    unfilled.fill = NAN;
+    unfilled.is_quiet = true;
+    if (!mask && yl_list_value(&inputs->options->fill, name))
+        input = yl_load(inputs, &unfilled, YL_DOUBLE);
+    else
+        input = yl_widen(problem, parameter, problem->inputs[parameter]);
+    yl_map(problem, parameter, both_valid, NULL, &valid, YL_OPERANDS(&valid, &input));
+    yl_field_release(problem->engine, input.field);
+    return valid;
+}
+
+/* How many elements `function` marks with 1. */
+static double count_where(const YlProblem *problem, int parameter, YlSpanFunction *function,
+                          const double *constants, YlValue *const *operands)
+{
+    YlValue marks = {0};
+    yl_map(problem, parameter, function, constants, &marks, operands);
+    double count = yl_dot(problem, marks, marks);
+    yl_field_release(problem->engine, marks.field);
+    return count;
+}
+
+static void lies_outside(const YlSpan *span, const double *range)
+{
+    for (long i = 0; i < span->size; i++)
+        span->out[i] =
+            span->in[1][i] != 0 && !(span->in[0][i] >= range[0] && span->in[0][i] <= range[1]);
+}
+
+static void where_valid(const YlSpan *span, const double *constants)
+{
+    (void)constants;
+    for (long i = 0; i < span->size; i++)
+        span->out[i] = span->in[1][i] != 0 ? span->in[0][i] : 0;
+}
+
+static void read_error(YlInputs *inputs, YlControl *control, const char *name, YlValue *valid)
+{
+    const YlProblem *problem = inputs->problem;
+    const char *text = yl_list_value(&inputs->options->background_error, name);
+    control->has_error = text != NULL;
+    control->error =
+        load_field(inputs, control->parameter, "--background-error", text ? text : "1");
+    if (count_where(problem, control->parameter, lies_outside, (double[]){0, 1e150},
+                    YL_OPERANDS(&control->error, valid)) > 0)
+        yl_refuse(problem->session,
+                  "--background-error %s=%s: a standard deviation must be "
+                  "finite and not negative",
+                  name, text);
+    yl_map(problem, control->parameter, where_valid, NULL, &control->error,
+           YL_OPERANDS(&control->error, valid));
+}
+
+static void read_lengths(const YlInputs *inputs, YlControl *control, const char *name,
+                         YlValue *valid)
+{
+    YlSession *session = inputs->problem->session;
+    const char *text = yl_list_value(&inputs->options->length_scale, name);
+    if (!text)
+        return;
+    const char *what = yl_text(session, "--length-scale %s=%s", name, text);
+    int rank = inputs->problem->shapes[control->parameter].rank, count = 0;
+    if (rank == 0)
+        yl_misuse(session, "%s: %s is not an array", what, name);
+    if (yl_list_value(&inputs->options->bounds, name))
+        yl_misuse(session, "%s: a control cannot have both a length scale and --bounds", what);
+    for (const char *next = text; next && count <= rank; count++) {
+        const char *word = yl_text(session, "%.*s", (int)strcspn(next, ":"), next);
+        double length = yl_parse_real(session, what, word);
+        if (!(length >= 0 && length <= longest_length))
+            yl_misuse(session, "%s: a length is from 0 to %g cells", what, longest_length);
+        for (int d = count; d < rank; d++)
+            control->lengths[d] = length;
+        next = strchr(next, ':') ? strchr(next, ':') + 1 : NULL;
+    }
+    if (count != 1 && count != rank)
+        yl_misuse(session, "%s: give one length, or one for each of its %d axes", what, rank);
+    control->correlation =
+        yl_correlation_new(inputs->problem, control->parameter, control->lengths, valid);
+}
+
+static void bound_on_v(const YlSpan *span, const double *bound)
+{
+    for (long i = 0; i < span->size; i++)
+        span->out[i] = span->in[1][i] > 0 ? (*bound - span->in[0][i]) / span->in[1][i] : 0;
+}
+
+static void read_bounds(const YlInputs *inputs, YlControl *control, const char *name)
+{
+    const YlProblem *problem = inputs->problem;
+    const char *text = yl_list_value(&inputs->options->bounds, name);
+    const char *what = yl_text(problem->session, "--bounds %s=%s", name, text ? text : ":");
+    int p = control->parameter;
+    double *bounds = control->bounds;
+    yl_parse_range(problem->session, what, text ? text : ":", bounds);
+    if (!text)
+        return;
+    if (bounds[0] > bounds[1])
+        yl_misuse(problem->session, "%s: the lower bound comes first", what);
+    for (int side = 0; side < 2 && problem->model->parameters[p].type == YL_FLOAT; side++)
+        bounds[side] = (float)bounds[side];
+    YlValue *const *operands = YL_OPERANDS(&control->first, &control->error);
+    double outside = count_where(problem, p, lies_outside, bounds, operands);
+    if (outside > 0)
+        yl_refuse(problem->session, "%s: the first guess lies outside them at %.0f point%s", what,
+                  outside, outside > 1 ? "s" : "");
+    control->is_bounded = true;
+    yl_map(problem, p, bound_on_v, &bounds[0], &control->lower, operands);
+    yl_map(problem, p, bound_on_v, &bounds[1], &control->upper, operands);
+}
+
+static YlControl read_control(YlInputs *inputs, int parameter)
+{
+    const YlProblem *problem = inputs->problem;
+    const char *name = problem->model->parameters[parameter].name;
+    YlControl control = {parameter,
+                         .first = yl_widen(problem, parameter, problem->inputs[parameter])};
+    YlValue valid = yl_valid_cells(inputs, parameter);
+    read_error(inputs, &control, name, &valid);
+    read_lengths(inputs, &control, name, &valid);
+    read_bounds(inputs, &control, name);
+    yl_field_release(problem->engine, valid.field);
+    return control;
+}
+
+static void check_options(const YlProblem *problem, const YlOptions *options)
+{
+    check_names(problem, "--control", &options->control);
+    check_names(problem, "--background-error", &options->background_error);
+    check_names(problem, "--length-scale", &options->length_scale);
+    check_names(problem, "--bounds", &options->bounds);
+    for (int i = 0; i < options->length_scale.count; i++)
+        if (!yl_list_value(&options->background_error, options->length_scale.items[i].name))
+            yl_misuse(problem->session, "--length-scale %s needs a --background-error for it",
+                      options->length_scale.items[i].name);
+}
+
+YlBackground yl_background_new(YlInputs *inputs)
+{
+    const YlProblem *problem = inputs->problem;
+    const YlOptions *options = inputs->options;
+    check_options(problem, options);
+    int count = problem->model->parameter_count;
+    YlBackground background = {problem,
+                               .controls = yl_keep(problem->session, count, sizeof(YlControl))};
+    bool is_any_named =
+        options->control.count + options->background_error.count + options->bounds.count > 0;
+    for (int p = 0; p < count; p++) {
+        const char *name = problem->model->parameters[p].name;
+        if (is_any_named ? yl_list_value(&options->control, name) ||
+                               yl_list_value(&options->background_error, name) ||
+                               yl_list_value(&options->bounds, name)
+                         : problem->model->parameters[p].is_control)
+            background.controls[background.count++] = read_control(inputs, p);
+    }
+    background.is_bounded = options->bounds.count > 0;
+    return background;
+}
+
+void yl_background_end(YlBackground *background)
+{
+    YlEngine *engine = background->problem->engine;
+    for (int c = 0; c < background->count; c++) {
+        YlControl *control = &background->controls[c];
+        yl_field_release(engine, control->first.field);
+        yl_field_release(engine, control->error.field);
+        yl_field_release(engine, control->lower.field);
+        yl_field_release(engine, control->upper.field);
+        yl_correlation_end(control->correlation);
+    }
+}

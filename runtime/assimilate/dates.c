@@ -1,0 +1,58 @@
+#include "assimilate/table.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Reads one of `marks` and then digits, or returns -1 and leaves `*text` alone. */
+static int field_after(const char **text, const char *marks, int most)
+{
+    const char *digits = *text + (*marks != '\0');
+    if ((*marks && (!**text || !strchr(marks, **text))) || !isdigit((unsigned char)*digits))
+        return -1;
+    char *end = NULL;
+    long value = strtol(digits, &end, 10);
+    if (value > most)
+        return -1;
+    *text = end;
+    return (int)value;
+}
+
+static double read_clock(const char **text)
+{
+    int hours = field_after(text, "T ", 23);
+    int minutes = hours < 0 ? -1 : field_after(text, ":", 59);
+    int seconds = minutes < 0 ? -1 : field_after(text, ":", 60);
+    double clock = 3600 * fmax(hours, 0) + 60 * fmax(minutes, 0) + fmax(seconds, 0);
+    if (seconds >= 0 && **text == '.') {
+        char *end = NULL;
+        clock += strtod(*text, &end);
+        *text = end;
+    }
+    return clock;
+}
+
+static double read_zone(const char **text)
+{
+    *text += strspn(*text, " ");
+    if (strcmp(*text, "Z") == 0 || strcmp(*text, "UTC") == 0)
+        *text += strlen(*text);
+    int sign = **text == '-' ? -1 : 1, hours = field_after(text, "+-", 14);
+    int minutes = hours < 0 ? -1 : field_after(text, ":", 59);
+    return sign * (3600 * fmax(hours, 0) + 60 * fmax(minutes, 0));
+}
+
+double yl_parse_date(const char *text)
+{
+    if (strspn(text, "0123456789") != 4)
+        return NAN;
+    int year = field_after(&text, "", 9999), month = field_after(&text, "-", 12);
+    int day = field_after(&text, "-", 31);
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    double seconds = (double)timegm(&date);
+    seconds += read_clock(&text);
+    seconds -= read_zone(&text);
+    return month < 1 || date.tm_mday != day || *text ? NAN : seconds;
+}

@@ -1,0 +1,28 @@
+/* A file of observations as rows and named columns, be it CSV or NetCDF. Every rank reads it. */
+#pragma once
+
+#include "jobs/axes.h"
+
+enum { YL_NO_COLUMN = -1 };
+
+typedef struct YlTable YlTable;
+struct YlTable {
+    YlSession *session;
+    const char *path;
+    /* The column of that name in any letter case; failing that, one that CF calls `kind`. */
+    int (*find)(YlTable *table, const char *name, YlAxisKind kind);
+    bool (*next_row)(YlTable *table);
+    double (*number)(YlTable *table, int column);  /* NaN if it is missing */
+    double (*seconds)(YlTable *table, int column); /* a date, since 1970; NaN if it is missing */
+    const char *(*text)(YlTable *table, int column);
+    const char *(*place)(YlTable *table, int column); /* of a cell of this row, for a message */
+    void (*close)(YlTable *table);
+};
+
+/* The header is the line that has most of `names`, which end with NULL; it must have the first. */
+YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *names);
+/* A row for each element of the variable `value`; columns may lack some of its dimensions. */
+YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *value);
+
+/* Seconds since 1970 of a date such as 2011-03-11T05:46:24Z, or NaN. */
+double yl_parse_date(const char *text);
