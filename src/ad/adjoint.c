@@ -245,6 +245,10 @@ static void reverse_indirect(Step *step, Stmt *stmt)
 static void reverse_simple(Step *step, Stmt *stmt)
 {
     const Partners *partners = &step->reverser->partners;
+    if (stmt->kind == STMT_OBSERVE) {
+        observe_partner(partners, stmt, step->backward);
+        tape_needs(step);
+    }
     if (stmt->kind == STMT_HOST) {
         clear_host_results(partners, stmt, step->backward);
         block_map(step->backward, from_scalar, step);

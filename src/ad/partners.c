@@ -93,6 +93,17 @@ void clear_host_results(const Partners *partners, const Stmt *host, Block *out)
     }
 }
 
+void observe_partner(const Partners *partners, const Stmt *observe, Block *out)
+{
+    if (!observe->other || !partner(partners, observe->other))
+        return;
+    Stmt *stmt = stmt_copy(partners->context, observe);
+    stmt->observe = partners->is_adjoint ? OBSERVE_FORCE : OBSERVE_TANGENT;
+    stmt->other = partner(partners, observe->other);
+    stmt->var = partners->is_adjoint ? stmt->other : NULL;
+    g_ptr_array_add(out, stmt);
+}
+
 Expr *track_extreme(Stmt *reduce, Block *before)
 {
     Context *context = reduce->var->context;

@@ -17,5 +17,7 @@ bool is_active(const Partners *partners, const Expr *expr);
 Expr *zero_like(const Expr *expr);
 /* Sets to zero the partners of what a host call overwrites. */
 void clear_host_results(const Partners *partners, const Stmt *host, Block *out);
+/* Shows an observer the tangent of what it sees, or lets it force the adjoint. */
+void observe_partner(const Partners *partners, const Stmt *observe, Block *out);
 /* Makes `positions` receive where a minimum or maximum is found, and returns whether it was. */
 Expr *track_extreme(Stmt *reduce, Block *before);

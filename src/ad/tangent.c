@@ -63,6 +63,8 @@ static bool add_derivative(const Partners *partners, Stmt *stmt, Block *out)
     }
     if (stmt->kind == STMT_HOST)
         clear_host_results(partners, stmt, out);
+    if (stmt->kind == STMT_OBSERVE)
+        observe_partner(partners, stmt, out);
     if (!stmt->var || stmt->kind == STMT_FOR || stmt->kind == STMT_SETTLE ||
         !partner(partners, stmt->var))
         return true;

@@ -38,7 +38,7 @@ static void link_stmt(Stmt *stmt, void *data)
     if (stmt->kind == STMT_ASSIGN)
         link_expr(graph, stmt->value, stmt->target->var);
     if (stmt->other && !reads_array)
-        link(graph, stmt->other, stmt->var);
+        link(graph, stmt->other, stmt->kind == STMT_OBSERVE ? stmt->where : stmt->var);
     if (stmt->kind == STMT_SWAP || reads_array)
         link(graph, stmt->var, stmt->other);
     if (stmt->kind != STMT_HOST || stmt->host->is_output)

@@ -20,9 +20,14 @@ static void write_parameters(Writer *writer, const Program *program)
         const struct {
             bool holds;
             const char *member;
-        } roles[] = {{parameter->is_input, "is_input"},   {parameter->is_optional, "is_optional"},
-                     {parameter->is_output, "is_output"}, {parameter->is_control, "is_control"},
-                     {parameter->is_cost, "is_cost"},     {parameter->is_flat, "is_flat"}};
+        } roles[] = {{parameter->is_input, "is_input"},
+                     {parameter->is_optional, "is_optional"},
+                     {parameter->is_output, "is_output"},
+                     {parameter->is_control, "is_control"},
+                     {parameter->is_cost, "is_cost"},
+                     {parameter->is_flat, "is_flat"},
+                     {parameter->is_observable, "is_observable"},
+                     {parameter->feeds_only_cost, "feeds_only_cost"}};
         GString *members = context_string(writer->context);
         for (size_t k = 0; k < G_N_ELEMENTS(roles); k++)
             if (roles[k].holds)

@@ -134,6 +134,18 @@ static void write_reduction(Writer *writer, const Stmt *stmt)
     line(writer, "}");
 }
 
+static void write_observation(Writer *writer, const Stmt *stmt)
+{
+    static const char *const calls[] = {"is_observed", "see", "see_tangent", "force"};
+    const char *call = calls[stmt->observe], *step = code_of(writer, stmt->value);
+    if (stmt->observe == OBSERVE_ASK)
+        line(writer, "%s = yl_%s(&values[%d], %s);", name_of(writer, stmt->var), call, stmt->label,
+             step);
+    else
+        line(writer, "yl_%s(&values[%d], %s, %s%s);", call, stmt->label, step, stmt->var ? "&" : "",
+             name_of(writer, stmt->other));
+}
+
 /* Returns false for a statement that is not about a whole array. */
 static bool write_on_array(Writer *writer, const Stmt *stmt)
 {
@@ -278,6 +290,8 @@ static void write_stmt(Writer *writer, const Stmt *stmt)
         write_whole(writer, (Stmt *)stmt);
     } else if (stmt->kind == STMT_HOST) {
         write_host(writer, stmt);
+    } else if (stmt->kind == STMT_OBSERVE) {
+        write_observation(writer, stmt);
     } else if (stmt->kind == STMT_REDUCE) {
         write_reduction(writer, stmt);
     } else if (stmt->kind == STMT_SETTLE) {

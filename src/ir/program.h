@@ -18,6 +18,9 @@ typedef struct {
     bool is_control;
     bool is_cost;
     bool is_flat; /* the source declares one dimension where the variable has several */
+
+    /* Set by add_observations. */
+    bool is_observable, feeds_only_cost;
 } Parameter;
 
 typedef struct {

@@ -40,7 +40,13 @@ typedef enum {
     /* Starts a reverse pass of the time loop: if its tape was not kept, runs `body` again from the
      * last saved state, with the index `var` (if any) going from `first` by `step`. */
     STMT_REPLAY,
+    /* A call, at the step `value`, of the observer of the output `where`, parameter `label`. */
+    STMT_OBSERVE,
 } StmtKind;
+
+/* The first sets `var` to whether the step is observed. The next two show the array `other`.
+ * OBSERVE_FORCE adds to `var`, which is also `other`. */
+typedef enum { OBSERVE_ASK, OBSERVE_VALUE, OBSERVE_TANGENT, OBSERVE_FORCE } ObserveMode;
 
 typedef enum { LOOP_PARALLEL, LOOP_REDUCTION, LOOP_SERIAL } LoopKind;
 
@@ -84,6 +90,7 @@ typedef struct Stmt {
     Var *positions[MAX_RANK];
     IndirectMode mode;
     Var *where;
+    ObserveMode observe;
 } Stmt;
 
 Stmt *stmt_new(Context *context, StmtKind kind, Position at);

@@ -161,7 +161,7 @@ void drop_dead_stores(Context *context, Block *block)
     }
 }
 
-static bool is_whole_copy(Stmt *kernel, const Stmt *store)
+bool is_whole_copy(Stmt *kernel, const Stmt *store)
 {
     const Expr *target = store->target, *value = store->value;
     return expr_is_element(value) && same_subscripts(target, value) &&

@@ -9,8 +9,10 @@ Program *schedule_primal(const Program *kernels);
 /* Last, on each sweep: drops dead stores, shares copies and releases pointwise arrays. */
 void schedule_sweep(Program *sweep);
 
+void add_observations(Program *program);
 void fuse_kernels(Context *context, Block *block);
 void release_scratch(const Program *program);
 void release_pointwise(Context *context, Block *block);
 void drop_dead_stores(Context *context, Block *block);
+bool is_whole_copy(Stmt *kernel, const Stmt *store);
 void share_copies(Context *context, Block *block);
