@@ -30,7 +30,7 @@ typedef struct {
     YlList in, read, set, fill, window;
     const char *out, *report, *grid;
     long repeat;
-    double memory; /* 0 leaves it to the engine */
+    double memory; /* 0 for the default */
 
     YlList obs, mask;
     double model_cost, reject;

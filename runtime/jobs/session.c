@@ -1,6 +1,6 @@
 #include "jobs/session.h"
 
-#include "jobs/threads.h"
+#include "jobs/resources.h"
 
 #include <limits.h>
 #include <stdarg.h>
