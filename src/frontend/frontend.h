@@ -15,3 +15,6 @@ Program *read_model(Context *context, const Sources *sources);
 
 Program *read_c(Context *context, const Sources *sources);
 Program *read_fortran(Context *context, const Sources *sources);
+
+/* A file's name without its folder, up to the first dot. */
+const char *file_stem(Context *context, const char *file);

@@ -1,9 +1,34 @@
+/* Picks the front end by the suffixes of a model's files. */
 #include "frontend/fortran/source.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *file_stem(Context *context, const char *file)
+{
+    char *stem = context_own(context, g_path_get_basename(file), g_free);
+    stem[strcspn(stem, ".")] = '\0';
+    return stem;
+}
+
+static void check_file(Context *context, const char *file)
+{
+    if (access(file, R_OK) != 0)
+        refuse(context, (Position){0}, NULL, "cannot read '%s': %s", file, g_strerror(errno));
+    if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
+        refuse(context, (Position){0}, "name the source files", "'%s' is not a file", file);
+    if (!g_str_has_suffix(file, ".c") && !f_is_source(file))
+        refuse(context, (Position){0}, "a model's files end in .c, .f, .F, .for, .f90 or .F90",
+               "cannot tell the language of '%s'", file);
+}
 
 Program *read_model(Context *context, const Sources *sources)
 {
-    for (char **file = sources->files; *file; file++)
-        if (f_is_source(*file))
-            return read_fortran(context, sources);
-    refuse(context, (Position){0}, NULL, "the C front end is not built yet");
+    bool has_fortran = false;
+    for (char **file = sources->files; *file; file++) {
+        check_file(context, *file);
+        has_fortran |= f_is_source(*file);
+    }
+    return has_fortran ? read_fortran(context, sources) : read_c(context, sources);
 }
