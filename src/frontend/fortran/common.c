@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-typedef struct {
-    long offset, bytes;
-    Value *storage;
-} Member;
-
 static long element_bytes(Lowering *l, Entity entity, DataType type)
 {
     if (type.category == F_DERIVED)
@@ -77,7 +72,7 @@ Value *f_common_member(Lowering *l, Entity entity)
     DataType type = f_type_of(l, entity);
     Shape shape = f_declared_shape(l, symbol);
     long offset = offset_in_block(l, entity), bytes = total_bytes(l, entity);
-    FOR_EACH (Member, old, members) {
+    FOR_EACH (CommonMember, old, members) {
         long before = offset - old->offset, after = old->bytes - before - bytes;
         if (before >= old->bytes || before + bytes <= 0)
             continue;
@@ -89,8 +84,8 @@ Value *f_common_member(Lowering *l, Entity entity)
                    symbol->name, symbol->common);
         return view_within(l, old->storage, before / size, shape);
     }
-    Member *member = NEW(l->context, Member);
-    *member = (Member){offset, bytes, f_global_storage(l, entity, shape)};
+    CommonMember *member = NEW(l->context, CommonMember);
+    *member = (CommonMember){offset, bytes, f_global_storage(l, entity, shape)};
     g_ptr_array_add(members, member);
     return member->storage;
 }

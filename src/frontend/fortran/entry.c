@@ -234,6 +234,7 @@ static void lower_entry(Lowering *l, Unit *entry)
     l->block = program->body;
     l->at = entry->at;
     Scope *scope = f_scope_new(l, entry, entry->host ? f_module_scope(l, entry->host) : NULL);
+    l->entry_scope = scope;
 
     /* The entry names the members of COMMON, and BLOCK DATA fills them. */
     FOR_EACH (Symbol, member, entry->common_members)
@@ -258,7 +259,7 @@ static void lower_entry(Lowering *l, Unit *entry)
     l->frame = NULL;
 }
 
-Program *f_lower(Context *context, const Sources *sources, GPtrArray *units)
+Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units)
 {
     Lowering *l = lowering_new(context, units);
     Unit *entry = choose_entry(l, sources);
@@ -270,5 +271,5 @@ Program *f_lower(Context *context, const Sources *sources, GPtrArray *units)
     lower_entry(l, entry);
     f_resolve_sequences(l);
     f_finish_host(l);
-    return l->program;
+    return l;
 }

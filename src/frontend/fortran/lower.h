@@ -43,12 +43,18 @@ typedef struct Frame {
     Construct *construct;
 } Frame;
 
+typedef struct {
+    long offset, bytes;
+    Value *storage;
+} CommonMember;
+
 typedef struct Host Host;
 
 struct Lowering {
     Context *context;
     Program *program;
     GPtrArray *units, *intrinsic_modules;
+    Scope *entry_scope;
     Var *axes[MAX_RANK];
 
     /* Where lowering stands. */
@@ -242,7 +248,11 @@ Value *f_as_argument(Lowering *l, const Value *value, const char *name); /* fixe
 Value *f_associate_dummy(Lowering *l, Entity dummy);
 GHashTable *f_match_arguments(Lowering *l, const Unit *unit, const Call *call); /* or NULL */
 
+/* read_fortran.c: the model, with all that lowering learnt of it. */
+Lowering *f_read(Context *context, const Sources *sources);
+
 /* entry.c */
+Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units);
 Value *f_entry_argument(Lowering *l, Entity dummy);
 
 /* Each of these returns NULL if it does not know the name. */

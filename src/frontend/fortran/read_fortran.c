@@ -1,4 +1,4 @@
-#include "frontend/fortran/syntax.h"
+#include "frontend/fortran/lower.h"
 
 /* C files beside a Fortran model hold routines that it calls. They are compiled as they are. */
 static void add_c_file(Program *program, const Sources *sources, const char *file)
@@ -9,7 +9,7 @@ static void add_c_file(Program *program, const Sources *sources, const char *fil
     g_ptr_array_add(program->host_files, host);
 }
 
-Program *read_fortran(Context *context, const Sources *sources)
+Lowering *f_read(Context *context, const Sources *sources)
 {
     f_vouch(context, sources);
     GPtrArray *units = list_new(context);
@@ -20,7 +20,12 @@ Program *read_fortran(Context *context, const Sources *sources)
                 f_split_lines(context, sources, *file, f_read_text(context, sources, *file)),
                 units);
     }
-    Program *program = f_lower(context, sources, units);
+    return f_lower(context, sources, units);
+}
+
+Program *read_fortran(Context *context, const Sources *sources)
+{
+    Program *program = f_read(context, sources)->program;
     for (char **file = sources->files; *file; file++)
         if (!f_is_source(*file))
             add_c_file(program, sources, *file);

@@ -176,7 +176,6 @@ struct Unit {
 
 /* Adds the program units in `lines` to `units`. */
 void f_parse(Context *context, GPtrArray *lines, GPtrArray *units);
-Program *f_lower(Context *context, const Sources *sources, GPtrArray *units);
 Unit *f_unit_new(Context *context, UnitKind kind, const char *name, Position at);
 /* The unit's own symbol of that name, made if need be. */
 Symbol *f_declare(Context *context, Unit *unit, const char *name, Position at);
