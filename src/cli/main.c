@@ -7,20 +7,13 @@
 
 static int dispatch(Context *context, const Options *options)
 {
-    if (options->dump)
-        return dump_stage(context, options);
-    switch (options->command) {
-    case COMMAND_PLAN:
-        return command_plan(context, options);
-    case COMMAND_BUILD:
-        return command_build(context, options);
-    case COMMAND_COMPARE:
-        return command_compare(context, options);
-    case COMMAND_CALIBRATE:
-        return command_calibrate(context, options);
-    default:
-        refuse(context, (Position){0}, NULL, "this command is not built yet");
-    }
+    static int (*const commands[COMMAND_COUNT])(Context *, const Options *) = {
+        [COMMAND_PLAN] = command_plan,
+        [COMMAND_BUILD] = command_build,
+        [COMMAND_CHECK] = command_check,
+        [COMMAND_COMPARE] = command_compare,
+        [COMMAND_CALIBRATE] = command_calibrate};
+    return (options->dump ? dump_stage : commands[options->command])(context, options);
 }
 
 static int run(Context *context, char **arguments)

@@ -1,0 +1,116 @@
+#include "cli/check/check.h"
+
+#include "cli/build.h"
+#include "cli/commands.h"
+#include "cli/pipeline.h"
+#include "report/report.h"
+
+#include <stdio.h>
+
+bool check_report(Check *check, bool holds, const char *details, const char *format, ...)
+{
+    fputs(holds ? "ok    " : "FAIL  ", stdout);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+    g_auto(GStrv) lines = g_strsplit(details ? details : "", "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            printf("      %s\n", *line);
+    fflush(stdout);
+    ++*(holds ? &check->passed : &check->failed);
+    return holds;
+}
+
+const char *placement_text(Context *context, Placement placement)
+{
+    return context_printf(context, "%d rank%s of %d thread%s", placement.ranks,
+                          placement.ranks == 1 ? "" : "s", placement.threads,
+                          placement.threads == 1 ? "" : "s");
+}
+
+Outcome check_run(const Check *check, Placement placement, const GPtrArray *arguments)
+{
+    Context *context = check->context;
+    GPtrArray *words = list_of_words(
+        context, (const char *[]){"mpirun", "-n", context_printf(context, "%d", placement.ranks),
+                                  check->program, NULL});
+    g_ptr_array_extend(words, (GPtrArray *)arguments, NULL, NULL);
+    /* Only the results count here, so ranks and threads may share cores. */
+    const char *settings[] = {"OMP_NUM_THREADS",
+                              context_printf(context, "%d", placement.threads),
+                              "OMP_WAIT_POLICY",
+                              "passive",
+                              "OMPI_MCA_rmaps_base_oversubscribe",
+                              "1",
+                              "OMPI_MCA_hwloc_base_binding_policy",
+                              "none",
+                              "OMPI_MCA_orte_execute_quiet",
+                              "1",
+                              "OMPI_ALLOW_RUN_AS_ROOT",
+                              "1",
+                              "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                              "1",
+                              NULL};
+    return run_words(context, words,
+                     (Surroundings){.settings = settings, .input_file = check->options->input});
+}
+
+void check_compile(const Check *check, const GPtrArray *files, const char *const *extra_words)
+{
+    Context *context = check->context;
+    const Sources *sources = &check->options->sources;
+    const char *c[] = {"gcc", NULL};
+    const char *fortran[] = {
+        "gfortran",     "-std=legacy", "-ffpe-summary=none", "-ffree-line-length-none", "-J",
+        check->scratch, NULL};
+    GPtrArray *words = list_of_words(context, check->normal->is_fortran ? fortran : c);
+    add_words(words, (const char *[]){"-O2", "-ffp-contract=off", "-w", NULL});
+    for (char **folder = sources->includes; folder && *folder; folder++)
+        add_words(words, (const char *[]){"-I", *folder, NULL});
+    for (char **macro = sources->defines; macro && *macro; macro++)
+        add_words(words, (const char *[]){"-D", *macro, NULL});
+    g_ptr_array_extend(words, (GPtrArray *)files, NULL, NULL);
+    add_words(words, extra_words);
+    add_words(words, shell_words(context, g_getenv("LDLIBS")));
+    g_ptr_array_add(words, "-lm");
+    Outcome outcome = run_words(context, words, (Surroundings){0});
+    if (outcome.status != 0)
+        refuse(context, (Position){0}, NULL, "the serial source does not compile:\n%.4000s",
+               outcome.errors);
+}
+
+static void choose_placements(Check *check)
+{
+    const Options *options = check->options;
+    Placement asked = {options->has_procs ? options->procs : 4, options->threads};
+    const Placement wanted[] = {{1, 1}, {1, 2}, {3, 2}, asked};
+    for (size_t k = 0; k < G_N_ELEMENTS(wanted); k++)
+        if (k == 3 || wanted[k].ranks != asked.ranks || wanted[k].threads != asked.threads)
+            check->placements[check->placement_count++] = wanted[k];
+}
+
+int command_check(Context *context, const Options *options)
+{
+    const Plan *plan = plan_model(context, options);
+    Check check = {.context = context,
+                   .options = options,
+                   .normal = plan->normal,
+                   .directory = generate_directory(plan),
+                   .scratch = scratch_directory(context)};
+    if (options->output)
+        directory_check_target(check.directory, options->output);
+    check.program = directory_compile(check.directory, NULL);
+    printf("%s\n", report_summary(plan));
+    choose_placements(&check);
+    if (check.normal->is_whole_program)
+        check_whole_program(&check);
+    else
+        check_jobs(&check);
+    if (options->output)
+        directory_install(check.directory, options->output);
+    printf("%d passed, %d failed\n", check.passed, check.failed);
+    return check.failed ? EXIT_REFUSED : EXIT_DONE;
+}
