@@ -229,18 +229,21 @@ static void require_same_shape(Lowering *l, const Shape *a, const Shape *b, cons
     f_fail_if(l, shapes_differ(l, a, b), message);
 }
 
+static Expr *without_clamp(Expr *expr, G_GNUC_UNUSED void *unused)
+{
+    return expr->kind == EXPR_MAX && expr_is_integer(expr->operands[1], 0) ? expr->operands[0]
+                                                                           : expr;
+}
+
 /* Whether a value of shape `b` seems meant to resize an array of shape `a`. */
 static bool resizes(Lowering *l, const Shape *a, const Shape *b)
 {
     for (int d = 0; d < a->rank; d++) {
-        Expr *old = f_likely_value(l, a->extents[d]), *new = f_likely_value(l, b->extents[d]);
+        Expr *old = expr_map(f_likely_value(l, a->extents[d]), without_clamp, NULL);
+        Expr *new = expr_map(f_likely_value(l, b->extents[d]), without_clamp, NULL);
         GPtrArray *sizes = list_new(l->context);
         expr_collect_vars(old, sizes);
-        Expr *differ = f_differ(old, new);
-        bool is_same_size = expr_equal(f_not_negative(l, old), new);
-        if (expr_is_integer(differ, 1) ||
-            (differ->kind != EXPR_INTEGER && !is_same_size && expr_uses_any(new, sizes)) ||
-            (differ->kind != EXPR_INTEGER && expr_is_integer(old, 0)))
+        if (!expr_is_integer(f_differ(old, new), 0) && (!sizes->len || expr_uses_any(new, sizes)))
             return true;
     }
     return false;

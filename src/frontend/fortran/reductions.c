@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONGEST_UNROLLED = 4 };
+enum { LONGEST_UNROLLED = 9 };
 
 typedef struct {
     const char *name;
