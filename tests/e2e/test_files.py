@@ -1,0 +1,159 @@
+"""What generated programs read and write."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from programs import Program, built
+
+pytestmark = pytest.mark.xdist_group("files")
+
+FERRET = Path("/usr/share/ferret-vis/data")
+EAST, NORTH = {"units": "degrees_east"}, {"units": "degrees_north"}
+LAT, LON = np.array([-30.0, -10, 10, 30, 50]), np.arange(0.0, 360, 45)
+GRID = {"lat": ("lat", LAT, NORTH), "lon": ("lon", LON, EAST)}
+FIELD = np.random.default_rng(1).uniform(1, 2, (5, 8))
+DEFAULTS = {"nz": 1, "nrim": 1, "seed": 0, "a": 0, "k": 1, "b": 0, "rim": 0, "flat": 0}
+
+
+@pytest.fixture
+def echo(tmp_path):
+    return Program(built("echo", "b"), tmp_path)
+
+
+def forward(*files, given="a"):
+    """The words of a run that sets all inputs but those given."""
+    settings = ",".join(f"{k}={v}" for k, v in DEFAULTS.items() if k not in given.split())
+    return ["forward", "--set", settings, *(word for file in files for word in ("--in", file))]
+
+
+def test_sizes_come_from_shapes_and_flat_arrays_go_back_as_they_came(echo):
+    wide = 2**62 + 123
+    file = echo.write("in.nc", {"A": ("t y x", FIELD[None]), "RIM": ("r", np.arange(6)),
+                                "flat": ("n", np.zeros(40)), "seed": ("", np.int64(wide))})
+    out = echo.results(*forward(file, given="a rim flat nrim nz seed"), "--grid", "1x2x2", ranks=4)
+    assert_array_equal(out["sum"], FIELD[None])
+    assert_array_equal(out["rim"], np.arange(6) + wide % 1000)
+    assert_array_equal(out["flat"], (100 * np.arange(5)[:, None] + np.arange(8)).ravel())
+    assert "nrim = 4" in echo.printed
+
+
+@pytest.mark.parametrize("form", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_DATA", "NETCDF4"])
+def test_packed_and_missing_values(echo, form):
+    packed = np.arange(40, dtype=np.int16).reshape(5, 8)
+    packed[0, :4] = -32767, 77, 1001, -5
+    counts = np.full((5, 8), -56, np.int8)
+    counts[4, 7] = -1
+    file = echo.write("in.nc", {
+        "a": ("y x", packed, {"scale_factor": 0.5, "add_offset": 10.0, "units": "m",
+                              "missing_value": np.int16(77), "valid_range": np.int16([0, 1000])}),
+        "k": ("y x", counts, {"_Unsigned": "true", "_FillValue": -1}),
+        "b": ("y x", np.ones((5, 8), np.float32))}, form, zlib=form == "NETCDF4")
+    out = echo.results(*forward(file, given="a k b"), "--fill", "k=3", ranks=3)
+    expected = packed * 0.5 + 10 + 200
+    expected[0, :4], expected[4, 7] = np.nan, 39 * 0.5 + 10 + 3
+    assert_array_equal(out["sum"], expected)
+    assert "12 to 29.5 m, 4 missing" in echo.printed
+
+
+def test_a_later_file_wins_and_is_flipped_to_match_the_first(echo):
+    first = echo.write("first.nc", {**GRID, "a": ("lat lon", FIELD), "b": ("lat lon", 0 * FIELD)})
+    second = echo.write("second.nc", {
+        "latitude": ("latitude", LAT[::-1] + 1, NORTH), "longitude": ("longitude", LON, EAST),
+        "b": ("latitude longitude", FIELD[::-1], {"units": "K"})})
+    out = echo.results(*forward(first, second, given="a b"), ranks=2)
+    assert_array_equal(out["sum"], 2 * FIELD)
+    assert_array_equal(out["latitude"], LAT + 1)
+    assert "overrides" in echo.printed and "flipped" in echo.printed
+    with netCDF4.Dataset(echo.folder / "out.nc") as file:
+        assert (file["b"].units, file["b"].dimensions) == ("K", ("latitude", "longitude"))
+
+
+def test_a_window_crosses_the_seam_of_each_file(echo):
+    ring = np.append(np.arange(8), 0)
+    first = echo.write("first.nc", {**GRID, "lon": ("lon", np.arange(0.0, 361, 45), EAST),
+                                    "a": ("lat lon", FIELD[:, ring])})
+    second = echo.write("second.nc", {"y": ("y", LAT[::-1], NORTH), "x": ("x", LON - 180, EAST),
+                                      "b": ("y x", np.roll(FIELD, 4, 1)[::-1])})
+    out = echo.results(*forward(first, second, given="a b"), "--window", "lon=-90:200,lat=-10:30",
+                       "--grid", "1x2x2", ranks=4)
+    assert_array_equal(out["sum"], 2 * FIELD[1:4, [6, 7, 0, 1, 2, 3, 4]])
+    assert_array_equal(out["lon"], np.arange(-90, 200, 45))
+
+
+def test_files_are_joined_in_order_of_time_each_with_its_own_packing(echo):
+    data = np.arange(240, dtype=np.int16).reshape(6, 5, 8)
+    for name, part, scale in ("w_c.nc", slice(0, 1), 1), ("w_a.nc", slice(1, 4), 2), (
+            "w_b.nc", slice(4, 6), 4):
+        echo.write(name, {**GRID, "time": ("time", np.arange(6.0)[part], {"units": "days"}),
+                          "a": ("time lat lon", data[part], {"scale_factor": float(scale)})},
+                   "NETCDF3_64BIT_OFFSET", "time")
+    out = echo.results(*forward("w_*.nc", given="a nz"), "--window", "time=:4", ranks=2)
+    assert_array_equal(out["sum"], data[:5] * np.array([1, 2, 2, 2, 4])[:, None, None])
+    assert_array_equal(out["time"], np.arange(5))
+    (echo.folder / "w_d.nc").write_bytes((echo.folder / "w_b.nc").read_bytes())
+    assert "overlap in time" in echo.refusal(*forward("w_*.nc", given="a nz"))
+
+
+def test_more_than_one_slab_with_curvilinear_coordinates(echo):
+    large = np.random.default_rng(2).uniform(size=(2, 301, 499))
+    file = echo.write("in.nc", {"b": ("z y x", large, {"coordinates": "nav_lat"}),
+                                "nav_lat": ("y x", large[0], NORTH)}, zlib=True)
+    out = echo.results(*forward(file, given="b nz"), "--grid", "1x1x3", ranks=3)
+    assert_array_equal(out["b"], 2 * large)
+    assert_array_equal(out["nav_lat"], large[0])
+
+
+@pytest.mark.parametrize("name, variable", [("etopo20.cdf", "ROSE"),
+                                            ("coads_climatology.cdf", "SST")])
+def test_real_archives(echo, name, variable):
+    with netCDF4.Dataset(FERRET / name) as file:
+        values, lon = file[variable][:], file[file[variable].dimensions[-1]][:]
+    columns = np.r_[np.flatnonzero((lon >= 330) & (lon < 380)), np.flatnonzero(lon <= 60)]
+    out = echo.results(*forward(FERRET / name, given="a nz" if values.ndim == 3 else "a"),
+                       "--read", f"a={variable}", "--window", "lon=330:60", ranks=2)
+    assert_array_equal(out["sum"], values[..., columns].filled(np.nan))
+
+
+def truncated(echo):
+    path = echo.folder / echo.write("bad.nc", {"b": ("t y x", FIELD[None])}, "NETCDF3_CLASSIC", "t")
+    path.write_bytes(path.read_bytes()[:-1])
+
+
+BAD_FILES = {
+    "b in bad.nc is 8 x 5, (x = 8, y = 5), but the model's b is 1 x 5 x 8": {"b": ("x y", FIELD.T)},
+    "disagree: point 0 is at 0 degrees_east and at 23": {
+        **GRID, "lon": ("lon", LON + 23, EAST), "b": ("lat lon", FIELD)},
+    "missing input: b;": {"c": ("y x", FIELD)},
+    "k is an integer": {"b": ("y x", FIELD),
+                        "k": ("y x", np.eye(5, 8, -4, int), {"missing_value": 1})},
+    "which the integer k cannot hold": {"b": ("y x", FIELD), "k": ("y x", FIELD)},
+    "is truncated": truncated,
+}
+
+
+@pytest.mark.parametrize("message", BAD_FILES)
+def test_bad_files_stop_every_rank_with_one_message(echo, message):
+    good = echo.write("good.nc", {**GRID, "a": ("lat lon", FIELD), "k": ("lat lon", np.eye(5, 8))})
+    bad = BAD_FILES[message]
+    bad(echo) if callable(bad) else echo.write("bad.nc", bad)
+    (echo.folder / "out.nc").write_text("earlier output")
+    assert message in echo.refusal(*forward(good, "bad.nc", given="a b k"), "--out", "out.nc",
+                                   "--grid", "1x3", ranks=3)
+
+
+@pytest.mark.parametrize("words, status, message", [
+    ("--out in.nc", 1, "in.nc is also an input"),
+    ("--out absent/out.nc", 1, "cannot write absent/out.nc"),
+    ("--window depth=0:1", 1, "no input has an axis depth"),
+    ("--set b=inf", 1, "likely cause: the input b is not finite"),
+    ("--set nx=1.5", 2, "not a whole number"),
+    ("--set c=1", 2, "the model has no input c"),
+    ("--grid 3", 2, "needs 3 ranks"),
+    ("--fast", 2, "unknown option --fast"),
+])
+def test_bad_options(echo, words, status, message):
+    file = echo.write("in.nc", {"a": ("y x", FIELD)})
+    assert message in echo.refusal(*forward(file), *words.split(), status=status)
