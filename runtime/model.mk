@@ -11,17 +11,26 @@ NETCDF_LIBS ?= -L$(shell nc-config --libdir) -lnetcdf
 # The same bits on any ranks and threads depend on these, so they follow CFLAGS.
 EXACT := -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -fno-trapping-math -fno-math-errno
 COMPILE := $(MPICC) -O2 $(addprefix -march=,$(MARCH)) $(or $(OPENMP),-fopenmp-simd) $(CFLAGS) \
-           $(EXACT) -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
+           $(EXACT) $(PIC) -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
 
 OUT := yl-objects
 OBJECTS := $(SOURCES:%=$(OUT)/%.o)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%=$(OUT)/%.o)
 RUNTIME ?= $(OUT)/libruntime.a
 
-.PHONY: all clean identity always
+.PHONY: all library clean identity always
 
 all: $(OBJECTS) $(RUNTIME)
 	$(MPICC) $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) $(NETCDF_LIBS) -lm -o $(PROGRAM)
+
+# For drivers of your own: see yl-runtime/include/yaolayout/library.h.
+library:
+	$(MAKE) OUT=$(OUT)/shared PIC=-fPIC libmodel.so
+
+IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session)
+libmodel.so: $(filter-out $(OUT)/main.c.o,$(OBJECTS)) \
+             $(filter $(addprefix $(OUT)/yl-runtime/runtime/,$(IN_LIBRARY)),$(RUNTIME_OBJECTS))
+	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) -lm -o $@
 
 $(OUT)/libruntime.a: $(RUNTIME_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
@@ -31,7 +40,7 @@ $(OUT)/%.c.o: %.c $(HEADERS) $(OUT)/identity
 	$(COMPILE) -c $< -o $@
 
 $(OUT)/%.o: % $(OUT)/identity
-	$(FORTRAN) -O2 -std=legacy $(FFLAGS) -J $(OUT) -c $< -o $@
+	$(FORTRAN) -O2 -std=legacy $(FFLAGS) $(PIC) -J $(OUT) -c $< -o $@
 
 # The compiler, the processor, the libraries and the flags; objects are stale once these change.
 IDENTITY = { echo $(COMPILE) && $(COMPILE) -dM -E -include mpi.h -include netcdf_meta.h -x c /dev/null; }
@@ -44,4 +53,4 @@ $(OUT)/identity: always
 	@cmp -s $@.new $@ || cp $@.new $@
 
 clean:
-	rm -rf $(OUT) $(PROGRAM)
+	rm -rf $(OUT) $(PROGRAM) libmodel.so

@@ -1,5 +1,6 @@
 #include "jobs/boxes.h"
 
+#include <limits.h>
 #include <string.h>
 
 long yl_shape_size(const YlShape *shape)
@@ -146,4 +147,12 @@ void yl_block_store(const YlBlock *block, YlType type, int rank, const YlBox *bo
             EACH_TYPE(STORE)
         }
     }
+}
+
+bool yl_is_integer_of(YlType type, double value)
+{
+    const double exact = 0x1p53 - 1;
+    double least = type == YL_INT ? INT_MIN : type == YL_LONG ? -exact : 0;
+    double most = type == YL_INT ? INT_MAX : type == YL_UINT ? UINT_MAX : exact;
+    return value >= least && value <= most && value == (double)(long)value;
 }

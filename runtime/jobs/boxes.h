@@ -54,6 +54,9 @@ void yl_block_load(const YlBlock *block, YlType type, int rank, const YlBox *box
 void yl_block_store(const YlBlock *block, YlType type, int rank, const YlBox *box,
                     const double *values);
 
+/* Whether `type` holds `value` exactly, and a double tells it from its neighbours. */
+bool yl_is_integer_of(YlType type, double value);
+
 static inline bool yl_is_real(YlType type)
 {
     return type == YL_FLOAT || type == YL_DOUBLE;

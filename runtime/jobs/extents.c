@@ -188,22 +188,6 @@ static void refuse_missing(const YlInputs *inputs, const Solver *solver)
                   names, example, example);
 }
 
-static void take_shape(YlProblem *problem, int p)
-{
-    const YlParameter *parameter = &problem->model->parameters[p];
-    YlShape *shape = &problem->shapes[p];
-    shape->rank = parameter->rank;
-    if (shape->rank > 0)
-        problem->model->extents(problem->inputs, p, shape->extents);
-    double size = 1;
-    for (int d = 0; d < shape->rank; d++) {
-        size *= (double)shape->extents[d];
-        if (shape->extents[d] < 0 || size > 0x1p56)
-            yl_refuse(problem->session, "%s cannot have the shape %s", parameter->name,
-                      yl_shape_text(problem->session, shape));
-    }
-}
-
 static bool fits(const YlProblem *problem, const YlSource *source)
 {
     const YlShape *found = &source->variable->shape;
@@ -284,7 +268,8 @@ void yl_settle_extents(YlInputs *inputs)
                  !yl_is_given(&inputs->sources[p]))
             yl_say(problem->session, "%s = %ld, from the shapes of the inputs",
                    solver.model->parameters[p].name, solver.values[p].integer);
-    for (int p = 0; p < count; p++)
-        take_shape(problem, p);
+    const char *fault = yl_take_shapes(problem);
+    if (fault)
+        yl_refuse(problem->session, "%s", fault);
     check_shapes(inputs);
 }

@@ -1,7 +1,6 @@
 #include "jobs/load.h"
 
 #include "jobs/extents.h"
-#include "jobs/resources.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -153,23 +152,6 @@ YlValue yl_load(const YlInputs *inputs, YlSource *source, YlType type)
     return value;
 }
 
-/* By default the trajectory gets half of what the inputs leave; scratch, adjoints and the
- * minimiser need the rest. */
-static void budget_memory(const YlProblem *problem, double wanted)
-{
-    YlSession *session = problem->session;
-    double needed = 0, free_bytes = yl_free_memory(session);
-    for (int p = 0; p < problem->model->parameter_count; p++)
-        needed += (double)yl_shape_size(&problem->shapes[p]) / session->ranks *
-                  (double)yl_type_size(problem->model->parameters[p].type);
-    if (needed > free_bytes)
-        yl_refuse(session,
-                  "the model's arrays need at least %.0f bytes a rank, and %.0f are free; run on "
-                  "more nodes",
-                  needed, free_bytes);
-    yl_engine_set_memory(problem->engine, wanted > 0 ? wanted : (free_bytes - needed) / 2);
-}
-
 void yl_load_inputs(YlInputs *inputs)
 {
     YlProblem *problem = inputs->problem;
@@ -179,8 +161,10 @@ void yl_load_inputs(YlInputs *inputs)
         if (parameters[p].rank == 0)
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);
     yl_settle_extents(inputs);
-    yl_problem_start(problem, options->grid);
-    budget_memory(problem, options->memory);
+    yl_agree(problem->session);
+    const char *fault = yl_problem_start(problem, options->grid, options->memory);
+    if (fault)
+        yl_refuse(problem->session, "%s", fault);
     for (int p = 0; p < problem->model->parameter_count; p++)
         if (parameters[p].rank > 0)
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);

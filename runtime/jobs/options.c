@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,14 +89,6 @@ double yl_parse_real(YlSession *session, const char *what, const char *text)
     if (end == text || *end || (errno == ERANGE && isinf(value)))
         yl_misuse(session, "%s: '%s' is not a number", what, text);
     return value;
-}
-
-bool yl_is_integer_of(YlType type, double value)
-{
-    const double exact = 0x1p53 - 1;
-    double least = type == YL_INT ? INT_MIN : type == YL_LONG ? -exact : 0;
-    double most = type == YL_INT ? INT_MAX : type == YL_UINT ? UINT_MAX : exact;
-    return value >= least && value <= most && value == (double)(long)value;
 }
 
 long yl_parse_integer(YlSession *session, const char *what, const char *text, YlType type)

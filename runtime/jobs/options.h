@@ -56,6 +56,3 @@ void yl_parse_pairs(YlSession *session, const char *what, const char *example, c
                     YlList *list);
 /* LOW:HIGH; an empty side is infinite. */
 void yl_parse_range(YlSession *session, const char *what, const char *text, double range[2]);
-
-/* Whether `type` holds `value` exactly, and a double tells it from its neighbours. */
-bool yl_is_integer_of(YlType type, double value);

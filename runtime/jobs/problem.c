@@ -1,5 +1,7 @@
 #include "jobs/problem.h"
 
+#include "jobs/resources.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -43,7 +45,7 @@ static YlGrid parse_grid(YlSession *session, const char *text, int axis_count)
     return grid;
 }
 
-static void choose_grids(const YlProblem *problem)
+static bool choose_grids(const YlProblem *problem)
 {
     YlSession *session = problem->session;
     const YlModel *model = problem->model;
@@ -54,30 +56,61 @@ static void choose_grids(const YlProblem *problem)
         if (integers)
             integers[p] = problem->inputs[p].integer;
     }
-    if (!yl_choose_grids(model->layout, integers, session->ranks, session->threads, problem->grids))
-        yl_refuse(session, "out of memory while choosing the grids");
+    double has_chosen =
+        yl_choose_grids(model->layout, integers, session->ranks, session->threads, problem->grids);
+    yl_combine(session, MPI_MIN, &has_chosen, 1);
+    return has_chosen > 0;
 }
 
-void yl_problem_start(YlProblem *problem, const char *grid)
+const char *yl_take_shapes(YlProblem *problem)
+{
+    for (int p = 0; p < problem->model->parameter_count; p++) {
+        const YlParameter *parameter = &problem->model->parameters[p];
+        YlShape *shape = &problem->shapes[p];
+        shape->rank = parameter->rank;
+        if (shape->rank > 0)
+            problem->model->extents(problem->inputs, p, shape->extents);
+        double size = 1;
+        for (int d = 0; d < shape->rank; d++) {
+            size *= (double)shape->extents[d];
+            if (shape->extents[d] < 0 || size > 0x1p56)
+                return yl_text(problem->session, "%s cannot have the shape %s", parameter->name,
+                               yl_shape_text(problem->session, shape));
+        }
+    }
+    return NULL;
+}
+
+const char *yl_problem_start(YlProblem *problem, const char *grid, double memory)
 {
     YlSession *session = problem->session;
     const YlLayout *layout = problem->model->layout;
-    double started = MPI_Wtime();
+    double started = MPI_Wtime(), needed = 0, free_bytes = yl_free_memory(session);
+    for (int p = 0; p < problem->model->parameter_count; p++)
+        needed += (double)yl_shape_size(&problem->shapes[p]) / session->ranks *
+                  (double)yl_type_size(problem->model->parameters[p].type);
+    if (needed > free_bytes)
+        return yl_text(session,
+                       "the model's arrays need at least %.0f bytes a rank, and %.0f are free; run "
+                       "on more nodes",
+                       needed, free_bytes);
     problem->grids = yl_keep(session, layout->stage_count + 1, sizeof(YlGrid));
-    if (grid)
-        for (int stage = 0; stage < layout->stage_count; stage++)
-            problem->grids[stage] = parse_grid(session, grid, layout->axis_count);
-    else
-        choose_grids(problem);
-    yl_agree(session);
-    problem->engine = yl_engine_new(MPI_COMM_WORLD, layout, problem->grids, session->threads);
+    for (int stage = 0; grid && stage < layout->stage_count; stage++)
+        problem->grids[stage] = parse_grid(session, grid, layout->axis_count);
+    if (!grid && !choose_grids(problem))
+        return "out of memory while choosing the grids";
+    problem->engine = yl_engine_new(session->comm, layout, problem->grids, session->threads);
+    /* Scratch, adjoints and a minimiser need the other half. */
+    yl_engine_set_memory(problem->engine, memory > 0 ? memory : (free_bytes - needed) / 2);
     problem->setup_seconds = MPI_Wtime() - started;
+    return NULL;
 }
 
 void yl_problem_end(YlProblem *problem)
 {
     yl_values_free(problem, problem->inputs);
-    yl_engine_free(problem->engine);
+    if (problem->engine)
+        yl_engine_free(problem->engine);
 }
 
 int yl_find_parameter(const YlModel *model, const char *name)

@@ -30,9 +30,11 @@ typedef struct {
 } YlProblem;
 
 YlProblem yl_problem_new(YlSession *session, const YlModel *model);
-/* Collective. Starts the engine, once the integer inputs are known. `grid` is as "4x2", or NULL
- * for the estimator's choice. */
-void yl_problem_start(YlProblem *problem, const char *grid);
+/* Once the integer inputs are known. It and the next return NULL, or why they cannot. */
+const char *yl_take_shapes(YlProblem *problem);
+/* Collective. Starts the engine. `grid` is as "4x2", or NULL for the estimator's choice; `memory`
+ * is for the trajectory, or 0 for a share of what is free. */
+const char *yl_problem_start(YlProblem *problem, const char *grid, double memory);
 void yl_problem_end(YlProblem *problem);
 
 /* The parameter of that name, or -1. */

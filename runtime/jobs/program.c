@@ -21,7 +21,9 @@ int yl_program_main(int argc, char **argv, const YlModel *model)
     if (report)
         yl_check_report_path(&session, report);
     YlProblem problem = yl_problem_new(&session, model);
-    yl_problem_start(&problem, setting("YAOLAYOUT_GRID"));
+    const char *fault = yl_problem_start(&problem, setting("YAOLAYOUT_GRID"), 0);
+    if (fault)
+        yl_refuse(&session, "%s", fault);
     yl_start_clock(&problem);
     yl_sweep(&problem, YL_FORWARD, problem.inputs, NULL);
     yl_stop_clock(&problem);

@@ -63,20 +63,25 @@ char *yl_text(YlSession *session, const char *format, ...)
     return text;
 }
 
-YlSession yl_session_begin(int *argc, char ***argv, const char *name)
+YlSession yl_session_open(MPI_Comm comm, const char *name)
 {
-    YlSession session = {.name = name};
+    YlSession session = {.name = name, .started = MPI_Wtime()};
     int support = MPI_THREAD_SINGLE;
-    yl_require_mpi(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &support));
-    yl_require_mpi(MPI_Comm_dup(MPI_COMM_WORLD, &session.comm));
+    yl_require_mpi(MPI_Query_thread(&support));
+    yl_require_mpi(MPI_Comm_dup(comm, &session.comm));
     yl_require_mpi(MPI_Comm_rank(session.comm, &session.rank));
     yl_require_mpi(MPI_Comm_size(session.comm, &session.ranks));
-    session.started = MPI_Wtime();
     session.threads = support >= MPI_THREAD_FUNNELED ? yl_choose_threads(&session) : 1;
     return session;
 }
 
-void yl_session_end(YlSession *session)
+YlSession yl_session_begin(int *argc, char ***argv, const char *name)
+{
+    yl_require_mpi(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0}));
+    return yl_session_open(MPI_COMM_WORLD, name);
+}
+
+void yl_session_close(YlSession *session)
 {
     while (session->allocations) {
         YlAllocation *next = session->allocations->next;
@@ -84,6 +89,11 @@ void yl_session_end(YlSession *session)
         session->allocations = next;
     }
     yl_require_mpi(MPI_Comm_free(&session->comm));
+}
+
+void yl_session_end(YlSession *session)
+{
+    yl_session_close(session);
     yl_require_mpi(MPI_Finalize());
 }
 

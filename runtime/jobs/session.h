@@ -20,7 +20,9 @@ typedef struct {
     YlAllocation *allocations;
 } YlSession;
 
-/* Collective. Starts MPI. */
+/* Collective. The last two also start and end MPI. */
+YlSession yl_session_open(MPI_Comm comm, const char *name);
+void yl_session_close(YlSession *session);
 YlSession yl_session_begin(int *argc, char ***argv, const char *name);
 void yl_session_end(YlSession *session);
 

@@ -14,14 +14,14 @@ FOLDER = tempfile.TemporaryDirectory()
 
 
 @functools.cache
-def built(name, controls, has_fault=False):
-    out = Path(FOLDER.name) / name
+def built(source, controls, has_fault=False):
+    out = Path(FOLDER.name) / source.stem
     libraries = os.environ.get("LDLIBS", "")
     if has_fault:
         run("mpicc", "-c", f"-I{ROOT}/include", SAMPLES / "fault.c", "-o", f"{out}.o")
         libraries += f" {out}.o -Wl,--wrap=yl_main"
-    yaolayout("build", SAMPLES / f"{name}.c", "--control", controls, "-o", out, LDLIBS=libraries)
-    return out / name
+    yaolayout("build", source, "--control", controls, "-o", out, LDLIBS=libraries)
+    return out / source.stem
 
 
 class Program:

@@ -2,9 +2,11 @@
 
 import json
 import re
+import sys
 
 import numpy as np
 import pytest
+from harness import ROOT, mpirun, run
 from numpy.testing import assert_allclose, assert_array_equal
 from programs import Program, built, same_bits
 from scipy.interpolate import RegularGridInterpolator
@@ -12,6 +14,7 @@ from scipy.optimize import minimize
 
 pytestmark = pytest.mark.xdist_group("assimilate")
 
+DRIVERS = ROOT / "examples" / "drivers"
 NT, NY, NX = 6, 13, 16
 LAT, LON = 60 - np.arange(NY) ** 1.2, 350 + 2.0 * np.arange(NX)
 J, I = np.indices((NY, NX))  # noqa: E741
@@ -60,7 +63,7 @@ def csv_text(rows, delimiter=","):
 
 @pytest.fixture
 def heat(tmp_path):
-    program = Program(built("heat", "temp,kappa,wind", has_fault=True), tmp_path)
+    program = Program(built(DRIVERS / "heat.c", "temp,kappa,wind", has_fault=True), tmp_path)
     program.write("in.nc", {
         "lat": ("lat", LAT, {"units": "degrees_north"}),
         "lon": ("lon", LON, {"units": "degrees_east"}), "temp": ("lat lon", FIRST),
@@ -245,3 +248,20 @@ def test_a_restart_goes_on_to_the_same_bits_on_other_ranks(heat):
     assert same_bits(whole, heat.results(*words, "--iterations", 16, "--grid", "2x2", ranks=4))
     assert "going on from iteration 12" in heat.printed
     assert "other inputs" in heat.refusal(*words, "--length-scale", "temp=3")
+
+
+def test_the_library_serves_c_fortran_and_python(heat):
+    folder = heat.path.parent
+    run("make", "-sj2", "-C", folder, "library", CFLAGS="-O0", LDFLAGS="", LDLIBS="")
+    cost = (run_model(FIRST, react=0.6) ** 2).sum() / 2
+    printed = {}
+    for compiler, source in ("mpicc", "driver.c"), ("mpifort", "driver.f90"):
+        run(compiler, f"-I{folder}/yl-runtime/include", DRIVERS / source, folder / "libmodel.so",
+            "-lm", "-o", "driver", cwd=heat.folder)
+        printed[source] = np.float64(mpirun(3, heat.folder / "driver").stdout.split(":")[1].split())
+    assert_allclose([printed["driver.c"][0], *printed["driver.f90"]], cost, rtol=1e-13)
+    assert_allclose(*printed["driver.c"][1:], rtol=1e-13)
+    found, refusal = mpirun(1, sys.executable, DRIVERS / "driver.py",
+                            folder / "libmodel.so").stdout.splitlines()
+    assert_allclose(float(found.split()[1]), 0.15, rtol=1e-8)
+    assert "the sizes are fixed" in refusal

@@ -6,7 +6,7 @@ import netCDF4
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from programs import Program, built
+from programs import SAMPLES, Program, built
 
 pytestmark = pytest.mark.xdist_group("files")
 
@@ -20,7 +20,7 @@ DEFAULTS = {"nz": 1, "nrim": 1, "seed": 0, "a": 0, "k": 1, "b": 0, "rim": 0, "fl
 
 @pytest.fixture
 def echo(tmp_path):
-    return Program(built("echo", "b"), tmp_path)
+    return Program(built(SAMPLES / "echo.c", "b"), tmp_path)
 
 
 def forward(*files, given="a"):
