@@ -19,7 +19,7 @@ def built(source, controls, has_fault=False):
     libraries = os.environ.get("LDLIBS", "")
     if has_fault:
         run("mpicc", "-c", f"-I{ROOT}/include", SAMPLES / "fault.c", "-o", f"{out}.o")
-        libraries += f" {out}.o -Wl,--wrap=yl_main"
+        libraries += f" {out}.o -Wl,--wrap=yl_model"
     yaolayout("build", source, "--control", controls, "-o", out, LDLIBS=libraries)
     return out / source.stem
 

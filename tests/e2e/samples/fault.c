@@ -1,13 +1,14 @@
-/* Linked with --wrap=yl_main. FAULT=adjoint makes the gradient of one row 1% too large, and
+/* Linked with --wrap=yl_model. FAULT=adjoint makes the gradient of one row 1% too large, and
  * FAULT=both does the same to the tangent, so that the two still agree. */
 #include "yaolayout/model.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-int __real_yl_main(int argc, char **argv, const YlModel *model);
+extern const YlModel __real_yl_model;
+YlModel __wrap_yl_model;
 
-static const YlModel *sound;
+static const YlModel *const sound = &__real_yl_model;
 
 static void spoil(YlEngine *engine, YlValue *derivatives)
 {
@@ -33,13 +34,12 @@ static const char *adjoint(YlEngine *engine, YlValue *values, YlValue *adjoints)
     return failure;
 }
 
-int __wrap_yl_main(int argc, char **argv, const YlModel *model)
+__attribute__((constructor)) static void choose_fault(void)
 {
     const char *fault = getenv("FAULT");
-    YlModel faulty = *(sound = model);
+    __wrap_yl_model = *sound;
     if (fault)
-        faulty.adjoint = adjoint;
+        __wrap_yl_model.adjoint = adjoint;
     if (fault && strcmp(fault, "both") == 0)
-        faulty.tangent = tangent;
-    return __real_yl_main(argc, argv, &faulty);
+        __wrap_yl_model.tangent = tangent;
 }
