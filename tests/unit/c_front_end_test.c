@@ -54,7 +54,7 @@ static const char *difference(const Program *program, Outcome inputs, Case *comp
         Outcome outcome =
             interpret(program, context_printf(program->context, "nt=%d,ny=%d,nx=%d", nt, NY, NX));
         fault = outcome.failure;
-        if (!fault && !(holds(outcome, "cost", &cost, 1) && holds(outcome, "a", a, NY * NX) &&
+        if (!fault && !(holds(outcome, "return", &cost, 1) && holds(outcome, "a", a, NY * NX) &&
                         holds(outcome, "b", b, NY * NX)))
             fault = context_printf(program->context, "other results with nt=%d", nt);
     }

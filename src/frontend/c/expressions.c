@@ -150,9 +150,13 @@ static Value held(Lowering *l, Value value)
         return number_value(spill(l, value.number, "value"));
     if (value.type->kind != C_POINTER)
         return value;
-    Cell *cell = cell_new(l, "pointer", true);
-    cell_store(l, cell, value.aims);
-    return (Value){.type = value.type, .aims = cell_load(l, cell)};
+    Value copy = retyped(l, value, value.type);
+    FOR_EACH (Aim, aim, copy.aims) {
+        aim->when = aim->when ? spill(l, aim->when, "choice") : NULL;
+        for (int d = 0; d < aim->store->rank; d++)
+            aim->at[d] = spill(l, aim->at[d], "offset");
+    }
+    return copy;
 }
 
 static Value assignment(Lowering *l, Node *node, bool is_used)

@@ -43,7 +43,8 @@ struct Store {
     GPtrArray *cells; /* of pointers, one each; NULL if they are rows, which follow a pattern */
     Store *parent;
     Stmt *declaration;
-    int name_depth; /* allocated memory is named after its outermost pointer */
+    int name_depth; /* allocated memory is named after its outermost pointer, */
+    const Store *named_after; /* which is this */
     bool is_automatic, is_input, is_flat, is_behind_rows;
     bool is_zeroed;  /* allocated memory that starts as zeros */
     bool is_cleared; /* rows that were last set to NULL */
@@ -229,7 +230,9 @@ Value place_of_symbol(Lowering *l, Symbol *symbol);
 Aim *aim_copy(Lowering *l, const Aim *aim);
 Value aiming(Lowering *l, CType *type, const Aim *aim);
 Value start_of(Lowering *l, CType *type, Store *store);
+Value retyped(Lowering *l, Value value, CType *type); /* a copy that may be changed */
 Cell *cell_new(Lowering *l, const char *name, bool is_automatic);
+Expr *aims_at(Lowering *l, Expr *which, const Store *store);
 GPtrArray *cell_load(Lowering *l, Cell *cell);
 void cell_store(Lowering *l, Cell *cell, GPtrArray *aims);
 Value pointer_add(Lowering *l, Value pointer, Expr *count);

@@ -24,7 +24,7 @@ Value start_of(Lowering *l, CType *type, Store *store)
     return aiming(l, type, &aim);
 }
 
-static Value retyped(Lowering *l, Value value, CType *type)
+Value retyped(Lowering *l, Value value, CType *type)
 {
     Value copy = {.type = type, .aims = list_new(l->context)};
     FOR_EACH (Aim, aim, value.aims)
@@ -52,6 +52,19 @@ static Expr *offset_in(Lowering *l, Var *offset)
                                                                             : value;
 }
 
+Expr *aims_at(Lowering *l, Expr *which, const Store *store)
+{
+    if (which->kind != EXPR_SELECT)
+        return expr_binary(EXPR_EQ, which, integer(l, store->id));
+    Expr *condition = which->operands[0];
+    Expr *then = aims_at(l, which->operands[1], store), *otherwise = aims_at(l, which->operands[2], store);
+    if (expr_is_integer(then, 1) && expr_is_integer(otherwise, 0))
+        return condition;
+    if (expr_is_integer(then, 0) && expr_is_integer(otherwise, 1))
+        return expr_unary(EXPR_NOT, condition);
+    return chosen(&(Aim){.when = condition}, then, otherwise);
+}
+
 GPtrArray *cell_load(Lowering *l, Cell *cell)
 {
     GPtrArray *aims = list_new(l->context);
@@ -66,7 +79,7 @@ GPtrArray *cell_load(Lowering *l, Cell *cell)
         for (int d = 0; d < aim->store->rank; d++)
             aim->at[d] = offset_in(l, cell->offsets[d]);
         if (fact->aims->len > 1) {
-            aim->when = expr_binary(EXPR_EQ, which, integer(l, aim->store->id));
+            aim->when = aims_at(l, which, aim->store);
             if (expr_is_scalar(which))
                 note_choice(l, which->var, aim->store->id);
         }

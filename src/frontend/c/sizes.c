@@ -76,7 +76,7 @@ bool same_size(Lowering *l, Expr *a, Expr *b)
     if (!a || !b)
         return false;
     Expr *ratio = exact_quotient(l, a, b);
-    return expr_equal(a, b) || (ratio && expr_is_integer(ratio, 1));
+    return equal_sums(plain_size(l, a), plain_size(l, b)) || (ratio && expr_is_integer(ratio, 1));
 }
 
 static Expr *snapshot_of(Expr *expr, void *data)

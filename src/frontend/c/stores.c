@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LARGEST_TABLE = 64 };
+enum { LARGEST_TABLE = 64, LONGEST_NAME = 100 };
 
 Store *store_new(Lowering *l, StoreKind kind, const char *name, const void *site)
 {
@@ -196,10 +196,13 @@ void name_store(Lowering *l, Store *store, const char *name)
     store->name = name;
     if (store->var)
         store->var->name = identifier(l, name);
-    if (store->members) {
-        FOR_EACH (Store, member, store->members)
-            name_store(l, member, member_name(l, store, member_at));
-    }
+    for (guint k = 0; store->members && k < store->members->len; k++)
+        name_store(l, store->members->pdata[k], member_name(l, store, k));
+    if (!store->element || store->element->kind != C_POINTER || strlen(name) > LONGEST_NAME)
+        return;
+    FOR_EACH (Store, target, l->stores)
+        if (target->named_after == store && target->name != name)
+            name_store(l, target, name);
 }
 
 Value bind_symbol(Lowering *l, Symbol *symbol, CType *type, Store *store)

@@ -63,7 +63,7 @@ static void re_aim(Lowering *l, const Fact *fact, GPtrArray *pairs)
     FOR_EACH (Aim, aim, fact->aims) {
         Aim *moved = aim_copy(l, aim);
         moved->store = partner_of(pairs, aim->store);
-        moved->when = expr_binary(EXPR_EQ, old, integer(l, aim->store->id));
+        moved->when = aims_at(l, old, aim->store);
         is_moved |= moved->store != aim->store;
         which = chosen(moved, integer(l, moved->store->id), which);
         g_ptr_array_add(aims, moved);

@@ -1,0 +1,45 @@
+"""Whole C programs print, write and exit as their serial builds do."""
+
+import numpy as np
+import pytest
+from harness import ROOT, mpirun, run, yaolayout
+
+PROGRAMS = ROOT / "tests" / "c" / "programs"
+
+
+@pytest.fixture(scope="module")
+def diffusion(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("diffusion")
+    sources = [PROGRAMS / "diffusion.c", PROGRAMS / "grid.c"]
+    run("gcc", "-O2", *sources, "-lm", "-o", folder / "serial")
+    yaolayout("build", *sources, "--procs", 4, "-o", folder / "generated")
+    return folder / "serial", folder / "generated" / "diffusion"
+
+
+def folder_with_inputs(folder):
+    folder.mkdir()
+    (folder / "run.cfg").write_text("# a comment\nsize = 9 11\n\nrate = 0.2\ntitle = 100%s\n")
+    (folder / "long.cfg").write_text("size = 10 11\n")
+    np.savetxt(folder / "start.txt", np.random.default_rng(1).random((9, 11)))
+    return folder
+
+
+def files_in(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize(("ranks", "arguments", "status"), [
+    (1, ["run.cfg"], 0),
+    (4, ["run.cfg"], 0),
+    (3, ["-n", 3, "run.cfg"], 1),
+    (2, [], 3),
+    (2, ["long.cfg"], 5),
+])
+def test_same_text_files_and_status(diffusion, tmp_path, ranks, arguments, status):
+    serial, generated = diffusion
+    alone, together = (folder_with_inputs(tmp_path / name) for name in ("alone", "together"))
+    want = run(serial, *arguments, cwd=alone, status=status)
+    got = mpirun(ranks, "--quiet", generated, *arguments, cwd=together, status=status)
+    assert got.stdout == want.stdout
+    assert got.stderr.partition(":")[0] == want.stderr.partition(":")[0]
+    assert files_in(together) == files_in(alone)
