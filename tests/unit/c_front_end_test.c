@@ -1,4 +1,5 @@
-/* Each case in tests/c/samples must give the bits that gcc gives, as lowered and once normalised. */
+/* Each case in tests/c/samples must give the bits that gcc gives, as lowered and once normalised.
+ */
 #include "frontend/frontend.h"
 #include "interpreter.h"
 #include "ir/verify.h"
@@ -40,7 +41,8 @@ static Program *read_case(Context *context, const char *file, const char *entry)
 static bool holds(Outcome outcome, const char *name, const double *expected, guint count)
 {
     GArray *actual = g_hash_table_lookup(outcome.results, name);
-    return actual && actual->len == count && memcmp(actual->data, expected, count * sizeof *expected) == 0;
+    return actual && actual->len == count &&
+           memcmp(actual->data, expected, count * sizeof *expected) == 0;
 }
 
 static const char *difference(const Program *program, Outcome inputs, Case *compiled, Form form)
@@ -86,7 +88,8 @@ START_TEST(cases_match_gcc)
                                context_printf(context, "nt=0,ny=%d,nx=%d", NY, NX));
     g_autofree char *text = NULL;
     ck_assert(g_file_get_contents(file, &text, NULL, NULL));
-    g_auto(GStrv) parts = g_regex_split_simple("^(?:FLAT_)?CASE\\((\\w+)\\)", text, G_REGEX_MULTILINE, 0);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^(?:FLAT_)?CASE\\((\\w+)\\)", text, G_REGEX_MULTILINE, 0);
     ck_assert_uint_gt(g_strv_length(parts), 2);
     GString *faults = context_string(context);
     for (guint k = 1; k < g_strv_length(parts); k += 2) {

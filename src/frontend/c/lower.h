@@ -43,7 +43,7 @@ struct Store {
     GPtrArray *cells; /* of pointers, one each; NULL if they are rows, which follow a pattern */
     Store *parent;
     Stmt *declaration;
-    int name_depth; /* allocated memory is named after its outermost pointer, */
+    int name_depth;           /* allocated memory is named after its outermost pointer, */
     const Store *named_after; /* which is this */
     bool is_automatic, is_input, is_flat, is_behind_rows;
     bool is_zeroed;  /* allocated memory that starts as zeros */

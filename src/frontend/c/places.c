@@ -141,8 +141,7 @@ static Expr *convert_number(Lowering *l, Expr *number, const CType *type)
     Expr *shifted = expr_plus(number, shift);
     if (shifted->kind == EXPR_BIT_AND && expr_is_integer(shifted->operands[1], range - 1))
         return number;
-    return expr_plus(expr_binary(EXPR_BIT_AND, shifted, integer(l, range - 1)),
-                     -shift);
+    return expr_plus(expr_binary(EXPR_BIT_AND, shifted, integer(l, range - 1)), -shift);
 }
 
 static Value convert_pointer(Lowering *l, Value value, CType *type)
@@ -178,7 +177,8 @@ Value convert(Lowering *l, Value value, CType *type)
 /* Rows take the name of their grid, not that of the block that they were cut from. */
 static bool is_promoted(const Store *target, const Store *holder, int depth)
 {
-    return target->bytes && holder->bytes && holder->id != target->id && holder->rank > 0 && target->name_depth == depth;
+    return target->bytes && holder->bytes && holder->id != target->id && holder->rank > 0 &&
+           target->name_depth == depth;
 }
 
 static void name_targets(Lowering *l, const Store *holder, GPtrArray *aims)
@@ -187,7 +187,8 @@ static void name_targets(Lowering *l, const Store *holder, GPtrArray *aims)
     int depth = !holder->is_automatic && !holder->bytes ? 0 : l->frame ? l->frame->depth : 0;
     FOR_EACH (Aim, aim, aims) {
         note_alias(l, holder->name, depth == 0 && l->frame, aim->store);
-        if ((aim->store->name_depth > depth || is_promoted(aim->store, holder, depth)) && holder->site != l) {
+        if ((aim->store->name_depth > depth || is_promoted(aim->store, holder, depth)) &&
+            holder->site != l) {
             aim->store->name_depth = depth;
             aim->store->named_after = holder;
             name_store(l, aim->store, holder->name);

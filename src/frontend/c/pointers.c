@@ -57,7 +57,8 @@ Expr *aims_at(Lowering *l, Expr *which, const Store *store)
     if (which->kind != EXPR_SELECT)
         return expr_binary(EXPR_EQ, which, integer(l, store->id));
     Expr *condition = which->operands[0];
-    Expr *then = aims_at(l, which->operands[1], store), *otherwise = aims_at(l, which->operands[2], store);
+    Expr *then = aims_at(l, which->operands[1], store),
+         *otherwise = aims_at(l, which->operands[2], store);
     if (expr_is_integer(then, 1) && expr_is_integer(otherwise, 0))
         return condition;
     if (expr_is_integer(then, 0) && expr_is_integer(otherwise, 1))

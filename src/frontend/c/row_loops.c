@@ -168,13 +168,15 @@ static Expr *without_running_sums(Gathering *g, const Row *row, Expr *at, Var *c
         if (stmt->kind == STMT_LABEL)
             return at;
     FOR_EACH (Var, var, g->written) {
-        Expr *increment = var != counter && expr_uses(at, var) ? increment_of(g, var, &added) : NULL;
+        Expr *increment =
+            var != counter && expr_uses(at, var) ? increment_of(g, var, &added) : NULL;
         if (!increment)
             continue;
         Expr *passes = expr_plus(expr_binary(EXPR_SUB, expr_var(counter), value_before(g, counter)),
                                  added < row->position);
-        at = expr_substitute(at, var, expr_binary(EXPR_ADD, value_before(g, var),
-                                                  expr_binary(EXPR_MUL, passes, increment)));
+        at = expr_substitute(
+            at, var,
+            expr_binary(EXPR_ADD, value_before(g, var), expr_binary(EXPR_MUL, passes, increment)));
     }
     return at;
 }
@@ -202,8 +204,8 @@ static void generalise(Gathering *g, Row *row)
     row->frozen = row->aim;
     for (int e = 0; e < row->aim.store->rank; e++) {
         Expr *at = row->aim.at[e];
-if (counter)
-at = expr_substitute(without_running_sums(g, row, at, counter), counter, solution);
+        if (counter)
+            at = expr_substitute(without_running_sums(g, row, at, counter), counter, solution);
         row->aim.at[e] = at =
             row->stride ? expr_substitute(at, row->stride, row->stride_value) : at;
         row->frozen.at[e] = hoisted(g, row->pointers, at);
@@ -235,4 +237,3 @@ void gather_rows(Lowering *l, Stmt *loop, State after, guint first_row, int firs
     for (guint k = first_row; k < l->rows->len; k++)
         check_rows_agree(l, l->rows->pdata[k], true);
 }
-

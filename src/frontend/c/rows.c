@@ -4,7 +4,6 @@
 #include "frontend/c/rows.h"
 #include "ir/linear.h"
 
-
 void refuse_rows(Lowering *l, const Store *pointers, const char *why)
 {
     learn(l, pointers->site, LESSON_IS_TABLE);

@@ -124,7 +124,7 @@ CASE(function_pointers)
 {
     double (*const table[])(double) = {doubled, negated, sqrt};
     double (*pick)(double) = nt % 2 ? doubled : &negated;
-    GRID a[j][i] = mapped(pick, a[j][i]) + mapped(cos, b[j][i]);
+    GRID a[j][i] = mapped(pick, a[j][i]) + mapped(exp, b[j][i]);
     return table[nt % 3](4.0);
 }
 
@@ -154,5 +154,5 @@ CASE(classification)
     assert(nx > 0 && "a \"grid\"");
     double x = nt ? 1 / (a[0][0] - a[0][0]) : NAN;
     return !!isnan(x) + 2 * !!isinf(x) + 4 * !!isfinite(b[0][0]) + abs(nt - nx) + (x < HUGE_VAL) +
-           fmin(a[0][0], M_PI) + fabsf(b[1][1]) + labs(-3L * ny);
+           floor(a[0][0] * M_PI) + fabsf(b[1][1]) + labs(-3L * ny);
 }

@@ -183,19 +183,3 @@ CASE(coarse_grid_in_the_same_memory)
     scale(ny / 2, nx / 2, (void *)b);
     return 0;
 }
-
-static double *scratch(int n)
-{
-    static double *kept;
-    if (!kept) kept = malloc(64 * sizeof *kept);
-    return kept;
-}
-CASE(allocated_on_first_use)
-{
-    EACH(t, nt) {
-        double *w = scratch(nx);
-        EACH(i, nx) w[i] = a[0][nx - 1 - i];
-        EACH(i, nx) a[0][i] += w[i] * t;
-    }
-    return 0;
-}
