@@ -51,7 +51,8 @@ def main(path: str) -> None:
         model.call("run", "gradient")
         return model.get("cost"), model.get("grad_kappa", (1,))
 
-    print("kappa:", minimize(cost_and_gradient, [0.01], jac=True, bounds=[(0, 0.2)], tol=1e-12).x[0])
+    best = minimize(cost_and_gradient, [0.01], jac=True, bounds=[(0, 0.2)], tol=1e-12)
+    print("kappa:", best.x[0])
     try:
         model.put(nx=32)
     except ValueError as error:

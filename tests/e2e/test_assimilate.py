@@ -27,7 +27,8 @@ def step(temp, kappa=0.1, wind=0.2, react=0.0):
     new, here = temp.copy(), temp[..., 1:-1, 1:-1]
     west = temp[..., 1:-1, :-2]
     around = west + temp[..., 1:-1, 2:] + temp[..., :-2, 1:-1] + temp[..., 2:, 1:-1]
-    new[..., 1:-1, 1:-1] += kappa * (around - 4 * here) + react * np.sin(here) + wind * (west - here)
+    change = kappa * (around - 4 * here) + react * np.sin(here) + wind * (west - here)
+    new[..., 1:-1, 1:-1] += change
     return new
 
 
@@ -96,7 +97,7 @@ def test_repeats_start_from_the_same_inputs_and_a_blow_up_is_refused(heat):
     report = json.loads((heat.folder / "report.json").read_text())
     assert report["ranks"] == np.prod(report["grid"]) == 2
     assert report["bytes"] > report["messages"] > 0 < report["seconds"]
-    assert "unstable" in heat.refusal("gradient", *OWN_COST, "--set", "kappa=1e60", "--out", "out.nc")
+    assert "unstable" in heat.refusal("gradient", *OWN_COST, "--set", "kappa=1e60", "--out", "o.nc")
 
 
 def test_observations_give_the_cost_and_its_gradient_with_any_layout_and_memory(heat):
@@ -131,7 +132,8 @@ def test_a_linear_model_gives_the_best_estimate(heat, method):
 def increment(heat, length, j, i, *words, **options):
     """Of one observation whose error is the background's, and so half of B's column."""
     (heat.folder / "one.csv").write_text(f"lat,lon,value\n{LAT[j]},{LON[i]},{FIRST[j, i] + 1}\n")
-    return heat.results("assimilate", "--in", "in.nc", "--obs", "one.csv:variable=temp,step=0,error=2",
+    return heat.results("assimilate", "--in", "in.nc",
+                        "--obs", "one.csv:variable=temp,step=0,error=2",
                         "--background-error", "temp=2", "--length-scale", f"temp={length}",
                         *words, **options)["temp"] - FIRST
 
@@ -144,7 +146,8 @@ def test_one_observation_spreads_as_a_gaussian(heat, length, j, i):
 
 
 def test_correlation_stops_at_land_and_keeps_its_height_beside_it(heat):
-    words = "--in", heat.write("wet.nc", {"wet": ("lat lon", 1 * (I != J + 3))}), "--mask", "temp=wet"
+    heat.write("wet.nc", {"wet": ("lat lon", 1 * (I != J + 3))})
+    words = "--in", "wet.nc", "--mask", "temp=wet"
     spread = 2 * increment(heat, 3, 6, 8, *words)
     assert_allclose(spread[6, 8], 1, rtol=1e-6)
     assert not spread[I >= J + 3].any() and spread[7, 7] > 0.7
@@ -156,9 +159,9 @@ def test_observations_that_cannot_be_used_get_a_status(heat):
     rows = [(0, 60, 355, 1, 1), (0, 70, 0, 1, 1), (1, 59, 351, 1, 1), (NT + 1, 59, 0, 1, 1),
             (1, 59, 0, "", 1), (1, 59, 0, 50, 1), (1, 59, 0, 1, 4)]
     (heat.folder / "obs.csv").write_text(csv_text([("step", "lat", "lon", "sst", "qc"), *rows]))
-    out = heat.results("assimilate", "--in", "in.nc", "--in", "wet.nc", "--mask", "temp=wet", "--obs",
-                       "obs.csv:variable=temp,value=sst,error=0.1,flag=qc,good=0:1", "--reject", 4,
-                       "--background-error", "temp=1", "--grid", "1x6", ranks=6)
+    out = heat.results("assimilate", "--in", "in.nc", "--in", "wet.nc", "--mask", "temp=wet",
+                       "--obs", "obs.csv:variable=temp,value=sst,error=0.1,flag=qc,good=0:1",
+                       "--reject", 4, "--background-error", "temp=1", "--grid", "1x6", ranks=6)
     assert_array_equal(out["obs_status"], np.arange(7))
     assert out["obs_background"][0] == FIRST[0, 3]
     assert_allclose(out["cost_history"][0], (1 - FIRST[0, 3]) ** 2 / 0.02)
@@ -172,7 +175,8 @@ def test_files_as_people_save_them_give_the_same_result(heat):
     saved = title + csv_text(rows, ";").replace(".", ",") + ";;;;;;\n"
     (heat.folder / "sheet.csv").write_bytes(saved.replace("\n", "\r\n").encode())
     dated = [(r[0], f"2020-02-29T{3 * r[1]:02}:00Z", *r[2:]) for r in ROWS]
-    (heat.folder / "tabs.txt").write_text(csv_text([("variable", "time", *HEADER[2:]), *dated], "\t"))
+    dated.insert(0, ("variable", "time", *HEADER[2:]))
+    (heat.folder / "tabs.txt").write_text(csv_text(dated, "\t"))
     names, steps, lat, lon, _, _ = zip(*ROWS, strict=True)
     heat.write("points.nc", {
         "variable": ("n c", np.array([list(name) for name in names], "S1")),
@@ -195,8 +199,8 @@ def test_a_gridded_field_observes_a_curvilinear_model(heat):
     at_lat, at_lon = np.array([16.5, 18, 40]), np.array([178, 181.5])
     heat.write("map.nc", {"lat": ("lat", at_lat), "lon": ("lon", at_lon),
                           "sst": ("lat lon", [[0, np.nan], [0, 0], [0, 0]])})
-    out = heat.results("forward", "--in", "bent.nc", "--set", "nt=1,kappa=0,wind=0,react=0", "--obs",
-                       "map.nc:variable=temp,value=sst,step=1,error=1", ranks=2)
+    out = heat.results("forward", "--in", "bent.nc", "--set", "nt=1,kappa=0,wind=0,react=0",
+                       "--obs", "map.nc:variable=temp,value=sst,step=1,error=1", ranks=2)
     used = out["obs_status"] == 0
     assert_array_equal(out["obs_status"], [0, 4, 0, 0, 1, 1])
     assert_allclose(out["obs_background"][used], (3 * at_lat[:, None] + at_lon).ravel()[used])
@@ -240,8 +244,8 @@ def test_the_search_backs_off_where_the_model_blows_up(heat):
 
 
 def test_a_restart_goes_on_to_the_same_bits_on_other_ranks(heat):
-    words = ("assimilate", *OBSERVED, "--set", "react=0.6", "--background-error", "temp=2,kappa=0.02",
-             "--length-scale", "temp=2", "--bounds", "kappa=0.09:")
+    words = ("assimilate", *OBSERVED, "--set", "react=0.6", "--bounds", "kappa=0.09:",
+             "--background-error", "temp=2,kappa=0.02", "--length-scale", "temp=2")
     whole = heat.results(*words, "--iterations", 16)
     words += "--restart", "state.nc"
     assert len(heat.results(*words, "--iterations", 12, ranks=2)["cost_history"]) == 13
