@@ -39,13 +39,19 @@ void *context_own(Context *context, void *object, GDestroyNotify release);
 bool list_add_once(GPtrArray *list, void *item);
 bool list_has(const GPtrArray *list, const void *item);
 
+/* `list` is evaluated once. The body sees the item's place as ITEM_at. */
 #define FOR_EACH(Type, item, list)                                                                 \
-    for (Type * item, *item##_once = (Type *)1; item##_once; item##_once = NULL)                   \
-        for (guint item##_at = 0; item##_at < (list)->len && (item = (list)->pdata[item##_at], 1); \
-             item##_at++)
+    WITH_LIST(Type, item, list)                                                                    \
+    for (guint item##_at = 0;                                                                      \
+         item##_at < item##_of_loop->len && (item = item##_of_loop->pdata[item##_at], 1);          \
+         item##_at++)
 #define FOR_EACH_REVERSED(Type, item, list)                                                        \
-    for (Type * item, *item##_once = (Type *)1; item##_once; item##_once = NULL)                   \
-        for (guint item##_at = (list)->len; item##_at-- && (item = (list)->pdata[item##_at], 1);)
+    WITH_LIST(Type, item, list)                                                                    \
+    for (guint item##_at = item##_of_loop->len;                                                    \
+         item##_at-- && (item = item##_of_loop->pdata[item##_at], 1);)
+#define WITH_LIST(Type, item, list)                                                                \
+    for (const GPtrArray *item##_of_loop = (list), *item##_once = item##_of_loop; item##_once;)    \
+        for (Type * item; item##_once; item##_once = NULL)
 
 /* Stores "file:line:column: error: cause", the source line and `advice` (what to do; may be
  * NULL) in context->refusal, and jumps to context->on_refusal. */

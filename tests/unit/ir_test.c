@@ -162,6 +162,20 @@ START_TEST(a_stencil_is_one_port_and_a_transpose_another)
 }
 END_TEST
 
+START_TEST(a_loop_evaluates_its_list_once)
+{
+    GPtrArray *list = list_new(context);
+    g_ptr_array_add(list, i);
+    g_ptr_array_add(list, j);
+    int evaluations = 0, ids = 0;
+    FOR_EACH (Var, var, (evaluations++, list))
+        ids += var->id;
+    FOR_EACH_REVERSED (Var, var, (evaluations++, list))
+        ids += var->id;
+    ck_assert(evaluations == 2 && ids == 2 * (i->id + j->id));
+}
+END_TEST
+
 START_TEST(a_refusal_names_its_place)
 {
     if (!setjmp(context->on_refusal))
@@ -181,6 +195,7 @@ int main(void)
     tcase_add_test(tests, equal_forms_simplify_alike);
     tcase_add_test(tests, a_copy_changes_on_its_own);
     tcase_add_test(tests, a_stencil_is_one_port_and_a_transpose_another);
+    tcase_add_test(tests, a_loop_evaluates_its_list_once);
     tcase_add_test(tests, a_refusal_names_its_place);
     Suite *suite = suite_create("ir");
     suite_add_tcase(suite, tests);
