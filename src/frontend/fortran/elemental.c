@@ -267,6 +267,17 @@ static Value *single_bit(const Reference *r)
                : bits;
 }
 
+static Value *bit_field(const Reference *r)
+{
+    Reference field = *r;
+    field.a = result(r, logical_shift(r, EXPR_SHIFT_RIGHT, second(r)));
+    field.b = f_required(r->l, r->call, 2, "len");
+    Reference ones = field;
+    ones.a = result(r, expr_constant(r->l->context, first(r)->type, -1));
+    Expr *mask = expr_unary(EXPR_BIT_NOT, logical_shift(&ones, EXPR_SHIFT_LEFT, second(&field)));
+    return result(&field, expr_binary(EXPR_BIT_AND, first(&field), mask));
+}
+
 static Value *is_nan(const Reference *r)
 {
     return truth(r, expr_binary(EXPR_NE, first(r), first(r)));
@@ -342,6 +353,7 @@ static const Elemental elementals[] = {
     {"btest", single_bit, "i", "pos", NULL, EXPR_BIT_AND},
     {"ibclr", single_bit, "i", "pos", NULL, EXPR_BIT_AND},
     {"ibset", single_bit, "i", "pos", NULL, EXPR_BIT_OR},
+    {"ibits", bit_field, "i", "pos", NULL, 0},
     {"isnan", is_nan, "x", NULL, NULL, 0},
     {"ieee_is_finite", is_finite, "x", NULL, NULL, 0},
 };

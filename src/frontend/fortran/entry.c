@@ -208,12 +208,12 @@ static Lowering *lowering_new(Context *context, GPtrArray *units)
 {
     Lowering *l = NEW(context, Lowering);
     *l = (Lowering){.context = context, .units = units, .host = f_host_new(context)};
-    GHashTable **tables[] = {&l->indices, &l->modules,   &l->statics, &l->types, &l->prepared,
-                             &l->tables,  &l->lifetimes, &l->likely,  &l->resets};
+    GHashTable **tables[] = {&l->indices, &l->modules,   &l->statics, &l->types,  &l->prepared,
+                             &l->tables,  &l->lifetimes, &l->likely,  &l->resets, &l->host_code};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
-    GPtrArray **lists[] = {&l->prologue, &l->globals, &l->global_bounds,
-                           &l->lasting,  &l->cells,   &l->open_scopes};
+    GPtrArray **lists[] = {&l->prologue, &l->globals,     &l->global_bounds, &l->lasting,
+                           &l->cells,    &l->open_scopes, &l->string_tests};
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *lists[k] = list_new(context);
     l->commons = name_table_new(context);
@@ -270,6 +270,7 @@ Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units)
     l->program->is_whole_program = is_whole;
     lower_entry(l, entry);
     f_resolve_sequences(l);
+    f_update_string_tests(l);
     f_finish_host(l);
     return l;
 }

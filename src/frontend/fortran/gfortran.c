@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const MISSING_MODULE = "Cannot open module file";
+
 static const char *suffix_of(const char *file)
 {
     const char *dot = strrchr(file, '.');
@@ -31,8 +33,9 @@ bool f_is_source(const char *file)
 /* Refuses with the first error among a compiler's diagnostics. */
 G_NORETURN static void refuse_as_compiler(Context *context, const char *file, const char *errors)
 {
-    GRegex *pattern = g_regex_new("^(.+?):(\\d+):(?:(\\d+)[-\\d]*:)? (?:fatal )?error: (.*)$",
-                                  G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    GRegex *pattern =
+        g_regex_new("^(.+?):(\\d+):(?:(\\d+)[-\\d]*:)? (?:fatal )?error: (?!\\(1\\)$)(.*)$",
+                    G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     context_own(context, pattern, (GDestroyNotify)g_regex_unref);
     GMatchInfo *match;
     bool found = g_regex_match(pattern, errors, 0, &match);
@@ -42,6 +45,8 @@ G_NORETURN static void refuse_as_compiler(Context *context, const char *file, co
         refuse(context, (Position){file, 1, 1}, advice, "%s", errors);
     char **parts = context_own(context, g_match_info_fetch_all(match), (GDestroyNotify)g_strfreev);
     Position at = {parts[1], (int)strtol(parts[2], NULL, 10), (int)strtol(parts[3], NULL, 10)};
+    if (strstr(parts[4], MISSING_MODULE))
+        advice = "name the module's source file too; a compiled module cannot be read";
     refuse(context, at, advice, "%s", parts[4]);
 }
 
@@ -92,7 +97,7 @@ static void remove_folder(void *path)
 
 static bool lacks_module(const Outcome *outcome)
 {
-    return !outcome->succeeded && strstr(outcome->errors, "Cannot open module file");
+    return !outcome->succeeded && strstr(outcome->errors, MISSING_MODULE);
 }
 
 void f_vouch(Context *context, const Sources *sources)

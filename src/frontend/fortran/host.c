@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A mark is MARK, a number and MARK again. Strings spell control characters with ACHAR. */
-#define MARK "\001"
 enum { LINE_WIDTH = 96 };
 
 typedef struct {
@@ -77,6 +75,17 @@ const char *f_fix_marks(Lowering *l, const char *text, Lifetime lifetime)
         g_string_append(fixed, k % 2 ? add_mark(l, mark) : pieces[k]);
     }
     return fixed->str;
+}
+
+void f_copy_marked(Lowering *l, const char *text, const GPtrArray *scalars)
+{
+    char **pieces = pieces_of(l, text);
+    for (int k = 1; pieces[k - 1] && pieces[k]; k += 2) {
+        Mark *mark = mark_numbered(l, pieces[k]);
+        if (mark->access == HOST_READS && mark->expr && expr_is_scalar(mark->expr) &&
+            list_has(scalars, mark->expr->var))
+            mark->expr = expr_var(f_new_scalar(l, mark->expr->var->name, mark->expr));
+    }
 }
 
 const char *f_host_variable(Lowering *l, const char *name, const char *type, const char *suffix)
@@ -283,6 +292,7 @@ HostCall *f_emit_host(Lowering *l, const char *callee, const char *declarations,
     FOR_EACH (HostArgument, argument, call->arguments)
         if (argument->is_written && argument->value && expr_is_scalar(argument->value))
             f_note_assignment(l, argument->value->var, NULL);
+    g_hash_table_insert(l->host_code, call, (char *)code);
     f_emit(l, stmt_new(context, STMT_HOST, l->at))->host = call;
     return call;
 }

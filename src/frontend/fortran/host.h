@@ -4,6 +4,9 @@
 
 #include "frontend/fortran/sequence.h"
 
+/* A mark is MARK, a number and MARK again. Strings spell control characters with CHAR. */
+#define MARK "\001"
+
 typedef enum {
     HOST_READS,
     HOST_WRITES,
@@ -16,6 +19,8 @@ Host *f_host_new(Context *context);
 const char *f_mark(Lowering *l, Expr *expr, DataType type, HostAccess access);
 const char *f_mark_array(Lowering *l, Var *array, DataType type, HostAccess access);
 const char *f_host_integer(Lowering *l, Expr *integer);
+void f_copy_marked(Lowering *l, const char *text,
+                   const GPtrArray *scalars); /* before they change */
 const char *f_fix_marks(Lowering *l, const char *text, Lifetime lifetime);
 /* Declares a variable of the host module, and returns its name. */
 const char *f_host_variable(Lowering *l, const char *name, const char *type, const char *suffix);
@@ -33,7 +38,7 @@ const char *f_type_text(Context *context, DataType type);
 Value *f_string(Lowering *l, const char *constant);
 Value *f_text(Lowering *l, const char *text);
 Value *f_string_storage(Lowering *l, const char *name, Shape shape, Entity declaration);
-Value *f_string_constant(Lowering *l, Entity parameter, const Value *value);
+Value *f_string_constant(Lowering *l, Entity parameter, Shape shape, const Value *value);
 Value *f_string_dummy(Lowering *l, Entity dummy, const Value *actual);
 Value *f_string_subscript(Lowering *l, const Value *value, const GPtrArray *items);
 Value *f_string_element(Lowering *l, const Value *array, long place);
@@ -43,6 +48,10 @@ Value *f_evaluate_string(Lowering *l, const Value *value);
 Value *f_fix_string(Lowering *l, const Value *value, Lifetime lifetime);
 void f_emit_string_statement(Lowering *l, const char *code);
 void f_assign_string(Lowering *l, const Value *target, const Value *value);
+
+/* string_tests.c */
+Value *f_string_test(Lowering *l, const char *comparison);
+void f_update_string_tests(Lowering *l);
 
 /* io.c */
 void f_lower_io(Lowering *l, const Statement *s);

@@ -112,6 +112,11 @@ static void add_outer_item(Transfer *t, Node *item, bool is_first)
     if (preparation->len && (t->is_input ? is_loop || !is_first : is_loop && item->items->len > 1))
         refuse(l->context, item->at, "work the values out beforehand",
                "this item needs a call or a loop in the midst of the statement");
+    if (preparation->len && !t->is_input) {
+        GPtrArray *changed = list_new(l->context);
+        block_collect_writes(preparation, changed);
+        f_copy_marked(l, t->code->str, changed);
+    }
     g_string_append(t->code, is_first ? " " : ", ");
     if (preparation->len && is_loop) {
         add_value(t, t->code,

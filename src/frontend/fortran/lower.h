@@ -88,6 +88,8 @@ struct Lowering {
     GHashTable *resets; /* the assignments that only start a local scalar's life */
     bool has_sequences, has_command_line;
     Host *host;
+    GHashTable *host_code; /* a HostCall to its marked text */
+    GPtrArray *string_tests;
 };
 
 typedef struct {

@@ -38,6 +38,12 @@ static Node *parse_length(Parser *p)
     return length;
 }
 
+static void parse_size(Parser *p, TypeSpec *type)
+{
+    type->kind = NULL;
+    type->bytes = f_digits(p) / (type->category == F_COMPLEX ? 2 : 1);
+}
+
 static void parse_selector(Parser *p, TypeSpec *type)
 {
     bool is_text = type->category == F_CHARACTER;
@@ -45,7 +51,7 @@ static void parse_selector(Parser *p, TypeSpec *type)
         if (is_text)
             type->length = parse_length(p);
         else
-            type->bytes = f_digits(p) / (type->category == F_COMPLEX ? 2 : 1);
+            parse_size(p, type);
     } else if (f_sees(p, "(")) {
         GPtrArray *items = f_parse_items(p);
         type->kind = f_item(items, is_text, "kind");
@@ -239,7 +245,7 @@ static void parse_entities(Parser *p, TypeSpec *type, unsigned implied)
             if (type->category == F_CHARACTER)
                 symbol->type->length = parse_length(p);
             else
-                f_expected(p, "the size after the type, not after the name");
+                parse_size(p, symbol->type);
         }
         set_access(p, symbol->name, attributes);
         parse_initialiser(p, symbol);

@@ -275,6 +275,13 @@ static void parse_optional_value(Parser *p, Statement *s)
 
 static void parse_objects(Parser *p, Statement *s)
 {
+    if (*p->next && f_find_outermost(p->next + 1, "::") && !f_sees(p, "(real") &&
+        !f_sees(p, "(integer")) {
+        s->kind = F_UNKNOWN;
+        s->text = "ALLOCATE with this type";
+        f_skip_line(p);
+        return;
+    }
     s->items = f_parse_typed_items(p);
     f_end_line(p);
 }

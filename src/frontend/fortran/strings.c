@@ -60,9 +60,8 @@ static const char *dimensions_text(Lowering *l, const Shape *shape)
 }
 
 /* In the host module, arrays count from 1. */
-Value *f_string_storage(Lowering *l, const char *name, Shape shape, Entity declaration)
+static Value *string_storage(Lowering *l, const char *name, Shape shape, Expr *length)
 {
-    Expr *length = declared_length(l, declaration);
     bool is_fixed = length && length->kind == EXPR_INTEGER;
     if (!is_fixed && shape.rank)
         REFUSE(l, "give it a constant length", "this array of characters has no constant length");
@@ -80,6 +79,11 @@ Value *f_string_storage(Lowering *l, const char *name, Shape shape, Entity decla
     value->length = length;
     value->is_variable = true;
     return value;
+}
+
+Value *f_string_storage(Lowering *l, const char *name, Shape shape, Entity declaration)
+{
+    return string_storage(l, name, shape, declared_length(l, declaration));
 }
 
 static Value *substring(Lowering *l, const Value *value, Expr *first, Expr *last)
@@ -112,14 +116,15 @@ static Value *padded(Lowering *l, const char *string, long length)
     return f_string(l, context_printf(l->context, "%-*.*s", width, width, string));
 }
 
-Value *f_string_constant(Lowering *l, Entity parameter, const Value *value)
+Value *f_string_constant(Lowering *l, Entity parameter, Shape shape, const Value *value)
 {
     Expr *length = declared_length(l, parameter);
     if (!value->text)
         REFUSE(l, NULL, "`%s` needs a character value", parameter.symbol->name);
-    if (value->string && (!length || length->kind == EXPR_INTEGER))
+    if (value->string && !shape.rank && (!length || length->kind == EXPR_INTEGER))
         return length ? padded(l, value->string, length->integer) : f_copy(l, value);
-    Value *storage = f_string_storage(l, parameter.symbol->name, (Shape){0}, parameter);
+    Value *storage =
+        string_storage(l, parameter.symbol->name, shape, length ? length : value->length);
     f_assign_string(l, storage, value);
     return storage;
 }
@@ -221,7 +226,7 @@ Value *f_string_binary(Lowering *l, const char *symbol, const Value *left, const
     if (!f_operator_kind(symbol, &kind) || kind < EXPR_LT || shape.rank)
         REFUSE(l, "compare one string at a time", "this operation on characters is not supported");
     if (!is_constant)
-        return f_host_result(l, "a comparison of strings", f_default_type(F_LOGICAL), "", text);
+        return f_string_test(l, text);
     Expr *order = f_int(l, compare_padded(l, left->string, right->string));
     return f_logical(l, expr_binary(kind, order, f_int(l, 0)));
 }
@@ -242,6 +247,10 @@ Value *f_string_array(Lowering *l, const TypeSpec *type, const GPtrArray *values
     }
     Value *array = f_text(l, g_string_append_c(text, ']')->str);
     array->shape = f_shape(l, 1, &size);
+    if (type)
+        array->length = type->length ? f_integer(l, type->length) : f_int(l, 1);
+    else if (values->len)
+        array->length = ((Value *)values->pdata[0])->length;
     return array;
 }
 

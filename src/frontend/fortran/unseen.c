@@ -179,13 +179,13 @@ Value *f_host_intrinsic(Lowering *l, const Call *call)
 static bool is_unsupported_intrinsic(const char *name)
 {
     static const char *const names[] = {
-        "transfer",  "spacing",      "rrspacing",     "nearest", "scale",  "exponent",
-        "fraction",  "ibits",        "ishftc",        "mvbits",  "popcnt", "leadz",
-        "trailz",    "set_exponent", "parity",        "iall",    "iany",   "iparity",
-        "bessel_jn", "bessel_yn",    "erfc_scaled",   "amax0",   "amin0",  "max1",
-        "min1",      "sind",         "cosd",          "tand",    "asind",  "acosd",
-        "atand",     "atan2d",       "cotan",         "loc",     "sizeof", "c_loc",
-        "c_sizeof",  "c_f_pointer",  "is_contiguous", NULL};
+        "transfer",     "spacing",       "rrspacing", "nearest", "scale",   "exponent",
+        "fraction",     "ishftc",        "mvbits",    "popcnt",  "leadz",   "trailz",
+        "set_exponent", "parity",        "iall",      "iany",    "iparity", "bessel_jn",
+        "bessel_yn",    "erfc_scaled",   "amax0",     "amin0",   "max1",    "min1",
+        "sind",         "cosd",          "tand",      "asind",   "acosd",   "atand",
+        "atan2d",       "cotan",         "loc",       "sizeof",  "c_loc",   "c_sizeof",
+        "c_f_pointer",  "is_contiguous", NULL};
     return g_strv_contains(names, name) || g_str_has_prefix(name, "ieee_");
 }
 

@@ -71,13 +71,13 @@ static Value *named_constant(Lowering *l, Entity entity)
     DataType type = f_type_of(l, entity);
     Value *value = f_value(l, entity.symbol->initial);
     Shape shape = f_declared_shape(l, entity.symbol);
-    if (!shape.rank && type.category == F_CHARACTER)
-        return f_string_constant(l, entity, value);
-    if (!shape.rank && type.category != F_DERIVED && !value->shape.rank)
+    if (!shape.rank && type.category < F_CHARACTER && !value->shape.rank)
         return f_convert(l, value, type);
     for (int d = 0; d < shape.rank && d < value->shape.rank; d++)
         if (!shape.extents[d])
             shape.extents[d] = value->shape.extents[d];
+    if (type.category == F_CHARACTER)
+        return f_string_constant(l, entity, shape, value);
     Value *table = new_storage(l, entity, shape);
     f_fill_constant(l, table, value);
     return table;
