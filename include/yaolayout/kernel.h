@@ -16,6 +16,12 @@ typedef struct {
 /* What subscript `index` of dimension `d` adds to a view's origin. */
 #define YL_STEP(view, d, index) (((index) & (view).masks[d]) * (view).strides[d])
 
+/* A vector that straddles two cache lines costs twice as much. So a long row runs in two parts,
+ * the second from an index whose elements are aligned in every array. */
+#define YL_HEAD_THEN_ALIGNED(from, to, lo, hi)                                                     \
+    for (long from = (lo), to = (hi) - from > 48 && from % 4 ? (from | 3) + 1 : (hi); from < (hi); \
+         from = to, to = (hi))
+
 typedef enum { YL_ALONG, YL_FIXED, YL_ANY } YlSubscriptKind;
 
 /* scale * (the index of `loop`) + a base given at launch + each offset from low to high. */

@@ -195,6 +195,20 @@ static void open_loop(Writer *writer, int l, long step)
              index, l, l, l, step, index, l, index, advance);
 }
 
+static void open_vector_loop(Writer *writer)
+{
+    const Body *body = writer->data;
+    int l = (int)(body->inner - body->kernel->loops);
+    const char *index = name_of(writer, body->inner->index);
+    if (body->inner->step == 1)
+        line(writer, "YL_HEAD_THEN_ALIGNED (from, to, box->lo[%d], box->hi[%d]) {", l, l);
+    line(writer, "#pragma omp simd");
+    if (body->inner->step == 1)
+        line(writer, "for (long %s = from; %s < to; %s++) {", index, index, index);
+    else
+        open_loop(writer, l, body->inner->step);
+}
+
 static void write_jammed_loops(Writer *writer)
 {
     const Body *body = writer->data;
@@ -235,8 +249,8 @@ static void write_loops(Writer *writer)
         write_rows(writer, NULL);
         write_loads(writer, true);
         if (body->inner && body->inner->kind == LOOP_PARALLEL && !body->reassigned->len)
-            line(writer, "#pragma omp simd");
-        if (body->inner)
+            open_vector_loop(writer);
+        else if (body->inner)
             open_loop(writer, (int)(body->inner - kernel->loops), body->inner->step);
     }
     write_iteration(writer);
