@@ -5,7 +5,6 @@
 #include "analysis/flow.h"
 #include "analysis/nest.h"
 #include "analysis/settle.h"
-#include "ir/print.h"
 
 static void form_block(Former *former, const Block *block, Block *out);
 
@@ -52,8 +51,8 @@ static void describe_loops(Stmt *loop, void *data)
     else if (carries && example->read)
         describe_loop(nest->former, loop->var, LOOP_SERIAL,
                       context_printf(nest->context,
-                                     "it reads `%s`, which an earlier iteration wrote",
-                                     expr_text(example->read)));
+                                     "it reads what an earlier iteration wrote to `%s`",
+                                     example->var->name));
     else if (!stmt_elements(nest->context, loop)->len && is_scalar_code(nest, &none, loop))
         describe_loop(nest->former, loop->var, LOOP_SERIAL,
                       "it iterates on scalars, at each point");

@@ -130,11 +130,27 @@ static void search_block(Search *search, Block *block, Kernel hull)
         search_stmt(search, block->pdata[k], hull);
 }
 
+/* A whole program prints what its source prints. A sum along one line of a matrix is short beside
+ * the rest of the work, so it can afford to keep the source's order. */
+static bool keeps_order(const Nest *nest)
+{
+    bool has_matrix = false;
+    if (!nest->former->program->is_whole_program || nest->root->kind != STMT_FOR)
+        return false;
+    FOR_EACH (Stmt, stmt, nest->root->body)
+        if (stmt_contains(stmt, 1U << STMT_FOR))
+            return false;
+    FOR_EACH (Expr, element, stmt_elements(nest->context, nest->root))
+        has_matrix |= element->count > 1;
+    return has_matrix;
+}
+
 void nest_find_reductions(Nest *nest)
 {
     Search search = {nest, list_new(nest->context)};
     nest->reductions = table_new(nest->context);
-    search_stmt(&search, nest->root, (Kernel){0});
+    if (!keeps_order(nest))
+        search_stmt(&search, nest->root, (Kernel){0});
     FOR_EACH (Var, var, search.spoilt)
         g_hash_table_remove(nest->reductions, var);
 }

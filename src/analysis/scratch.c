@@ -227,6 +227,10 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
     if (program_parameter_of(former->program, array) &&
         program_parameter_of(former->program, array)->is_output)
         return false;
+    GPtrArray *read_after = list_new(nest->context);
+    block_collect_reads(nest->after, read_after);
+    if (list_has(read_after, array))
+        return false;
     Block *body = loop->body, *whole = list_new(nest->context);
     /* What stands under one branch needs no proof that the branch is taken. */
     for (Stmt *only = NULL;; body = only->body, only = NULL) {
