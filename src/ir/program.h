@@ -17,7 +17,8 @@ typedef struct {
     bool is_output;
     bool is_control;
     bool is_cost;
-    bool is_flat; /* the source declares one dimension where the variable has several */
+    bool is_split; /* the model works on copies of its components */
+    bool is_flat;  /* the source declares one dimension where the variable has several */
 
     /* Set by add_observations. */
     bool is_observable, feeds_only_cost;

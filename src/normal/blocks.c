@@ -187,6 +187,14 @@ bool tally_meets(const Tally *tally, const Expr *expr)
     return expr->kind == EXPR_LOAD && tally_count(tally, expr->var);
 }
 
+bool tally_is_steady(const Tally *writes, const Expr *expr)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (!tally_is_steady(writes, expr->operands[k]))
+            return false;
+    return expr->kind != EXPR_LOAD || tally_count(writes, expr->var) <= 1;
+}
+
 static void tally_take(Tally *tally, GPtrArray *vars)
 {
     FOR_EACH (Var, var, vars)

@@ -46,6 +46,8 @@ Tally *tally_keep(Context *context, Tally *tally); /* freed with the context */
 void tally_add(Tally *tally, Var *var);
 int tally_count(const Tally *tally, const Var *var);
 bool tally_meets(const Tally *tally, const Expr *expr);
+/* Whether `expr` reads only what `writes` counts at most once. */
+bool tally_is_steady(const Tally *writes, const Expr *expr);
 Tally *stmt_writes(Stmt *stmt);
 Tally *block_writes(Block *block);
 Tally *block_reads(Block *block);

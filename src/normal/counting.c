@@ -2,6 +2,7 @@
 #include "normal/blocks.h"
 #include "normal/integers.h"
 #include "normal/passes.h"
+#include "normal/polynomial.h"
 
 /* A scalar that one statement, run on every pass, moves by an amount that the loop leaves alone. */
 typedef struct {
@@ -178,10 +179,11 @@ static Expr *frozen(Expr *value, const char *name, Block *out, Position at)
 /* How many steps of `stride` fit from 0 to `span`, both included. Not positive if none does. */
 static Expr *steps_within(Expr *span, Expr *stride)
 {
-    return expr_binary(EXPR_DIV, as_index(expr_add(span, stride)), stride);
+    Expr *whole = exact_quotient(as_index(expr_plus(span, 1)), stride);
+    return whole ? whole : expr_binary(EXPR_DIV, as_index(expr_add(span, stride)), stride);
 }
 
-static void set_bounds(Stmt *stmt, const Counter *counter, Range range, bool runs_once)
+static void set_bounds(Stmt *stmt, const Counter *counter, Range range, bool runs_once, Stmt *guard)
 {
     Context *context = counter->var->context;
     Expr *start = as_index(expr_var(counter->var));
@@ -191,8 +193,10 @@ static void set_bounds(Stmt *stmt, const Counter *counter, Range range, bool run
         stmt->step = counter->step->integer;
     } else {
         Expr *sign = expr_integer(context, range.direction);
-        Expr *stride = expr_binary(EXPR_MAX, as_index(expr_multiply(sign, counter->step)),
-                                   expr_integer(context, 1));
+        Expr *stride = as_index(expr_multiply(sign, counter->step));
+        /* With any other stride, the loop would either not start or not end. */
+        guard->value =
+            expr_both(guard->value, expr_binary(EXPR_GT, stride, expr_integer(context, 0)));
         stmt->first = expr_integer(context, 0);
         stmt->last = expr_plus(
             steps_within(expr_multiply(sign, expr_subtract(range.limit, start)), stride), -1);
@@ -211,10 +215,11 @@ static Block *make_counted(Loop *loop, Block *out)
     FOR_EACH (Counter, counter, loop->counters) {
         Range range;
         if (!find_range(loop, counter, test, &range) ||
-            (!holds_at_first && range.guard->kind != EXPR_INTEGER))
+            (!holds_at_first &&
+             (range.guard->kind != EXPR_INTEGER || counter->step->kind != EXPR_INTEGER)))
             continue;
         Stmt *guard = stmt_if(holds_at_first ? range.guard : stmt->value, stmt->at);
-        set_bounds(stmt, counter, range, !holds_at_first);
+        set_bounds(stmt, counter, range, !holds_at_first, guard);
         stmt->kind = STMT_FOR;
         stmt->value = NULL;
         stmt->var =

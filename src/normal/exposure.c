@@ -35,7 +35,7 @@ static bool spans(const Exposure *exposure, Expr *subscript, Expr *extent)
         FOR_EACH (Stmt, loop, exposure->loops)
             if (expr_uses(subscript, loop->var))
                 return true;
-        return extent && extent->kind == EXPR_INTEGER;
+        return extent && extent->kind == EXPR_INTEGER && subscript->kind == EXPR_INTEGER;
     }
     Stmt *loop = loop_along(exposure, subscript);
     return loop && ABS(loop->step) == 1 &&

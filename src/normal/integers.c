@@ -1,5 +1,7 @@
 #include "normal/integers.h"
 
+#include "normal/polynomial.h"
+
 bool type_is_unsigned(Type type)
 {
     return type == TYPE_UINT || type == TYPE_ULONG;
@@ -29,6 +31,14 @@ bool expr_is_formula(const Expr *expr)
         if (!expr_is_formula(expr->operands[k]))
             return false;
     return !type_is_real(expr->type) && !expr_is_element(expr);
+}
+
+bool has_constant_subscripts(const Expr *load)
+{
+    for (int d = 0; d < load->count; d++)
+        if (load->operands[d]->kind != EXPR_INTEGER)
+            return false;
+    return true;
 }
 
 Expr *expr_add(Expr *a, Expr *b)
@@ -96,19 +106,19 @@ static bool is_integer_cast(const Expr *expr)
            !type_is_real(expr->operands[0]->type);
 }
 
-static bool truncates(const Expr *expr)
+bool expr_truncates(const Expr *expr)
 {
     if (is_integer_cast(expr) && type_size(expr->type) < type_size(expr->operands[0]->type))
         return true;
     for (int k = 0; k < expr->count; k++)
-        if (truncates(expr->operands[k]))
+        if (expr_truncates(expr->operands[k]))
             return true;
     return false;
 }
 
 static Expr *tidy_sum(Expr *expr)
 {
-    if (expr->type == TYPE_LONG && truncates(expr))
+    if (expr->type == TYPE_LONG && expr_truncates(expr))
         return expr;
     Linear linear = linear_of(expr);
     for (int k = 0; expr->type == TYPE_LONG && k < linear.count; k++)
@@ -198,11 +208,19 @@ static Expr *signed_form(Expr *expr)
         (gulong)expr->operands[1]->integer < 16)
         return expr_multiply(signed_form(expr->operands[0]),
                              expr_integer(expr->context, 1L << expr->operands[1]->integer));
+    if (expr->kind == EXPR_DIV && expr->type != TYPE_UINT && expr->operands[0]->count) {
+        Expr *quotient = exact_quotient(as_index(expr->operands[0]), as_index(expr->operands[1]));
+        if (quotient)
+            return quotient;
+    }
     if (!is_ring_operation(expr))
         return type_is_unsigned(expr->type) ? expr_cast(TYPE_LONG, expr) : expr;
     Expr *operands[2];
     for (int k = 0; k < expr->count; k++)
         operands[k] = signed_form(expr->operands[k]);
+    if (expr->kind == EXPR_MUL && type_size(expr->type) == 8 && operands[0]->kind != EXPR_INTEGER &&
+        operands[1]->kind != EXPR_INTEGER)
+        operands[0] = expr_cast(TYPE_LONG, operands[0]); /* a product of sizes may not be small */
     return expr_rebuild(expr, operands);
 }
 

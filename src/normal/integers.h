@@ -9,6 +9,8 @@ bool expr_is_truth(const Expr *expr); /* 0 or 1 by its form */
 bool expr_compares_integers(const Expr *expr);
 /* Made of integer scalars and constants alone. */
 bool expr_is_formula(const Expr *expr);
+bool expr_truncates(const Expr *expr); /* somewhere, from a long to a shorter integer */
+bool has_constant_subscripts(const Expr *load);
 
 Expr *expr_add(Expr *a, Expr *b);
 Expr *expr_subtract(Expr *a, Expr *b);

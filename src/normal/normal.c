@@ -1,6 +1,7 @@
+#include "ir/verify.h"
 #include "normal/passes.h"
 
-enum { MOST_ROUNDS = 24 };
+enum { MOST_ROUNDS = 24, MOST_LOOP_CUTS = 16 };
 
 static void clean(Program *program)
 {
@@ -12,22 +13,67 @@ static void clean(Program *program)
 static void simplify_scalars(Program *program)
 {
     bool has_changed = true;
+    clean(program);
     for (int round = 0; has_changed && round < MOST_ROUNDS; round++) {
-        clean(program);
         has_changed = propagate_values(program);
         clean(program);
-        has_changed |= count_loops(program);
+        if (count_loops(program) || sign_sizes(program)) {
+            has_changed = true;
+            clean(program);
+        } else if (!has_changed) {
+            has_changed = decide_integers(program);
+        }
     }
-    clean(program);
+}
+
+static void resolve_constants(Program *program, bool takes_parameters)
+{
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (!unroll_loops(program) && !fold_tables(program) &&
+            !split_components(program, takes_parameters))
+            return;
+        simplify_scalars(program);
+    }
+}
+
+static void resolve_shapes(Program *program)
+{
+    for (int round = 0; find_shapes(program, round < MOST_LOOP_CUTS); round++)
+        simplify_scalars(program);
+}
+
+static void verify(const Program *program, Form form)
+{
+    const char *fault = program_fault(program, form);
+    if (fault)
+        refuse(program->context, program->at, "this is a fault in yaolayout; please report it",
+               "the %s form of the model is inconsistent: %s",
+               form == FORM_SOURCE ? "source" : "normal", fault);
 }
 
 void normalise(Program *program, const Roles *roles)
 {
+    verify(program, FORM_SOURCE);
     form_loops(program);
     remove_jumps(program);
     choose_cost(program, roles->cost);
     isolate_parameters(program);
     simplify_scalars(program);
-    assign_roles(program, roles->controls);
+
+    /* The time loop is never unrolled or cut, and gets easier to tell as arrays get their shapes.
+     */
     mark_time_loop(program, roles->time_loop);
+    resolve_constants(program, false);
+    resolve_shapes(program);
+    infer_extents(program);
+    mark_time_loop(program, roles->time_loop);
+    /* Roles come from the model's own accesses, before any parameter is copied in and out. */
+    assign_roles(program, roles->controls);
+    resolve_constants(program, true);
+    if (split_time_levels(program)) {
+        simplify_scalars(program);
+        resolve_constants(program, true);
+    }
+    mark_time_loop(program, roles->time_loop);
+    verify(program, FORM_NORMAL);
 }

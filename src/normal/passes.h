@@ -15,6 +15,17 @@ void split_webs(Program *program);
 bool propagate_values(Program *program);
 void remove_dead_code(Program *program);
 bool count_loops(Program *program);
+bool decide_integers(Program *program);
+bool sign_sizes(Program *program); /* unsigned parameters that are extents or bounds */
+
+bool unroll_loops(Program *program);
+bool fold_tables(Program *program);
+/* One step: cuts loops that run over several rows or, if there are none, one dimension of each
+ * flat array. */
+bool find_shapes(Program *program, bool may_cut_loops);
+void infer_extents(Program *program);
+bool split_components(Program *program, bool takes_parameters);
+bool split_time_levels(Program *program);
 
 void choose_cost(Program *program, const char *name);
 void assign_roles(Program *program, char **controls);

@@ -82,20 +82,12 @@ static Expr *substituted_target(Values *values, Expr *target)
     return target->count ? substituted(values, target) : target;
 }
 
-static bool is_set_once(const Values *values, const Expr *expr)
-{
-    for (int k = 0; k < expr->count; k++)
-        if (!is_set_once(values, expr->operands[k]))
-            return false;
-    return expr->kind != EXPR_LOAD || tally_count(values->writes, expr->var) <= 1;
-}
-
 static void propagate_extents(Values *values, Var *array)
 {
     bool had_changed = values->has_changed;
     for (int d = 0; d < array->rank && tally_count(values->declarations, array) == 1; d++) {
         Expr *extent = array->extents[d] ? as_index(substituted(values, array->extents[d])) : NULL;
-        if (extent && is_set_once(values, extent))
+        if (extent && tally_is_steady(values->writes, extent))
             array->extents[d] = extent;
     }
     values->has_changed = had_changed;

@@ -1,5 +1,6 @@
 /* The time loop: the outermost loop that carries arrays from each pass to the next. */
 #include "normal/exposure.h"
+#include "normal/flat.h"
 #include "normal/integers.h"
 #include "normal/passes.h"
 
@@ -17,6 +18,27 @@ typedef struct {
 static bool follows_index(const Survey *survey, const Expr *expr)
 {
     return survey->loop->kind == STMT_FOR && expr_uses(expr, survey->loop->var);
+}
+
+static bool has_few_values(const Expr *expr, const Var *index)
+{
+    if ((expr->kind == EXPR_REM || expr->kind == EXPR_WRAP) && is_few(expr->operands[1]))
+        return true;
+    for (int k = 0; k < expr->count; k++)
+        if (!has_few_values(expr->operands[k], index))
+            return false;
+    return expr->var != index;
+}
+
+/* Time levels, as in u[t % 2], come round again. */
+static bool moves_with_index(const Survey *survey, const Expr *target)
+{
+    for (int d = 0; d < target->count; d++) {
+        const Expr *subscript = target->operands[d];
+        if (follows_index(survey, subscript) && !has_few_values(subscript, survey->loop->var))
+            return true;
+    }
+    return false;
 }
 
 static bool accumulates_into(const Expr *value, const Expr *target)
@@ -38,7 +60,7 @@ static void survey_stmt(Stmt *stmt, void *data)
         tally_add(survey->consulted, stmt->var);
     }
     Expr *target = stmt->target;
-    if (target && target->count && !follows_index(survey, target))
+    if (target && target->count && !moves_with_index(survey, target))
         tally_add(survey->rewritten, target->var);
     else if (target && target->count > 1 && follows_index(survey, target->operands[0]))
         g_ptr_array_add(survey->rows, target);
@@ -87,12 +109,11 @@ static bool keeps_history(const Survey *survey)
     return looks_aside;
 }
 
-static bool has_constant_subscripts(const GPtrArray *loads, const Tally *arrays)
+static bool are_constant(const GPtrArray *loads, const Tally *arrays)
 {
     FOR_EACH (Expr, load, loads)
-        for (int d = 0; d < load->count && tally_count(arrays, load->var); d++)
-            if (load->operands[d]->kind != EXPR_INTEGER)
-                return false;
+        if (tally_count(arrays, load->var) && !has_constant_subscripts(load))
+            return false;
     return true;
 }
 
@@ -104,7 +125,7 @@ static bool carries_state(Context *context, Stmt *loop, bool is_nested)
     block_walk(loop->body, survey_stmt, &survey);
     int rank = state_rank(context, &survey);
     if (!block_has_loop(loop->body))
-        return rank && !is_nested && has_constant_subscripts(survey.loads, rewritten);
+        return rank && !is_nested && are_constant(survey.loads, rewritten);
     return is_nested ? rank > 1 : rank || keeps_history(&survey);
 }
 

@@ -1,0 +1,130 @@
+/* The walk that keeps the facts current. */
+#include "normal/facts.h"
+
+#include "ir/print.h"
+#include "normal/integers.h"
+
+typedef struct {
+    Facts facts;
+    FactRewrite *rewrite;
+    FactVisit *visit;
+    void *data;
+} Walk;
+
+static Expr *map_expr(Walk *walk, Expr *expr)
+{
+    Facts *facts = &walk->facts;
+    Expr *operands[MAX_RANK];
+    guint known = facts->known->len;
+    for (int k = 0; k < expr->count; k++) {
+        if (k == 1 && (expr->kind == EXPR_SELECT || expr->kind == EXPR_AND))
+            facts_assume(facts, operands[0]);
+        else if (k && (expr->kind == EXPR_SELECT || expr->kind == EXPR_OR))
+            facts_assume(facts, expr_negation(operands[0]));
+        operands[k] = map_expr(walk, expr->operands[k]);
+        g_array_set_size(facts->known, known);
+    }
+    return walk->rewrite(expr_rebuild(expr, operands), facts, walk->data);
+}
+
+static void map_slot(Expr **slot, void *walk)
+{
+    *slot = map_expr(walk, *slot);
+}
+
+static void assume_within(Facts *facts, Var *index, Expr *bound, bool is_upper)
+{
+    if (bound->kind == (is_upper ? EXPR_MIN : EXPR_MAX)) {
+        assume_within(facts, index, bound->operands[0], is_upper);
+        assume_within(facts, index, bound->operands[1], is_upper);
+    } else {
+        facts_assume(facts, expr_binary(is_upper ? EXPR_LE : EXPR_GE, expr_var(index), bound));
+    }
+}
+
+static void walk_stmt(Stmt *stmt, Block *out, void *data);
+
+static void walk_block(Walk *walk, Block *block, Expr *condition)
+{
+    guint known = walk->facts.known->len;
+    if (condition)
+        facts_assume(&walk->facts, condition);
+    block_rewrite(block, walk_stmt, walk);
+    g_array_set_size(walk->facts.known, known);
+}
+
+static void walk_loop(Walk *walk, Stmt *loop)
+{
+    Facts *facts = &walk->facts;
+    guint known = facts->known->len;
+    if (loop->kind == STMT_FOR) {
+        assume_within(facts, loop->var, loop->first, loop->step < 0);
+        assume_within(facts, loop->var, loop->last, loop->step > 0);
+    }
+    g_ptr_array_add(facts->loops, loop);
+    walk_block(walk, loop->body, loop->value);
+    g_ptr_array_set_size(facts->loops, (int)facts->loops->len - 1);
+    g_array_set_size(facts->known, known);
+}
+
+static gint by_constant(gconstpointer a, gconstpointer b)
+{
+    long first = linear_of(*(Expr **)a).constant, second = linear_of(*(Expr **)b).constant;
+    return (first > second) - (first < second);
+}
+
+static void add_checks(Facts *facts, Block *out, Position at)
+{
+    g_ptr_array_sort(facts->checks, by_constant); /* the strictest first */
+    FOR_EACH (Expr, need, facts->checks) {
+        if (facts_show(facts, need))
+            continue;
+        Expr *least = expr_integer(facts->context, -linear_of(need).constant);
+        Expr *holds = expr_binary(EXPR_GE, expr_simplify(expr_add(need, least)), least);
+        Stmt *check = stmt_if(expr_negation(holds), at);
+        Stmt *failure = stmt_new(facts->context, STMT_FAIL, at);
+        failure->text =
+            context_printf(facts->context, "the rows of a flat array would overlap here, unless %s",
+                           expr_text(holds));
+        g_ptr_array_add(check->body, failure);
+        g_ptr_array_add(out, check);
+        facts_assume(facts, holds);
+    }
+    g_ptr_array_set_size(facts->checks, 0);
+}
+
+static void walk_stmt(Stmt *stmt, Block *out, void *data)
+{
+    Walk *walk = data;
+    Facts *facts = &walk->facts;
+    bool is_outermost = !facts->loops->len;
+    if (is_outermost) {
+        tally_free(facts->varying);
+        facts->varying = stmt_is_loop(stmt) ? stmt_writes(stmt) : tally_new();
+    }
+    if (walk->visit)
+        walk->visit(stmt, facts, walk->data);
+    stmt_slots(stmt, map_slot, walk);
+    if (stmt_is_loop(stmt))
+        walk_loop(walk, stmt);
+    if (is_outermost)
+        add_checks(facts, out, stmt->at);
+    if (stmt->kind == STMT_IF) {
+        walk_block(walk, stmt->body, stmt->value);
+        walk_block(walk, stmt->otherwise, expr_negation(stmt->value));
+        if (stmt->body->len && block_last(stmt->body)->kind == STMT_FAIL)
+            facts_assume(facts, expr_negation(stmt->value));
+    }
+    g_ptr_array_add(out, stmt);
+}
+
+void map_with_facts(Program *program, FactRewrite *rewrite, FactVisit *visit, void *data)
+{
+    Context *context = program->context;
+    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(Linear));
+    g_autoptr(Tally) writes = block_writes(program->body);
+    Facts facts = {context, known, list_new(context), writes, tally_new(), list_new(context), 0};
+    Walk walk = {facts, rewrite, visit, data};
+    walk_block(&walk, program->body, NULL);
+    tally_free(walk.facts.varying);
+}
