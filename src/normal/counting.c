@@ -179,7 +179,7 @@ static Expr *frozen(Expr *value, const char *name, Block *out, Position at)
 /* How many steps of `stride` fit from 0 to `span`, both included. Not positive if none does. */
 static Expr *steps_within(Expr *span, Expr *stride)
 {
-    Expr *whole = exact_quotient(as_index(expr_plus(span, 1)), stride);
+    Expr *whole = whole_quotient(as_index(expr_plus(span, 1)), stride);
     return whole ? whole : expr_binary(EXPR_DIV, as_index(expr_add(span, stride)), stride);
 }
 

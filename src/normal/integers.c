@@ -209,7 +209,7 @@ static Expr *signed_form(Expr *expr)
         return expr_multiply(signed_form(expr->operands[0]),
                              expr_integer(expr->context, 1L << expr->operands[1]->integer));
     if (expr->kind == EXPR_DIV && expr->type != TYPE_UINT && expr->operands[0]->count) {
-        Expr *quotient = exact_quotient(as_index(expr->operands[0]), as_index(expr->operands[1]));
+        Expr *quotient = whole_quotient(as_index(expr->operands[0]), as_index(expr->operands[1]));
         if (quotient)
             return quotient;
     }

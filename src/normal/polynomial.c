@@ -140,7 +140,7 @@ Expr *polynomial_quotient(Expr *dividend, Expr *divisor, Expr **remainder)
     return expr_of(dividend->context, &quotient, dividend->type);
 }
 
-Expr *exact_quotient(Expr *dividend, Expr *divisor)
+Expr *whole_quotient(Expr *dividend, Expr *divisor)
 {
     Expr *remainder, *quotient = polynomial_quotient(dividend, divisor, &remainder);
     return quotient && expr_is_integer(remainder, 0) ? quotient : NULL;

@@ -6,7 +6,7 @@
 /* dividend = quotient * divisor + *remainder, where the quotient takes every term that the
  * divisor's leading term divides. NULL if they are too large, or the divisor is zero. */
 Expr *polynomial_quotient(Expr *dividend, Expr *divisor, Expr **remainder);
-Expr *exact_quotient(Expr *dividend, Expr *divisor); /* or NULL */
+Expr *whole_quotient(Expr *dividend, Expr *divisor); /* or NULL */
 int polynomial_degree(Expr *expr);
 
 /* Adds the factor, made positive, of each term that reads `varying` or an array. */

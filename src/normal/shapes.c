@@ -52,7 +52,7 @@ static bool fits(const Shapes *shapes, const Family *family, Shape *shape)
 {
     FOR_EACH (Var, array, family->arrays) {
         Expr *extent = array->extents[shape->dimension];
-        Expr *rows = extent ? exact_quotient(extent, shape->width) : NULL;
+        Expr *rows = extent ? whole_quotient(extent, shape->width) : NULL;
         bool is_fixed = program_parameter_of(shapes->program, array) || is_few(shape->width) ||
                         family->is_passed_whole;
         if (array->rank == MAX_RANK || !is_known_at_birth(shapes, shape->width, array) ||
@@ -84,7 +84,7 @@ static void propose_blocks(Shapes *shapes, Family *family, int dimension, Expr *
     Linear linear = linear_of(extent);
     long blocks = linear.count ? linear.terms[0].factor : 0;
     Expr *width = blocks > 1 && blocks <= MOST_COMPONENTS
-                      ? exact_quotient(extent, expr_integer(extent->context, blocks))
+                      ? whole_quotient(extent, expr_integer(extent->context, blocks))
                       : NULL;
     if (width)
         propose(shapes, family, (Shape){.dimension = dimension, .width = width, .is_block = true});
@@ -176,7 +176,7 @@ static Expr *find_flat_loops(Expr *expr, Facts *facts, void *data)
         width = expr->operands[1];
         if (!is_few(width) && !tally_meets(facts->varying, width))
             cut = cut_subscript(facts, expr->operands[0], width, TRUST_NOTHING, shapes->needs);
-        if (cut.loop && !exact_quotient(expr_plus(cut.loop->last, 1), width))
+        if (cut.loop && !whole_quotient(expr_plus(cut.loop->last, 1), width))
             cut.loop = NULL;
     }
     if (cut.loop && !g_hash_table_contains(shapes->loops, cut.loop))
@@ -200,7 +200,7 @@ static Expr *cut_subscripts(Expr *expr, Facts *facts, void *data)
 
 static Expr *rows_in(Expr *extent, Expr *width)
 {
-    Expr *rows = extent ? exact_quotient(extent, width) : NULL;
+    Expr *rows = extent ? whole_quotient(extent, width) : NULL;
     if (rows || !extent)
         return rows;
     return expr_binary(EXPR_DIV, expr_plus(expr_add(extent, width), -1),

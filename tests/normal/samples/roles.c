@@ -1,0 +1,44 @@
+/* Inputs, outputs, default controls and the time loop. */
+double drag, unused, tally, depth[64];
+
+//! roles | h: input output control | f: input\. | out: input optional output\. | drag: input\. | tally: output\. | no unused | depth: input optional | cost: cost | time loop t
+double roles(int nt, int n, double h[n], const double f[n], double out[n])
+{
+    h[0] = 0;
+    for (int i = 0; i < n; i++)
+        depth[i] = i;
+    for (int t = 0; t < nt; t++)
+        for (int i = 1; i < n; i++)
+            h[i] += drag * f[i] * h[i - 1] + depth[i];
+    for (int i = 0; i < n; i++)
+        out[i] = h[i];
+    tally = out[1];
+    return h[n - 1];
+}
+
+//! history | u: input optional output\. | time loop t
+void history(int nt, int n, const double start[n], double u[nt + 1][n])
+{
+    for (int i = 0; i < n; i++)
+        u[0][i] = start[i];
+    for (int t = 0; t < nt; t++)
+        for (int i = 1; i < n - 1; i++)
+            u[t + 1][i] = 0.5 * (u[t][i - 1] + u[t][i + 1]);
+}
+
+//! sweeps | no time loop | cost: cost | result: output
+int sweeps(int ny, int nx, double a[ny][nx], double sums[nx], double *cost)
+{
+    double row[nx];
+    for (int j = 1; j < ny; j++)
+        for (int i = 0; i < nx; i++)
+            a[j][i] -= a[j - 1][i];
+    for (int j = 0; j < ny; j++) {
+        for (int i = 0; i < nx; i++)
+            row[i] = a[j][i] * a[j][i];
+        for (int i = 0; i < nx; i++)
+            sums[i] += row[i];
+    }
+    *cost = sums[0];
+    return 0;
+}
