@@ -182,9 +182,36 @@ static bool can_split(const Program *program, const Family *family, int d, bool 
     return !(whole >> d & 1) && !family->is_passed_whole && !family->is_pinned;
 }
 
+/* By array: one more than the greatest first subscript, or too much if one is not constant. */
+static void note_first_subscript(Expr *expr, void *reaches)
+{
+    if (!expr_is_element(expr))
+        return;
+    Expr *subscript = expr->operands[0];
+    int reach =
+        is_few(subscript) && subscript->integer >= 0 ? (int)subscript->integer + 1 : G_MAXINT;
+    if (reach > GPOINTER_TO_INT(g_hash_table_lookup(reaches, expr->var)))
+        g_hash_table_insert(reaches, expr->var, GINT_TO_POINTER(reach));
+}
+
+/* A local workspace needs only the pieces that are carved from it. */
+static void trim_workspaces(Program *program, const Families *families)
+{
+    g_autoptr(GHashTable) reaches = g_hash_table_new(NULL, NULL);
+    block_walk_nodes(program->body, note_first_subscript, reaches);
+    FOR_EACH (Family, family, families->all) {
+        Var *array = family->arrays->pdata[0];
+        int reach = GPOINTER_TO_INT(g_hash_table_lookup(reaches, array));
+        if (family->arrays->len == 1 && !family->is_passed_whole && !is_few(array->extents[0]) &&
+            reach && reach <= MOST_COMPONENTS && !program_parameter_of(program, array))
+            array->extents[0] = expr_integer(program->context, reach);
+    }
+}
+
 bool split_components(Program *program, bool takes_parameters)
 {
     Families families = find_families(program);
+    trim_workspaces(program, &families);
     block_walk_nodes(program->body, note_subscripts, &families);
     GPtrArray *splits = list_new(program->context);
     FOR_EACH (Family, family, families.all) {

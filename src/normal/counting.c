@@ -143,7 +143,9 @@ static bool find_range(const Loop *loop, const Counter *counter, Expr *test, Ran
     expr_collect_conjuncts(test, conjuncts);
     *range = (Range){.guard = expr_integer(loop->context, 1)};
     if (conjuncts->len == 1 && ends_by_wrapping(loop, counter, test)) {
-        *range = (Range){expr_integer(loop->context, 0), -1, test};
+        Expr *starts =
+            expr_binary(EXPR_LT, as_index(test->operands[0]), as_index(test->operands[1]));
+        *range = (Range){expr_integer(loop->context, 0), -1, starts};
         return true;
     }
     FOR_EACH (Expr, conjunct, conjuncts) {

@@ -4,15 +4,45 @@
 #include "normal/integers.h"
 #include "normal/passes.h"
 
+static bool widens_after_wrapping(const Expr *expr)
+{
+    for (int k = 0; k < expr->count; k++) {
+        const Expr *operand = expr->operands[k];
+        bool may_wrap = operand->type == TYPE_UINT && operand->count && operand->kind != EXPR_CAST;
+        if ((may_wrap && type_size(expr->type) == 8) || widens_after_wrapping(operand))
+            return true;
+    }
+    return false;
+}
+
 /* A few indices and sizes added up, which is far from overflowing. */
 static bool is_modest(Expr *expr)
 {
     enum { LARGEST_FACTOR = 64, LARGEST_CONSTANT = 1 << 24 };
-    Linear linear = linear_of(expr);
+    if (widens_after_wrapping(expr))
+        return false;
+    Linear linear = linear_of(as_index(expr));
     for (int k = 0; k < linear.count; k++)
         if (ABS(linear.terms[k].factor) > LARGEST_FACTOR || linear.terms[k].atom->kind == EXPR_MUL)
             return false;
     return ABS(linear.constant) <= LARGEST_CONSTANT && expr_is_formula(expr);
+}
+
+static bool has_unsigned_part(const Expr *expr)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (has_unsigned_part(expr->operands[k]))
+            return true;
+    return type_is_unsigned(expr->type);
+}
+
+static Expr *as_signed(Expr *cast, Facts *facts)
+{
+    Expr *operand = cast->operands[0], *index = as_index(operand);
+    if (!is_modest(operand) || has_unsigned_part(index))
+        return cast;
+    return type_size(operand->type) >= type_size(cast->type) || facts_show(facts, index) ? index
+                                                                                         : cast;
 }
 
 static Expr *with_signed_operands(Expr *expr, Facts *facts)
@@ -20,8 +50,8 @@ static Expr *with_signed_operands(Expr *expr, Facts *facts)
     Expr *operands[2];
     for (int k = 0; k < expr->count; k++) {
         operands[k] = as_index(expr->operands[k]);
-        bool is_hash = expr->operands[k]->type == TYPE_UINT && operands[k]->kind == EXPR_CAST;
-        if (is_hash || !is_modest(operands[k]) || !facts_show(facts, operands[k]))
+        if (has_unsigned_part(operands[k]) || !is_modest(expr->operands[k]) ||
+            !facts_show(facts, operands[k]))
             return expr;
     }
     return expr_cast(expr->type, expr_rebuild(expr, operands));
@@ -72,6 +102,8 @@ static Expr *decided(Expr *expr, Facts *facts)
     bool cares_for_sign = divides || chooses || compares || kind == EXPR_BIT_AND ||
                           kind == EXPR_SHIFT_RIGHT ||
                           (kind == EXPR_CAST && type_is_real(expr->type));
+    if (kind == EXPR_CAST && expr->type <= TYPE_LONG && type_is_unsigned(expr->operands[0]->type))
+        return as_signed(expr, facts);
     if (!cares_for_sign || !expr_is_formula(expr->operands[0]))
         return expr;
     if (type_is_unsigned(expr->operands[0]->type))

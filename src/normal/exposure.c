@@ -38,9 +38,13 @@ static bool spans(const Exposure *exposure, Expr *subscript, Expr *extent)
         return extent && extent->kind == EXPR_INTEGER && subscript->kind == EXPR_INTEGER;
     }
     Stmt *loop = loop_along(exposure, subscript);
-    return loop && ABS(loop->step) == 1 &&
-           is_near(loop->step > 0 ? loop->first : loop->last, expr_integer(extent->context, 0)) &&
-           is_near(loop->step > 0 ? loop->last : loop->first, extent);
+    if (!loop || ABS(loop->step) != 1)
+        return false;
+    Expr *low = loop->step > 0 ? loop->first : loop->last;
+    Expr *high = loop->step > 0 ? loop->last : loop->first;
+    bool is_oversized = extent->kind == EXPR_INTEGER && high->kind != EXPR_INTEGER;
+    return is_near(low, expr_integer(extent->context, 0)) &&
+           (is_oversized || is_near(high, extent));
 }
 
 static void fill(Exposure *exposure, Var *array)

@@ -8,7 +8,7 @@ enum { WIDEST_BORDER = 4 };
 
 /* What the subscripts of one dimension reach. */
 typedef struct {
-    GPtrArray *ends; /* one past the last element; no two differ by a constant */
+    GPtrArray *ends; /* one past the last element; none is plainly below another */
     long margin;     /* elements at the start that are never touched, up to WIDEST_BORDER */
     bool is_unbounded;
 } Reach;
@@ -81,16 +81,24 @@ static Expr *end_of(Facts *facts, Expr *subscript)
     return NULL;
 }
 
-static void extend(Reach *reach, Expr *end)
+/* Whether a >= b on any grid but a tiny one, whichever loops run. */
+static bool is_as_far(const Facts *facts, Expr *a, Expr *b)
 {
-    FOR_EACH (Expr, old, reach->ends) {
-        long gain;
-        if (!expr_difference(end, old, &gain))
-            continue;
-        if (gain > 0)
-            reach->ends->pdata[old_at] = end;
-        return;
-    }
+    g_autoptr(GArray) nothing = g_array_new(FALSE, FALSE, sizeof(Linear));
+    g_autoptr(GPtrArray) needs = g_ptr_array_new();
+    Facts none = *facts;
+    none.known = nothing;
+    return facts_prove(&none, expr_subtract(a, b), TRUST_LARGE_SIZES, needs);
+}
+
+static void extend(const Facts *facts, Reach *reach, Expr *end)
+{
+    FOR_EACH (Expr, old, reach->ends)
+        if (is_as_far(facts, old, end))
+            return;
+    FOR_EACH_REVERSED (Expr, old, reach->ends)
+        if (is_as_far(facts, end, old))
+            g_ptr_array_remove_index(reach->ends, old_at);
     g_ptr_array_add(reach->ends, end);
 }
 
@@ -104,7 +112,7 @@ static Expr *note_reach(Expr *expr, Facts *facts, void *data)
         Expr *end = end_of(facts, expr->operands[d]);
         reach->is_unbounded |= !end;
         if (end)
-            extend(reach, end);
+            extend(facts, reach, end);
         while (reach->margin && !facts_show(facts, expr_plus(expr->operands[d], -reach->margin)) &&
                !(end && end->kind != EXPR_INTEGER && is_of_parameters(facts, expr->operands[d])))
             reach->margin--;
@@ -143,8 +151,6 @@ static Expr *extent_reached(const Inference *inference, const Reach *reach)
 {
     Expr *extent = NULL;
     FOR_EACH (Expr, end, reach->ends) {
-        if (reach->ends->len > 1 && end->kind == EXPR_INTEGER && end->integer <= 2 * WIDEST_BORDER)
-            continue;
         Expr *whole = with_border(inference, end, reach->margin);
         extent = extent ? expr_binary(EXPR_MAX, extent, whole) : whole;
     }

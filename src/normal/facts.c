@@ -58,6 +58,8 @@ static void walk_loop(Walk *walk, Stmt *loop)
     Facts *facts = &walk->facts;
     guint known = facts->known->len;
     if (loop->kind == STMT_FOR) {
+        facts_assume(facts,
+                     expr_binary(loop->step > 0 ? EXPR_LE : EXPR_GE, loop->first, loop->last));
         assume_within(facts, loop->var, loop->first, loop->step < 0);
         assume_within(facts, loop->var, loop->last, loop->step > 0);
     }
@@ -118,6 +120,17 @@ static void walk_stmt(Stmt *stmt, Block *out, void *data)
     g_ptr_array_add(out, stmt);
 }
 
+/* No file holds an array of negative size. */
+static void assume_extents(Facts *facts, const Program *program)
+{
+    FOR_EACH (Parameter, parameter, program->parameters)
+        for (int d = 0; d < parameter->var->rank; d++) {
+            Expr *extent = parameter->var->extents[d];
+            if (extent && !parameter->is_flat && !facts_show(facts, extent))
+                facts_assume(facts, expr_binary(EXPR_GE, extent, expr_integer(facts->context, 0)));
+        }
+}
+
 void map_with_facts(Program *program, FactRewrite *rewrite, FactVisit *visit, void *data)
 {
     Context *context = program->context;
@@ -125,6 +138,7 @@ void map_with_facts(Program *program, FactRewrite *rewrite, FactVisit *visit, vo
     g_autoptr(Tally) writes = block_writes(program->body);
     Facts facts = {context, known, list_new(context), writes, tally_new(), list_new(context), 0};
     Walk walk = {facts, rewrite, visit, data};
+    assume_extents(&walk.facts, program);
     walk_block(&walk, program->body, NULL);
     tally_free(walk.facts.varying);
 }

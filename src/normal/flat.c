@@ -52,7 +52,7 @@ static bool runs_over_rows(Facts *facts, const Stmt *loop, Expr *subscript, Expr
     Linear rest = linear_of(remainder);
     g_autoptr(GPtrArray) needs = g_ptr_array_new();
     Cut ends[2];
-    if (ABS(linear_take(&rest, loop->var)) != 1 || !cut_range(facts, loop, width, needs, ends))
+    if (labs(linear_take(&rest, loop->var)) != 1 || !cut_range(facts, loop, width, needs, ends))
         return false;
     if (is_few(width))
         return !rest.count && rest.constant % width->integer == 0 && covers_whole_rows(ends, width);

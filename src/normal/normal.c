@@ -55,6 +55,7 @@ void normalise(Program *program, const Roles *roles)
 {
     verify(program, FORM_SOURCE);
     form_loops(program);
+    reset_results(program);
     remove_jumps(program);
     choose_cost(program, roles->cost);
     isolate_parameters(program);
@@ -66,6 +67,7 @@ void normalise(Program *program, const Roles *roles)
     resolve_constants(program, false);
     resolve_shapes(program);
     infer_extents(program);
+    resolve_shapes(program);
     mark_time_loop(program, roles->time_loop);
     /* Roles come from the model's own accesses, before any parameter is copied in and out. */
     assign_roles(program, roles->controls);

@@ -6,6 +6,7 @@
 
 /* Afterwards every jump goes forwards, to a label in its own block or in one around it. */
 void form_loops(Program *program);
+void reset_results(Program *program);
 void remove_jumps(Program *program);
 
 /* Afterwards a scalar parameter is assigned at most once, at the very end. */

@@ -1,6 +1,7 @@
 /* Substitutes integer formulas, copies and constants forwards, and drops the branches and loops
  * that this decides. */
 #include "normal/blocks.h"
+#include "normal/choices.h"
 #include "normal/integers.h"
 #include "normal/passes.h"
 
@@ -38,14 +39,20 @@ static Expr *value_of(const Values *values, const Var *var)
 
 static bool is_worth_substituting(const Expr *value)
 {
-    return value->kind == EXPR_REAL || expr_is_scalar(value) ||
-           (expr_is_formula(value) && expr_size(value) <= LARGEST_FORMULA);
+    return value->kind == EXPR_REAL || expr_is_scalar(value) || expr_is_formula(value);
+}
+
+/* A choice that the data make is of use in subscripts only. */
+static bool is_worth_keeping(const Expr *value)
+{
+    return (is_worth_substituting(value) || is_choice_of_formulas(value)) &&
+           expr_size(value) <= LARGEST_FORMULA;
 }
 
 static void bind(Values *values, const Var *var, Expr *value)
 {
     values->bindings[var->id] =
-        (Binding){value && is_worth_substituting(value) ? value : NULL, ++values->clock};
+        (Binding){value && is_worth_keeping(value) ? value : NULL, ++values->clock};
 }
 
 static void forget(Values *values, const GPtrArray *vars)
@@ -62,14 +69,25 @@ static Expr *with_index_subscripts(Expr *element)
     return expr_rebuild(element, subscripts);
 }
 
+static Expr *substitute_choice(Expr *expr, void *values)
+{
+    Expr *value = expr_is_scalar(expr) ? value_of(values, expr->var) : NULL;
+    return value ? value : expr;
+}
+
 static Expr *substitute_node(Expr *expr, void *data)
 {
     Values *values = data;
-    if (expr_is_element(expr))
-        return with_index_subscripts(expr);
     Expr *value = expr_is_scalar(expr) ? value_of(values, expr->var) : NULL;
-    values->has_changed |= value != NULL;
-    return value ? value : tidy_node(expr, NULL);
+    if (expr_is_element(expr)) {
+        value = choice_of_elements(expr_map(expr, substitute_choice, values));
+        if (!value)
+            return with_index_subscripts(expr);
+    } else if (!value || !is_worth_substituting(value)) {
+        return tidy_node(expr, NULL);
+    }
+    values->has_changed = true;
+    return value;
 }
 
 static Expr *substituted(Values *values, Expr *expr)
@@ -79,7 +97,10 @@ static Expr *substituted(Values *values, Expr *expr)
 
 static Expr *substituted_target(Values *values, Expr *target)
 {
-    return target->count ? substituted(values, target) : target;
+    Expr *subscripts[MAX_RANK];
+    for (int d = 0; d < target->count; d++)
+        subscripts[d] = as_index(substituted(values, target->operands[d]));
+    return expr_rebuild(target, subscripts);
 }
 
 static void propagate_extents(Values *values, Var *array)

@@ -139,7 +139,7 @@ static bool can_trust(const Proof *proof, const Linear *goal)
     }
     if (proof->trust == TRUST_LARGE_SIZES)
         return positive == goal->count && -goal->constant <= LARGEST_TRUSTED_SIZE;
-    return proof->trust == TRUST_ANY_SIZES && (positive || goal->constant > 0);
+    return proof->trust == TRUST_ANY_SIZES && (positive || goal->constant >= LARGEST_TRUSTED_SIZE);
 }
 
 /* Compound terms go first, and sizes last. */

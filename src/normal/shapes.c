@@ -90,6 +90,20 @@ static void propose_blocks(Shapes *shapes, Family *family, int dimension, Expr *
         propose(shapes, family, (Shape){.dimension = dimension, .width = width, .is_block = true});
 }
 
+/* w[n + i], where a workspace is carved into pieces. */
+static void propose_pieces(Shapes *shapes, Facts *facts, Expr *element, int dimension)
+{
+    Linear offset = linear_of(element->operands[dimension]);
+    Expr *width = NULL;
+    for (int k = 0; k < offset.count; k++)
+        if (offset.terms[k].factor > 0 && !tally_meets(facts->varying, offset.terms[k].atom))
+            width = offset.terms[k].atom;
+    if (width && tally_meets(facts->varying, element->operands[dimension]) &&
+        expr_is_formula(width) && tally_is_steady(facts->writes, width))
+        propose(shapes, family_of(&shapes->families, element->var),
+                (Shape){.dimension = dimension, .width = width, .is_block = true});
+}
+
 static Expr *propose_widths(Expr *expr, Facts *facts, void *data)
 {
     Shapes *shapes = data;
@@ -100,6 +114,8 @@ static Expr *propose_widths(Expr *expr, Facts *facts, void *data)
         FOR_EACH (Expr, width, strides)
             if (!expr_is_integer(width, 1) && tally_is_steady(facts->writes, width))
                 propose(shapes, family, (Shape){.dimension = d, .width = width});
+        if (expr->var->extents[d])
+            propose_pieces(shapes, facts, expr, d);
     }
     return expr;
 }
@@ -124,7 +140,8 @@ static Expr *try_widths(Expr *expr, Facts *facts, void *data)
         shape->exact += is_exact;
         shape->misfits += !is_exact && cut.kind != CUT_LOOP;
         if (shape->is_block)
-            shape->witnesses += is_exact && !expr_is_integer(cut.row, 0);
+            shape->witnesses += is_exact && is_few(cut.row) && cut.row->integer > 0 &&
+                                tally_meets(facts->varying, cut.column);
         else
             shape->witnesses += is_exact && tally_meets(facts->varying, cut.row) &&
                                 (is_few(shape->width) || tally_meets(facts->varying, cut.column));

@@ -20,7 +20,7 @@ void decrements(int n, double a[n], const double b[n])
         *p++ += *b++;
 }
 
-//! unsigned_sizes | long n | for i = n - 1 .. 0 by -1 | a\[\(i \+ n - 1\) % n\] | no while | no unsigned
+//! unsigned_sizes | long n | for i = n - 1 .. 0 by -1 | a\[\(n \+ i - 1\) % n\] | no while | no unsigned
 void unsigned_sizes(size_t n, double a[n], double b[n])
 {
     for (size_t i = n; i-- > 1;)
@@ -120,7 +120,7 @@ void changing_table(int nt, int n, double a[n])
     }
 }
 
-//! upwind | \? q\[i - 1\] : q\[i\] | \? q\[i - 1\] : q\[i \+ 1\] | no q\[[^i]
+//! upwind | \? q\[i - 1\] : q\[i\] | \? q\[i - 1\] : q\[i \+ 1\] | no from | no side
 void upwind(int n, const double u[n], const double q[n], double flux[n])
 {
     for (int i = 1; i < n - 1; i++) {

@@ -110,7 +110,7 @@ double enters_blocks(int n, double a[n])
         a[i] += 1;
     middle:
         if (a[i] > 2) {
-            a[i] -= 1;
+            a[i] -= 1.75;
         } else {
             i++;
         other:

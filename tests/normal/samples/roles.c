@@ -26,7 +26,7 @@ void history(int nt, int n, const double start[n], double u[nt + 1][n])
             u[t + 1][i] = 0.5 * (u[t][i - 1] + u[t][i + 1]);
 }
 
-//! sweeps | no time loop | cost: cost | result: output
+//! sweeps | no time loop | cost: cost
 int sweeps(int ny, int nx, double a[ny][nx], double sums[nx], double *cost)
 {
     double row[nx];

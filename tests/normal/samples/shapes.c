@@ -178,7 +178,7 @@ double rotating_indices(int nt, int n, const double start[n])
     return u[n - 1][now];
 }
 
-//! workspace | no w\[[^\]]*\*
+//! workspace | w_1\[j\]\[i\]
 void workspace(int ny, int nx, double a[ny][nx], double *w)
 {
     double *fx = w, *fy = w + nx * ny;
