@@ -20,7 +20,7 @@ void decrements(int n, double a[n], const double b[n])
         *p++ += *b++;
 }
 
-//! unsigned_sizes | long n | for i = n - 1 .. 0 by -1 | a\[\(n \+ i - 1\) % n\] | no while | no unsigned
+//! unsigned_sizes | long n | for i = n - 1 .. 0 by -1 | a\[\(n \+ i - 1\) % n\] | no while | no \(unsigned
 void unsigned_sizes(size_t n, double a[n], double b[n])
 {
     for (size_t i = n; i-- > 1;)
