@@ -154,7 +154,7 @@ REFUSED = {
         a = a + x
         spare => p; p => q; q => spare !
         end do""",
-    "array of a derived type": """type level
+    "must be known": """type level
         real(8), allocatable :: u(:)
         end type
         type(level) :: levels(2)

@@ -123,6 +123,8 @@ static void assign_part(Lowering *l, const Value *whole, Value *part, Value *sou
 static void assign_parts(Lowering *l, const Value *target, const Value *value)
 {
     value = f_convert(l, value, target->type);
+    if (target->has_members != value->has_members || target->parts->len > value->parts->len)
+        REFUSE(l, "write a loop over its elements", "this array cannot be assigned as a whole");
     if (parts_interfere(l, target, value))
         value = f_evaluate_now(l, value, "parts");
     if (target->array)

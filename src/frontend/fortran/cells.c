@@ -125,6 +125,8 @@ static void set_flag(Lowering *l, Cell *cell, Expr *value)
 static bool reuse_target(Lowering *l, const Cell *cell, Shape shape)
 {
     const Shape *old = &cell->target->shape;
+    if (cell->target->has_members)
+        return false;
     for (int d = 0; d < shape.rank; d++) {
         if (old->lower[d]->kind == EXPR_INTEGER && !expr_equal(old->lower[d], shape.lower[d]))
             return false;
@@ -235,18 +237,20 @@ static Expr *without_clamp(Expr *expr, G_GNUC_UNUSED void *unused)
                                                                            : expr;
 }
 
-/* Whether a value of shape `b` seems meant to resize an array of shape `a`. */
-static bool resizes(Lowering *l, const Shape *a, const Shape *b)
+/* Whether to allocate an array of shape `old` anew for a value of shape `new`. Where the lower
+ * bounds agree that is always right, and only slower if there was no need. */
+static bool resizes(Lowering *l, const Shape *old, const Shape *new)
 {
-    for (int d = 0; d < a->rank; d++) {
-        Expr *old = expr_map(f_likely_value(l, a->extents[d]), without_clamp, NULL);
-        Expr *new = expr_map(f_likely_value(l, b->extents[d]), without_clamp, NULL);
-        GPtrArray *sizes = list_new(l->context);
-        expr_collect_vars(old, sizes);
-        if (!expr_is_integer(f_differ(old, new), 0) && (!sizes->len || expr_uses_any(new, sizes)))
+    bool may_differ = false, keeps_bounds = true;
+    for (int d = 0; d < old->rank; d++) {
+        Expr *differ = f_differ(expr_map(f_likely_value(l, old->extents[d]), without_clamp, NULL),
+                                expr_map(f_likely_value(l, new->extents[d]), without_clamp, NULL));
+        if (expr_is_integer(differ, 1))
             return true;
+        may_differ |= !expr_is_integer(differ, 0);
+        keeps_bounds &= expr_equal(old->lower[d], new->lower[d]);
     }
-    return false;
+    return may_differ && keeps_bounds;
 }
 
 static bool reads_any_of(Lowering *l, const Value *value, const Value *storage)
@@ -341,7 +345,7 @@ void f_move_allocation(Lowering *l, Value *from, Value *to)
         f_require_same_bounds(l, &cell->target->shape, &moved->shape);
     else
         allocate(l, to, moved->shape);
-    if (moved->shape.rank)
+    if (moved->shape.rank && !moved->has_members)
         f_swap(l, moved, f_follow(l, to));
     else
         f_assign(l, f_follow(l, to), moved);

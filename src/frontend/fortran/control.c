@@ -91,7 +91,8 @@ static void forget_assigned(Lowering *l, const GPtrArray *statements, guint firs
 
 void f_lower_loop_body(Lowering *l, const Statement *loop, Label *exit)
 {
-    forget_assigned(l, loop->body, 0);
+    if (!g_hash_table_contains(l->unrolled, loop))
+        forget_assigned(l, loop->body, 0);
     Label cycle = {.region = l->region};
     Construct construct = {l->frame->construct, loop->name, exit, &cycle};
     l->frame->construct = &construct;
@@ -121,11 +122,9 @@ static void lower_while(Lowering *l, const Statement *s, Label *exit)
     l->block = outer;
 }
 
-static void lower_counted_body(Lowering *l, const Statement *s, Stmt *loop, Value *variable,
-                               Expr *value, Label *exit)
+/* Within the body, the user's variable reads as `value`, if there is one. */
+static void lower_pass(Lowering *l, const Statement *s, Value *variable, Expr *value, Label *exit)
 {
-    loop->last_line = s->last_line;
-    Block *outer = f_divert(l, f_emit(l, loop)->body);
     Var *own = value && expr_is_scalar(variable->element) ? variable->element->var : NULL;
     if (value)
         f_assign(l, variable, f_scalar(l, value));
@@ -133,6 +132,15 @@ static void lower_counted_body(Lowering *l, const Statement *s, Stmt *loop, Valu
         g_hash_table_insert(l->indices, own, expr_cast(own->type, value));
     f_lower_loop_body(l, s, exit);
     g_hash_table_remove(l->indices, own);
+}
+
+static void lower_counted_body(Lowering *l, const Statement *s, Stmt *loop, Value *variable,
+                               Expr *value, Label *exit)
+{
+    loop->last_line = s->last_line;
+    g_hash_table_insert(l->loops, loop->var, (Statement *)s);
+    Block *outer = f_divert(l, f_emit(l, loop)->body);
+    lower_pass(l, s, variable, value, exit);
     l->block = outer;
 }
 
@@ -151,6 +159,16 @@ static void lower_real_do(Lowering *l, const Statement *s, Value *variable, Expr
     l->block = outer;
 }
 
+static void lower_unrolled_do(Lowering *l, const Statement *s, Value *variable, Expr **control,
+                              Label *exit)
+{
+    long value = f_demand_constant(l, control[0]), last = f_demand_constant(l, control[1]);
+    long step = f_demand_constant(l, control[2]);
+    for (; step && (step > 0 ? value <= last : value >= last); value += step)
+        lower_pass(l, s, variable, f_int(l, value), exit);
+    f_assign(l, variable, f_scalar(l, f_int(l, value)));
+}
+
 static void lower_counted_do(Lowering *l, const Statement *s, Label *exit)
 {
     const Node *node = s->target;
@@ -164,6 +182,10 @@ static void lower_counted_do(Lowering *l, const Statement *s, Label *exit)
         control[k] = expr_cast(type, control[k]);
     if (type_is_real(type)) {
         lower_real_do(l, s, variable, control, exit);
+        return;
+    }
+    if (g_hash_table_contains(l->unrolled, s)) {
+        lower_unrolled_do(l, s, variable, control, exit);
         return;
     }
     Expr *first = control[0], *step = control[2], *trips = f_trip_count(first, control[1], step);

@@ -208,8 +208,9 @@ static Lowering *lowering_new(Context *context, GPtrArray *units)
 {
     Lowering *l = NEW(context, Lowering);
     *l = (Lowering){.context = context, .units = units, .host = f_host_new(context)};
-    GHashTable **tables[] = {&l->indices, &l->modules,   &l->statics, &l->types,  &l->prepared,
-                             &l->tables,  &l->lifetimes, &l->likely,  &l->resets, &l->host_code};
+    GHashTable **tables[] = {&l->indices,  &l->modules,   &l->statics,   &l->types,
+                             &l->prepared, &l->tables,    &l->lifetimes, &l->likely,
+                             &l->resets,   &l->host_code, &l->imports,   &l->loops};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
     GPtrArray **lists[] = {&l->prologue, &l->globals,     &l->global_bounds, &l->lasting,
@@ -259,9 +260,12 @@ static void lower_entry(Lowering *l, Unit *entry)
     l->frame = NULL;
 }
 
-Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units)
+/* Fails if it finds another loop that must be unrolled. */
+static bool try_lowering(Lowering *l, const Sources *sources)
 {
-    Lowering *l = lowering_new(context, units);
+    if (setjmp(l->start_again))
+        return false;
+    Context *context = l->context;
     Unit *entry = choose_entry(l, sources);
     bool is_whole = entry->kind == UNIT_PROGRAM;
     l->program =
@@ -272,5 +276,16 @@ Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units)
     f_resolve_sequences(l);
     f_update_string_tests(l);
     f_finish_host(l);
+    return true;
+}
+
+Lowering *f_lower(Context *context, const Sources *sources, GPtrArray *units)
+{
+    GHashTable *unrolled = table_new(context);
+    Lowering *l;
+    do {
+        l = lowering_new(context, units);
+        l->unrolled = unrolled;
+    } while (!try_lowering(l, sources));
     return l;
 }

@@ -95,7 +95,7 @@ static Value *subscript(Lowering *l, const Value *array, const GPtrArray *items)
     }
     l->mask = mask;
     Value *result = f_reindex(l, array, shape, positions);
-    if (!shape.rank) {
+    if (!shape.rank && !array->has_members) {
         result->array = array;
         memcpy(result->start, positions, sizeof(Expr *) * array->shape.rank);
     }
@@ -108,6 +108,9 @@ Value *f_component(Lowering *l, const Value *whole, const char *name)
         return whole->parts->pdata[strcmp(name, "im") == 0];
     if (whole->type.category != F_DERIVED || !whole->parts)
         return NULL;
+    if (whole->has_members)
+        REFUSE(l, "write a loop over its elements",
+               "a component cannot be taken of all of this array");
     FOR_EACH (Entity, component, whole->type.derived->components)
         if (strcmp(component->symbol->name, name) == 0)
             return whole->parts->pdata[component_at];

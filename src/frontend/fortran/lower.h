@@ -73,6 +73,7 @@ struct Lowering {
     Region *outermost;
     Label end;
     GHashTable *modules;      /* Unit to Scope */
+    GHashTable *imports;      /* Unit to what each name means through its USE statements */
     GHashTable *statics;      /* Symbol to Value */
     GHashTable *types;        /* Unit to Derived */
     GHashTable *commons;      /* name to list of members */
@@ -87,6 +88,9 @@ struct Lowering {
     GPtrArray *cells;
     GHashTable *resets; /* the assignments that only start a local scalar's life */
     bool has_sequences, has_command_line;
+    GHashTable *loops;    /* an index to its DO statement */
+    GHashTable *unrolled; /* a set of those statements, which outlives this attempt */
+    jmp_buf start_again;
     Host *host;
     GHashTable *host_code; /* a HostCall to its marked text */
     GPtrArray *string_tests;
@@ -160,6 +164,12 @@ void f_set_defaults(Lowering *l, const Value *storage);
 Value *f_temporary(Lowering *l, const char *name, DataType type, Shape shape);
 void f_fill_constant(Lowering *l, Value *table, const Value *value);
 void f_pin(Lowering *l, Entity entity, const Value *value);
+
+/* members.c */
+Value *f_layout_members(Lowering *l, const char *name, DataType type, Shape shape); /* or NULL */
+Value *f_select_members(Lowering *l, const Value *list, Shape shape, Expr *position);
+/* May start lowering again, with a loop unrolled. */
+long f_demand_constant(Lowering *l, Expr *integer);
 
 /* common.c */
 Value *f_common_member(Lowering *l, Entity entity);

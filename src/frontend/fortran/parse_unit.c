@@ -16,7 +16,7 @@ Unit *f_unit_new(Context *context, UnitKind kind, const char *name, Position at)
                    .symbol_named = name_table_new(context),
                    .access = name_table_new(context),
                    .mentioned = name_table_new(context),
-                   .imported = name_table_new(context),
+
                    .uses = list_new(context),
                    .data = list_new(context),
                    .distributions = list_new(context),

@@ -79,11 +79,16 @@ static void add_entity(Lowering *l, GPtrArray *entities, Scope *scope, Symbol *s
  * its executions, and modules that use one another densely make it worth keeping. */
 static GPtrArray *imported(Lowering *l, Unit *unit, const char *name)
 {
-    GPtrArray *entities = g_hash_table_lookup(unit->imported, name);
+    GHashTable *known = g_hash_table_lookup(l->imports, unit);
+    if (!known) {
+        known = name_table_new(l->context);
+        g_hash_table_insert(l->imports, unit, known);
+    }
+    GPtrArray *entities = g_hash_table_lookup(known, name);
     if (entities)
         return entities;
     entities = list_new(l->context);
-    g_hash_table_insert(unit->imported, context_printf(l->context, "%s", name), entities);
+    g_hash_table_insert(known, context_printf(l->context, "%s", name), entities);
     FOR_EACH (Use, use, unit->uses) {
         const char *remote = name_in_module(use, name);
         Scope *module = remote ? used_module(l, use) : NULL;

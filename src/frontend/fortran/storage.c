@@ -26,8 +26,8 @@ static Value *layout_component(Lowering *l, const char *whole, Entity component,
         Value *unusable = NEW(l->context, Value);
         unusable->unusable = context_printf(
             l->context,
-            symbol->type ? "`%s` is an allocatable, pointer or character component in an array of "
-                           "a derived type, which is not supported"
+            symbol->type ? "`%s` is an allocatable, a pointer or a string in an array of a derived "
+                           "type that is not a short vector of constant size"
                          : "`%s` is a procedure pointer, which is not supported",
             symbol->name);
         return unusable;
@@ -51,6 +51,9 @@ Value *f_layout(Lowering *l, const char *name, DataType type, Shape shape, Entit
 {
     if (type.category == F_CHARACTER)
         return f_string_storage(l, name, shape, declaration);
+    Value *list = f_layout_members(l, name, type, shape);
+    if (list)
+        return list;
     f_enter(l);
     bool has_parts = type.category == F_DERIVED || type.category == F_COMPLEX;
     Value *value = has_parts ? f_like(l, type, shape, NULL) : layout_number(l, name, type, shape);
@@ -82,6 +85,11 @@ void f_set_defaults(Lowering *l, const Value *storage)
 {
     if (storage->type.category != F_DERIVED || !storage->parts)
         return;
+    if (storage->has_members) {
+        FOR_EACH (Value, member, storage->parts)
+            f_set_defaults(l, member);
+        return;
+    }
     FOR_EACH (Entity, component, storage->type.derived->components) {
         Value *part = storage->parts->pdata[component_at];
         if (part->cell || part->unusable)

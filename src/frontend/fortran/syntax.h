@@ -163,7 +163,7 @@ struct Unit {
     GHashTable *symbol_named;
     GHashTable *access;    /* name to IS_PUBLIC or IS_PRIVATE */
     GHashTable *mentioned; /* the names in its expressions */
-    GHashTable *imported;  /* left to lowering: what each name means through `uses` */
+
     GPtrArray *uses, *data, *distributions;
     GPtrArray *common_members; /* of Symbol, in storage order */
     GPtrArray *equivalences;   /* of lists of nodes */

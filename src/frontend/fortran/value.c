@@ -277,6 +277,8 @@ Value *f_reindex(Lowering *l, const Value *value, Shape shape, Expr *const *posi
     if (value->shape.rank && value->text)
         REFUSE(l, "write a loop over its elements",
                "an array of characters cannot take part in this operation");
+    if (value->has_members)
+        return f_select_members(l, value, shape, positions[0]);
     return value->shape.rank ? reindex(l, value, 0, shape, positions) : f_copy(l, value);
 }
 

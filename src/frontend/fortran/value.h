@@ -57,6 +57,7 @@ struct Value {
     Expr *element; /* of a number or a logical */
     /* Of a derived type or a complex number. A part's own dimensions precede the whole's. */
     GPtrArray *parts;
+    bool has_members;       /* the parts are its elements instead; see members.c */
     const char *text;       /* of characters, which live in the host module: Fortran for them */
     const char *string;     /* of a character constant */
     Expr *length;           /* of characters, or NULL if only the host knows */
