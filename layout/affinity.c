@@ -5,7 +5,9 @@
 
 int dimension_along(const Workload *workload, const YlStep *step, const YlUse *use, int loop)
 {
-    if (loop < 0 || step->loops[loop].is_pinned)
+    unsigned moves =
+        step->use_count ? g_array_index(workload->ties, Tie, step->first_use).moves : 0;
+    if (loop < 0 || (step->loops[loop].is_pinned && !(moves >> loop & 1)))
         return -1;
     for (int d = 0; d < workload->tables.shapes[use->array].rank; d++)
         if (use->loops[d] == loop)
@@ -17,13 +19,14 @@ static bool affinity_of(const Workload *workload, const YlStep *step, const YlUs
                         Affinity *affinity)
 {
     const YlShape *shape = &workload->tables.shapes[use->array];
-    *affinity =
-        (Affinity){step->phase, use->array, step->home.array, .bytes = shape->element_bytes};
+    int tied = g_array_index(workload->ties, Tie, use - workload->tables.uses).owner;
+    const YlUse *home = tied < 0 ? &step->home : &workload->tables.uses[tied];
+    *affinity = (Affinity){step->phase, use->array, home->array, .bytes = shape->element_bytes};
     affinity->bytes *= fmax(workload->sizes[step->count], 1e-3);
-    bool has_edge = false, is_identity = use->array == step->home.array;
+    bool has_edge = false, is_identity = use->array == home->array;
     for (int d = 0; d < MAX_RANK; d++) {
         int loop = d < shape->rank ? use->loops[d] : YL_FIXED_SUBSCRIPT;
-        int owner = dimension_along(workload, step, &step->home, loop);
+        int owner = dimension_along(workload, step, home, loop);
         affinity->dimensions[d] = owner;
         has_edge |= owner >= 0;
         is_identity &= owner < 0 || owner == d;

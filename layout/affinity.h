@@ -16,5 +16,5 @@ typedef struct {
 
 /* A list of Affinity, heaviest first. Like references within a phase are summed. */
 GPtrArray *find_affinities(Context *context, const Workload *workload);
-/* The dimension of `use` along which `loop` runs, or -1. A pinned loop runs along none. */
+/* The dimension of `use` along which `loop` runs, or -1. A loop pinned for good runs along none. */
 int dimension_along(const Workload *workload, const YlStep *step, const YlUse *use, int loop);

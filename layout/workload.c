@@ -18,8 +18,9 @@ typedef struct {
     YlShape *shapes;
     GArray *steps, *uses;
     GHashTable *controls;
-    History *histories; /* by array */
-    int last_break;     /* the steps from here on could form one chain */
+    GPtrArray *phase_indices; /* of the serial loops that lie within phases */
+    History *histories;       /* by array */
+    int last_break;           /* the steps from here on could form one chain */
 } Builder;
 
 /* Where the walk stands. */
@@ -78,6 +79,7 @@ static void add_use(Builder *builder, YlStep *step, YlUse use)
         list_add_once(builder->workload->arrays_of_phase[step->phase], array);
     measure(builder, array);
     g_array_append_val(builder->uses, use);
+    g_array_append_vals(builder->workload->ties, &(Tie){-1, 0}, 1);
     step->use_count++;
     History *history = &builder->histories[use.array];
     if (use.mode == YL_USE_WRITE)
@@ -145,6 +147,41 @@ static bool is_strided(const Kernel *kernel, const Port *port)
                                           (moving && moving != &port->subscripts[last]));
 }
 
+/* The arrays and scalars that the kernel's store into `array` is computed from. */
+static GPtrArray *sources_of(const Stmt *kernel, Var *array)
+{
+    GPtrArray *sources = g_ptr_array_new();
+    FOR_EACH_REVERSED (Stmt, stmt, kernel->body) {
+        Var *target = stmt->target ? stmt->target->var : NULL;
+        if (!target || target == array || (!target->rank && list_has(sources, target)))
+            stmt_collect_reads(stmt, sources);
+    }
+    return sources;
+}
+
+/* A kernel may hold several of the source's statements, each with its own owner. */
+static void tie_uses(Builder *builder, const Stmt *stmt, const GPtrArray *ports, int first_use)
+{
+    const Kernel *kernel = stmt->kernel;
+    Tie *ties = &g_array_index(builder->workload->ties, Tie, first_use);
+    g_autoptr(GPtrArray) at_home =
+        kernel->home ? sources_of(stmt, kernel->home->var) : g_ptr_array_new();
+    FOR_EACH (Port, store, ports) {
+        for (int l = 0; l < kernel->loop_count; l++)
+            if (kernel->loops[l].is_pinned &&
+                expr_uses_any(kernel->loops[l].first, builder->phase_indices))
+                ties[store_at].moves |= 1U << l;
+        if (store->mode != PORT_WRITE || !kernel->home ||
+            store->array->rank != kernel->home->var->rank || store->array == kernel->home->var)
+            continue;
+        g_autoptr(GPtrArray) sources = sources_of(stmt, store->array);
+        FOR_EACH (Port, read, ports)
+            if (read->mode == PORT_READ && read->array != store->array &&
+                list_has(sources, read->array) && !list_has(at_home, read->array))
+                ties[read_at].owner = first_use + (int)store_at;
+    }
+}
+
 static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
 {
     const Kernel *kernel = stmt->kernel;
@@ -168,7 +205,8 @@ static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place plac
         measure(builder, owner);
         step->home = use_of(owner, home, home);
     }
-    FOR_EACH (Port, port, kernel_ports(builder->context, stmt)) {
+    const GPtrArray *ports = kernel_ports(builder->context, stmt);
+    FOR_EACH (Port, port, ports) {
         YlUse use = use_of(arrays_find(builder->arrays, port->array), port, home);
         use.is_constant = place.written && !list_has(place.written, port->array);
         relate_fixed(kernel, port, &use);
@@ -176,6 +214,7 @@ static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place plac
         step->strided_accesses += is_strided(kernel, port);
     }
     count_operations(stmt->body, step);
+    tie_uses(builder, stmt, ports, step->first_use);
 }
 
 static void add_whole_arrays(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
@@ -259,6 +298,8 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
         place.nest->loop_count--;
         return;
     }
+    if (loop->phase && loop->kind == STMT_FOR)
+        list_add_once(builder->phase_indices, loop->var);
     place = scaled(builder, place, trips);
     place.repeats = trips;
     place.written = list_new(builder->context);
@@ -424,6 +465,7 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
     guint array_count = arrays->list->len;
     Workload *workload = NEW(context, Workload);
     workload->stmts = list_new(context);
+    workload->ties = owned_array(context, sizeof(Tie));
     workload->first_phase = NEW_ARRAY(context, int, array_count);
     workload->arrays_of_phase = NEW_ARRAY(context, GPtrArray *, phase_count + 1);
     for (int phase = 0; phase <= phase_count; phase++)
@@ -436,6 +478,7 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
                        .steps = owned_array(context, sizeof(YlStep)),
                        .uses = owned_array(context, sizeof(YlUse)),
                        .controls = table_new(context),
+                       .phase_indices = list_new(context),
                        .histories = NEW_ARRAY(context, History, array_count)};
     FOR_EACH (Array, array, arrays->list)
         if (array->is_parameter)

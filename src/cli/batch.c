@@ -196,8 +196,10 @@ static const char *fault_of(const Batch *batch, int trial)
     char *rule = strstr(excerpt, "\n--------"); /* mpirun's own words follow the program's */
     if (rule)
         *rule = '\0';
-    if (g_utf8_strlen(excerpt, -1) > LONGEST_EXCERPT)
-        *g_utf8_offset_to_pointer(excerpt, LONGEST_EXCERPT) = '\0';
+    char *error = strstr(excerpt, "error: ");
+    long length = g_utf8_strlen(error ? error : excerpt, -1);
+    excerpt = error ? error : g_utf8_offset_to_pointer(excerpt, MAX(length - LONGEST_EXCERPT, 0));
+    *g_utf8_offset_to_pointer(excerpt, MIN(length, LONGEST_EXCERPT)) = '\0';
     return context_printf(context, "it exited with status %ld: %s", status, g_strstrip(excerpt));
 }
 

@@ -110,8 +110,15 @@ static const char *launcher(const Batch *batch)
                                                    " \\\n        --nodes=$(((ranks - 1) / %d + 1))",
                                                    batch->options->ranks_per_node)
                                   : "");
-    if (batch_is_on(batch, "local"))
-        return "mpirun --oversubscribe --bind-to none -n \"$ranks\"";
+    if (batch_is_on(
+            batch,
+            "local")) { /* Left alone, mpirun binds a rank and all its threads to one core. */
+        bool has_threads = false;
+        FOR_EACH (Trial, trial, batch->trials)
+            has_threads |= trial->threads > 1;
+        return has_threads ? "mpirun --oversubscribe --bind-to none -n \"$ranks\""
+                           : "mpirun --oversubscribe -n \"$ranks\"";
+    }
     double overhead = batch->machine.message_seconds / 2;
     return context_printf(batch->context,
                           "smpirun -np \"$ranks\" -platform platform.xml -hostfile hosts.txt \\\n"
