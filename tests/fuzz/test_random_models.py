@@ -1,0 +1,53 @@
+"""Random models against gcc, finite differences, and themselves on other ranks and threads.
+
+For a long run, set FUZZ_SEEDS=FIRST:END. A model that fails is shrunk, and the message names the
+smallest form, which `test_models.py --models` can run again.
+"""
+
+import os
+from itertools import count
+
+import pytest
+from generator import RandomModel
+from harness import ROOT, YAOLAYOUT, run
+from model import Model
+from verdicts import assert_right_and_repeatable
+
+SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:6").split(":")))
+
+
+def fault_of(source):
+    try:
+        model = Model(source, source.parent).build()
+        phases = model.plan("--procs", 4)["schemes"][0]["phases"]
+        assert_right_and_repeatable(model, model.arguments(),
+                                    max(len(phase["grid"]) for phase in phases))
+    except AssertionError as fault:
+        return str(fault)
+    return None
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_model(seed, tmp_path):
+    model, numbers = RandomModel(seed), count()
+
+    def attempt(kept):
+        folder = tmp_path / str(next(numbers))  # a library is loaded once for each path
+        folder.mkdir()
+        source = model.write(folder, kept)
+        fault = fault_of(source)
+        return fault and f"{source}: {fault}"
+
+    kept, fault = model.steps, attempt(model.steps)
+    for step in model.steps if fault else ():
+        fewer = [other for other in kept if other != step]
+        if smaller := attempt(fewer):
+            kept, fault = fewer, smaller
+    assert not fault, fault
+
+
+def test_normal_form_of_random_models(tmp_path):
+    """The interpreter needs no compiler, so it takes many more models."""
+    sources = [RandomModel(20 * seed + k).write(tmp_path) for seed in SEEDS for k in range(20)]
+    run(YAOLAYOUT.parent / "tests" / "unit" / "normal_test", *sources, cwd=ROOT,
+        CK_TIMEOUT_MULTIPLIER="10")
