@@ -37,10 +37,10 @@ def as_argument(value, by_address):
 
 
 class Model:
-    def __init__(self, source, folder, optimisation=("-O2", "-ffp-contract=off")):
+    def __init__(self, source, folder, optimisation=("-O2", "-ffp-contract=off"), controls=None):
         case = runpy.run_path(str(source.parent / f"{model_name(source)}.py"))
         self.source, self.folder = source, folder
-        self.entry, self.controls = case["ENTRY"], case["CONTROLS"]
+        self.entry, self.controls = case["ENTRY"], controls or case["CONTROLS"]
         self.arguments = case["arguments"]
         self.is_replicated = case.get("REPLICATED", False)
         self.options = [source, "--entry", self.entry, *case.get("OPTIONS", ())]

@@ -19,12 +19,21 @@ static const char *new_name(Driver *driver)
 
 static const char *import(Driver *driver, const Unit *module, const char *name, Position at)
 {
-    if (module->kind != UNIT_MODULE || !f_is_public(module, name))
+    if (!module || module->kind != UNIT_MODULE || !f_is_public(module, name))
         refuse(driver->context, at, "make it a public name of a module",
                "`check` cannot reach `%s` from outside the model", name);
     const char *local = new_name(driver);
     g_string_append_printf(driver->uses, "use %s, only: %s => %s\n", module->name, local, name);
     return local;
+}
+
+static const Unit *home_of(const Driver *driver, const Unit *derived)
+{
+    FOR_EACH (Unit, unit, driver->model->units)
+        FOR_EACH (Symbol, symbol, unit->symbols)
+            if (symbol->derived == derived)
+                return unit;
+    return NULL;
 }
 
 static const char *type_text(Driver *driver, DataType type)
@@ -34,7 +43,7 @@ static const char *type_text(Driver *driver, DataType type)
         return context_printf(driver->context, "%s(%d)", categories[type.category], type.kind);
     const Unit *unit = type.derived->unit;
     return context_printf(driver->context, "type(%s)",
-                          import(driver, unit->host, unit->name, unit->at));
+                          import(driver, home_of(driver, unit), unit->name, unit->at));
 }
 
 static const char *deferred_shape(Context *context, int rank)
@@ -45,7 +54,8 @@ static const char *deferred_shape(Context *context, int rank)
 /* The parameter that a number or an array of numbers became, or -1. */
 static int number_of(const Driver *driver, const Value *leaf)
 {
-    return leaf->element ? parameter_number(driver->program, leaf->element->var->name) : -1;
+    const Var *var = leaf->element ? leaf->element->var : NULL; /* a constant has none */
+    return var ? parameter_number(driver->program, var->name) : -1;
 }
 
 static const char *extents_text(const Driver *driver, int k, int rank)

@@ -66,8 +66,11 @@ static void build_source(Jobs *jobs, bool is_sanitized)
 /* `mode` is NULL, or one of the variables that runtime/check/source.c looks for. */
 static Outcome launch_source(const Jobs *jobs, const char *mode)
 {
-    GPtrArray *words = job_words(jobs, "forward");
-    g_ptr_array_insert(words, 0, (char *)jobs->serial_program);
+    GPtrArray *words = list_new(jobs->context);
+    if (!*jobs->check->options->inputs) /* on made-up inputs, a loop may never converge */
+        add_words(words, (const char *[]){"timeout", "--foreground", "--verbose", "20", NULL});
+    g_ptr_array_add(words, (char *)jobs->serial_program);
+    g_ptr_array_extend(words, job_words(jobs, "forward"), NULL, NULL);
     const char *settings[] = {"YAOLAYOUT_SOURCE",
                               jobs->serial_library,
                               "OMPI_MCA_ess_singleton_isolated",

@@ -1,0 +1,19 @@
+C     AN ENTRY WHOSE STATE AND COEFFICIENTS ARE IN COMMON.
+      SUBROUTINE COMMON(NSTEP, COST)
+      IMPLICIT REAL*8 (A-H, O-Z)
+      COMMON /STATE/ IDLE, RATE, U(12,7)
+      DO 10 K = 1, NSTEP
+   10 CALL DECAY
+      COST = 0
+      DO 20 J = 1, 7
+      DO 20 I = 1, 12
+   20 COST = COST + I*U(I,J)**2
+      END
+      SUBROUTINE DECAY
+      IMPLICIT REAL*8 (A-H, O-Z)
+      COMMON /STATE/ IDLE, R, V(12,7)
+      COMMON BIAS
+      DO 10 J = 1, 7
+      DO 10 I = 1, 12
+   10 V(I,J) = V(I,J)/(1 + R*V(I,J)) + BIAS
+      END

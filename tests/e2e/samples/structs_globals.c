@@ -1,0 +1,7 @@
+double ambient;
+static double emissivity;
+
+double loss(double excess)
+{
+    return emissivity * excess * excess;
+}

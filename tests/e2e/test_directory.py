@@ -1,0 +1,81 @@
+"""The directory that `build` writes."""
+
+import shutil
+
+import pytest
+from harness import MODELS, run, yaolayout
+from model import Model
+from verdicts import Trial, assert_same_bits
+
+UPWIND = MODELS / "upwind.c"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_it_builds_after_a_move_with_other_flags_and_gives_the_same_bits(tmp_path):
+    model = Model(UPWIND, tmp_path).build()
+    trial = Trial(model, model.arguments())
+    before = trial.run("gradient")
+
+    moved = model.program.parent.rename(tmp_path / "it's $HOME; a \"dir\" #1")
+    model.program = moved / model.entry
+    model.program.unlink()
+    (tmp_path / "logging-cc").write_text('#!/bin/sh\necho "$@" >>../log\nexec mpicc "$@"\n')
+    (tmp_path / "logging-cc").chmod(0o755)
+    run("make", "-j2", "MPICC=../logging-cc", "MARCH=", cwd=moved, CFLAGS="-O0 -DMARKER")
+
+    commands = (tmp_path / "log").read_text().splitlines()
+    assert all("-DMARKER" in command and "-march" not in command for command in commands)
+    assert any("yl-runtime/runtime/" in command for command in commands)
+    assert_same_bits(trial.run("gradient"), before, "once moved")
+
+
+def test_the_runtime_is_compiled_once(tmp_path):
+    log = tmp_path / "log"
+    compiler = tmp_path / "logging-cc"
+    compiler.write_text(f'#!/bin/sh\necho "$@" >>"{log}"\nexec mpicc "$@"\n')
+    compiler.chmod(0o755)
+    settings = {"MPICC": str(compiler), "CFLAGS": "-O0", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    for is_first in (True, False):
+        log.write_text("")
+        yaolayout("build", UPWIND, cwd=tmp_path, **settings)
+        assert ("-c yl-runtime/" in log.read_text()) == is_first
+    assert (tmp_path / "upwind.yao" / "upwind").exists()
+
+
+def test_a_program_keeps_an_odd_name(tmp_path):
+    name = "it's a $(model) #1;"
+    (tmp_path / f"{name}.c").write_text('#include <stdio.h>\nint main(void) { puts("hi"); }\n')
+    yaolayout("build", f"{name}.c", cwd=tmp_path)
+    assert run(tmp_path / f"{name}.yao" / name).stdout == "hi\n"
+
+
+@pytest.mark.parametrize("name", ["Makefile", "upwind", "layout.c", "yl-runtime", ".yaolayout"])
+def test_it_never_overwrites_a_file_that_it_did_not_write(name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    done = yaolayout("build", UPWIND, "-o", tmp_path, status=1)
+    assert name in done.stderr
+    assert contents(tmp_path) == {tmp_path / name: b"mine"}
+
+
+def test_a_second_build_replaces_its_own_files_and_keeps_the_users(tmp_path):
+    source = shutil.copy(UPWIND, tmp_path)
+    yaolayout("build", source, "-o", tmp_path)
+    (tmp_path / "results.nc").write_text("mine")
+    yaolayout("build", MODELS / "river.c", "-o", tmp_path, "--no-compile")
+    assert not (tmp_path / "upwind").exists()
+    assert (tmp_path / "results.nc").exists() and (tmp_path / "upwind.c").exists()
+
+    with open(tmp_path / "Makefile", "a") as makefile:
+        makefile.write("# for our cluster\n")
+    before = contents(tmp_path)
+    assert "edited" in yaolayout("build", source, "-o", tmp_path, status=1).stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_failed_compilation_leaves_nothing(tmp_path):
+    done = yaolayout("build", UPWIND, status=1, cwd=tmp_path, MPICC="no-such-compiler")
+    assert "no-such-compiler" in done.stderr
+    assert not list(tmp_path.iterdir())
