@@ -134,6 +134,11 @@ REFUSED = {
     "jumps into a block": "go to 5 !\ndo i = 1, n\n5 a(i) = 0\nend do",
     "ENTRY": "a = 1\nentry second(n, a) !",
     "`transfer`": "a(1) = transfer(1_8, 1d0) !",
+    "part of a section": """call pass_on(a(::2))
+        end
+        subroutine pass_on(x)
+        real(8) :: x(*)
+        call unseen(x) !""",
     "must not change": "n = n - 1 !",
     "depends on the path": """real(8), target :: x(n), y(n)
         real(8), pointer :: p(:)

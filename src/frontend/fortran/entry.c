@@ -208,9 +208,10 @@ static Lowering *lowering_new(Context *context, GPtrArray *units)
 {
     Lowering *l = NEW(context, Lowering);
     *l = (Lowering){.context = context, .units = units, .host = f_host_new(context)};
-    GHashTable **tables[] = {&l->indices,  &l->modules,   &l->statics,   &l->types,
-                             &l->prepared, &l->tables,    &l->lifetimes, &l->likely,
-                             &l->resets,   &l->host_code, &l->imports,   &l->loops};
+    GHashTable **tables[] = {&l->indices,  &l->modules,   &l->statics,        &l->types,
+                             &l->prepared, &l->tables,    &l->lifetimes,      &l->likely,
+                             &l->resets,   &l->host_code, &l->repeated_calls, &l->imports,
+                             &l->loops};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
     GPtrArray **lists[] = {&l->prologue, &l->globals,     &l->global_bounds, &l->lasting,

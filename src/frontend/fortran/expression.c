@@ -77,6 +77,18 @@ static Expr *listed_positions(Lowering *l, const Value *array, int d, const Node
     return f_subtract(f_integer_of(l, subscript), array->shape.lower[d]);
 }
 
+static bool is_contiguous(const GPtrArray *items, int rank)
+{
+    FOR_EACH (Node, item, items) {
+        if ((int)item_at == rank)
+            break;
+        bool is_inner = (int)item_at + 1 < rank;
+        if (item->kind != NODE_RANGE || item->step || (is_inner && (item->left || item->right)))
+            return false;
+    }
+    return true;
+}
+
 /* Fewer subscripts than dimensions select within a component of an array. */
 static Value *subscript(Lowering *l, const Value *array, const GPtrArray *items)
 {
@@ -95,6 +107,7 @@ static Value *subscript(Lowering *l, const Value *array, const GPtrArray *items)
     }
     l->mask = mask;
     Value *result = f_reindex(l, array, shape, positions);
+    result->is_scattered |= !is_contiguous(items, shape.rank);
     if (!shape.rank && !array->has_members) {
         result->array = array;
         memcpy(result->start, positions, sizeof(Expr *) * array->shape.rank);

@@ -292,6 +292,8 @@ HostCall *f_emit_host(Lowering *l, const char *callee, const char *declarations,
     FOR_EACH (HostArgument, argument, call->arguments)
         if (argument->is_written && argument->value && expr_is_scalar(argument->value))
             f_note_assignment(l, argument->value->var, NULL);
+    if (f_outermost_loop(l, 0))
+        g_hash_table_add(l->repeated_calls, call);
     g_hash_table_insert(l->host_code, call, (char *)code);
     f_emit(l, stmt_new(context, STMT_HOST, l->at))->host = call;
     return call;

@@ -72,10 +72,13 @@ static Value *array_view(Lowering *l, const Symbol *dummy, const Value *actual)
         memcpy(shape.extents, actual->shape.extents, sizeof shape.extents);
         return f_rebound(l, actual, shape);
     }
-    if (actual->shape.rank)
-        return f_sequence(l, actual, NULL, shape);
-    if (actual->array)
-        return f_sequence(l, actual->array, actual->start, shape);
+    if (actual->shape.rank || actual->array) {
+        Value *view = actual->array ? f_sequence(l, actual->array, actual->start, shape)
+                                    : f_sequence(l, actual, NULL, shape);
+        const Expr *last = shape.rank ? shape.extents[shape.rank - 1] : NULL;
+        view->is_open_ended = !last || (expr_is_integer(last, 1) && !view->is_scattered);
+        return view;
+    }
     if (!actual->element)
         REFUSE(l, "pass an array", "a scalar is passed for the array `%s`", dummy->name);
     /* Old code passes a scalar for an array of one element. */

@@ -13,6 +13,8 @@ struct Scope {
     GHashTable *actuals; /* Symbol to Value; NULL in the entry */
     GPtrArray *named;    /* the values of its names that are not static */
     Position called_at;
+    Block *start; /* where its names get their storage, once it has been entered */
+    Region *region;
     bool is_prepared;
 };
 
@@ -92,7 +94,8 @@ struct Lowering {
     GHashTable *unrolled; /* a set of those statements, which outlives this attempt */
     jmp_buf start_again;
     Host *host;
-    GHashTable *host_code; /* a HostCall to its marked text */
+    GHashTable *host_code;      /* a HostCall to its marked text */
+    GHashTable *repeated_calls; /* the HostCalls in loops */
     GPtrArray *string_tests;
 };
 

@@ -294,7 +294,7 @@ static int parse_letter(Parser *p)
 static void parse_implicit(Parser *p)
 {
     if (f_accept(p, "none")) {
-        p->unit->has_implicit_none = true;
+
         p->next = f_after_parentheses(p->next);
         return;
     }

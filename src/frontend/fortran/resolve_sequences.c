@@ -44,9 +44,10 @@ static void count_writes(Stmt *stmt, void *data)
     } else if (stmt->kind == STMT_FOR) {
         count_write(r, stmt->var, 2);
     } else if (stmt->host) {
+        int count = g_hash_table_contains(r->l->repeated_calls, stmt->host) ? 2 : 1;
         FOR_EACH (HostArgument, argument, stmt->host->arguments)
             if (argument->value && argument->is_written)
-                count_write(r, argument->value->var, 1);
+                count_write(r, argument->value->var, count);
     }
 }
 

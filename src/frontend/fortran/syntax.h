@@ -156,7 +156,7 @@ struct Unit {
     Symbol *result;
     const char *binding_label; /* BIND(C)'s name, or NULL */
     const char *parent;        /* the type that this one extends */
-    bool is_elemental, saves_all, is_private, has_implicit_none, has_finaliser;
+    bool is_elemental, saves_all, is_private, has_finaliser;
     TypeSpec *implicit[LETTER_COUNT];
 
     GPtrArray *symbols;

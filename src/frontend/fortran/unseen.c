@@ -13,10 +13,16 @@ const char *f_host_argument(Lowering *l, Value *value, HostAccess access, GPtrAr
                "a derived type, a complex number or a procedure cannot be passed to unseen code");
     if (!value->is_variable || value->element->kind != EXPR_LOAD)
         access = HOST_READS;
+    bool is_open = value->shape.rank
+                       ? value->is_open_ended || !value->shape.extents[value->shape.rank - 1]
+                       : access == HOST_WRITES_FROM;
+    if (is_open && value->is_scattered)
+        REFUSE(l, "copy the section into an array of its own, or give the routine an interface",
+               "unseen code may take this for contiguous storage, but it is part of a section");
     if (!value->shape.rank)
         return f_mark(l, value->element, value->type, access);
     Var *whole = f_whole_array(l, value);
-    if (!whole && !value->shape.extents[value->shape.rank - 1]) {
+    if (!whole && is_open) {
         Expr *first[MAX_RANK];
         for (int d = 0; d < value->shape.rank; d++)
             first[d] = f_int(l, 0);

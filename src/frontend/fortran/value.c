@@ -247,6 +247,7 @@ static Value *reindex(Lowering *l, const Value *value, int own, Shape shape, Exp
         REFUSE(l, NULL, "with its components, this has more than %d dimensions", MAX_RANK);
     Value *result = f_copy(l, value);
     result->array = NULL;
+    result->is_open_ended = false;
     result->shape.rank = own + shape.rank;
     Placement shift = {l, shape.rank, {0}}, placement = {l, value->shape.rank, {0}};
     for (int d = 0; d < shape.rank; d++) {

@@ -66,6 +66,8 @@ struct Value {
     Cell *cell;
     Entity procedure;
     bool is_variable, is_absent;
+    bool is_scattered;    /* its elements may not be next to one another */
+    bool is_open_ended;   /* a dummy declared x(*) or x(1) */
     const char *unusable; /* why any use is refused */
     int used_at;
     /* Of an array element, which may start a sequence. */

@@ -186,9 +186,9 @@ Value *f_variable(Lowering *l, Entity entity)
         f_enter(l);
         Place place = f_go_to_prologue(l, entity.scope);
         /* An implicit scalar is met in mid-scope, where it must not be reset. */
-        if (!lasts) {
-            l->block = entity.scope->is_prepared ? list_new(l->context) : place.block;
-            l->region = place.region;
+        if (!lasts && entity.scope->start) {
+            l->block = entity.scope->is_prepared ? list_new(l->context) : entity.scope->start;
+            l->region = entity.scope->region;
         }
         l->at = entity.symbol->at;
         value = instantiate(l, entity);
@@ -218,6 +218,8 @@ void f_prepare_scope(Lowering *l)
 {
     Scope *scope = l->scope;
     Unit *unit = scope->unit;
+    scope->start = l->block;
+    scope->region = l->region;
     FOR_EACH (Symbol, symbol, unit->symbols) {
         Entity entity = {scope, symbol};
         if (!is_procedure(symbol) && !is_static(l, entity))

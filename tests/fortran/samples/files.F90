@@ -75,8 +75,10 @@ program files
   print *, 'not reached'
 30 call reverse(u(1, 2), n)
   call reverse(u(2, :), n + 1)
+  call pass_on(u(2, 3), n)
   write (*, 40) (labels(j), (u(i, j), i = 1, 3), j = 1, 2), scaled(u(2, 2), n)
 40 format (2(a, ':', 3f8.4, /), es12.4)
+  print '(8f8.4)', u
   write (error_unit, *) 'index', index(title, 'abc'), title(2:3) < 'v'
   if (total > 0) stop 3
   print *, 'not reached'
@@ -89,6 +91,12 @@ contains
       loud(place:place) = achar(iachar(text(place:place)) - 32)
     end do
   end function
+
+  subroutine pass_on(x, count)
+    double precision :: x(1)
+    integer :: count
+    call reverse(x, count)
+  end subroutine
 
   subroutine report(what, number)
     character(*) :: what
