@@ -34,6 +34,14 @@ static const CType *element_of(const CType *type)
     return type->kind == C_ARRAY ? element_of(type->inner) : type;
 }
 
+/* All dimensions together; 1 for what is no array. */
+static long elements_in(const CType *type)
+{
+    if (type->kind != C_ARRAY)
+        return 1;
+    return type->extent ? type->extent->integer * elements_in(type->inner) : 0;
+}
+
 static const char *number_type(Context *context, const CType *type)
 {
     if (type_is_real(type->number) || type->is_bool)
@@ -96,7 +104,7 @@ static const char *pointee_count(const Walk *walk, Object pointer)
                              context_printf(context, "%s.%s", pointer.name, member->name));
         if (k >= 0 && number->kind == C_NUMBER)
             return context_printf(context, "%s / (%ld * %s ?: 1)", element_count(walk, k),
-                                  member->type->bytes / number->bytes, pointer.copies);
+                                  elements_in(member->type), pointer.copies);
     }
     return "1";
 }
@@ -138,9 +146,9 @@ static void walk_object(const Walk *walk, Object object)
         move_number(walk, object);
     } else if (type->kind == C_POINTER) {
         walk_pointer(walk, object);
-    } else if (type->kind == C_ARRAY && type->bytes > 0) {
-        walk_elements(walk, object, type->inner,
-                      context_printf(context, "%ld", type->bytes / type->inner->bytes));
+    } else if (type->kind == C_ARRAY) {
+        walk_elements(walk, object, element_of(type),
+                      context_printf(context, "%ld", elements_in(type)));
     } else if (type->kind == C_STRUCT) {
         FOR_EACH (Member, member, type->members) {
             Object part = object;
@@ -238,6 +246,11 @@ static void write_call(const Program *normal, const Sources *sources, GPtrArray 
     walk_all(&walk, objects, true);
     g_string_append(walk.out, call);
     walk_all(&walk, objects, false);
+    FOR_EACH (Parameter, parameter, normal->parameters)
+        if (parameter->var->rank &&
+            !strstr(walk.out->str, context_printf(context, "yl_values[%u]", parameter_at)))
+            refuse(context, parameter->var->at, "pass it as a plain array",
+                   "`check` cannot reach '%s' from outside the model", parameter->name);
     g_string_append_printf(units->pdata[unit_of(sources, syntax->entry->at)], "%s}\n",
                            walk.out->str);
 }

@@ -62,7 +62,7 @@ void check_compile(const Check *check, const GPtrArray *files, const char *const
 {
     Context *context = check->context;
     const Sources *sources = &check->options->sources;
-    const char *c[] = {"gcc", NULL};
+    const char *c[] = {"gcc", "-fno-strict-aliasing", NULL};
     const char *fortran[] = {
         "gfortran",     "-std=legacy", "-ffpe-summary=none", "-ffree-line-length-none", "-J",
         check->scratch, NULL};
