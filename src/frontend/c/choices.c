@@ -118,6 +118,16 @@ static Fact *differing(const Fact *fact, State other_branch)
     return other && other->value && !expr_equal(fact->value, other->value) ? other : NULL;
 }
 
+/* What a new selector holds is still known after the branches, unless they change it. */
+static void keep_selectors(Lowering *l, Fork *fork, int first_id)
+{
+    GPtrArray *written = list_new(l->context);
+    stmt_collect_writes(fork->stmt, written);
+    FOR_EACH (Fact, fact, fork->before.facts)
+        if (fact->var->id >= first_id && !expr_uses_any(fact->value, written))
+            set_fact(l, *fact);
+}
+
 static void remember_branch(Lowering *l, Fork *fork, State after_else, State joined)
 {
     Expr *taken = NULL;
@@ -127,8 +137,10 @@ static void remember_branch(Lowering *l, Fork *fork, State after_else, State joi
             continue;
         if (!taken) {
             l->state = fork->before;
+            int first_id = l->context->next_id;
             taken = selecting_condition(l, fork->stmt->value);
             l->state = joined;
+            keep_selectors(l, fork, first_id);
         }
         Fact merged = *fact_in(joined, fact->var);
         merged.value = expr_cast(TYPE_INT, expr_select(taken, fact->value, other->value));

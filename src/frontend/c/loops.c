@@ -35,6 +35,8 @@ typedef State Pass(Lowering *l, Node *const *nodes, int count);
 
 static void until_stable(Lowering *l, Pass *pass, Node *const *nodes, int count)
 {
+    State before_outer_loop = l->before_loop;
+    l->before_loop = state_copy(l, l->state);
     /* This only saves passes: counters are sure to change. */
     GPtrArray *counters = list_new(l->context);
     for (int k = 0; k < count; k++)
@@ -56,6 +58,7 @@ static void until_stable(Lowering *l, Pass *pass, Node *const *nodes, int count)
         g_ptr_array_set_size(l->rows, (int)rows);
     }
     g_ptr_array_remove_index(l->loops, l->loops->len - 1);
+    l->before_loop = before_outer_loop;
     g_ptr_array_extend(outer, l->block, NULL, NULL);
     l->block = outer;
 }

@@ -135,6 +135,7 @@ typedef struct {
     Position at;
     Block *block;
     State state;
+    State before_loop; /* of the innermost */
     Frame *frame;
     Label *on_exit;
     GPtrArray *loops; /* the NODE_LOOPs being lowered, outermost first */

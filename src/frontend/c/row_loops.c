@@ -152,6 +152,9 @@ static Var *counter_in(Gathering *g, Linear *index)
 
 static Expr *value_before(Gathering *g, Var *var)
 {
+    Fact *fact = fact_in(g->l->before_loop, var);
+    if (fact && fact->value && !expr_uses_any(fact->value, g->written))
+        return fact->value;
     Expr *start = expr_var(scalar_new(g->l, "start", var->type, TRAIT_FIXED));
     emit(g->l, stmt_assign(start, expr_var(var), g->l->at));
     return start;
