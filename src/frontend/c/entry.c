@@ -15,7 +15,8 @@ typedef struct {
     Store *store;
     Listing listing;
     bool is_by_value, is_global;
-    int depth; /* how many pointers lead to it */
+    bool is_visible; /* the caller finds it by a pointer that the model may change */
+    int depth;       /* how many pointers lead to it */
 } Input;
 
 static void add_input(Lowering *l, Input input);
@@ -37,7 +38,9 @@ static Store *pointee_store(Lowering *l, const char *name, CType *pointee, Expr 
         is_array = true;
     }
     is_array |= knows_lesson(l, site, LESSON_IS_ARRAY);
-    return input_store(l, name, site, is_array ? array_of(l, pointee, extent) : pointee);
+    Store *target = input_store(l, name, site, is_array ? array_of(l, pointee, extent) : pointee);
+    target->may_be_array = target->rank == 0;
+    return target;
 }
 
 static bool can_come_from_file(CType *pointee)
@@ -45,9 +48,8 @@ static bool can_come_from_file(CType *pointee)
     CType *element = innermost(pointee);
     if (element->kind == C_POINTER)
         return can_come_from_file(element->inner);
-    return (element->kind == C_NUMBER && !element->is_plain_char) ||
-           (element->kind == C_STRUCT && element->members->len > 0 &&
-            strcmp(element->spelling, "struct _IO_FILE") != 0);
+    return element->kind == C_NUMBER || (element->kind == C_STRUCT && element->members->len > 0 &&
+                                         strcmp(element->spelling, "struct _IO_FILE") != 0);
 }
 
 /* `double **a` is a grid, whose rows lie in one array of the next rank. */
@@ -69,7 +71,10 @@ static void add_pointer_input(Lowering *l, Input input)
     CType *pointee = pointers->element->inner;
     if (++input.depth > DEEPEST_INPUT || !can_come_from_file(pointee))
         return;
+    input.is_visible = pointers->rank == 0 && !input.is_by_value;
     input.is_by_value = false;
+    if (input.is_visible)
+        add_trait(l, ((Cell *)pointers->cells->pdata[0])->which, TRAIT_VISIBLE);
     if (pointers->rank == 0) {
         input.store = pointee_store(l, pointers->name, pointee, NULL, false);
         input.listing = LIST_IF_USED;
@@ -85,7 +90,8 @@ static void add_input(Lowering *l, Input input)
 {
     Store *whole = input.store;
     whole->is_input = input.listing != LIST_IF_WRITTEN;
-    if (!whole->parent && whole->is_input && !input.is_by_value && whole->kind == STORE_MEMORY) {
+    if (!whole->parent && whole->is_input && !input.is_by_value && !input.is_visible &&
+        whole->kind == STORE_MEMORY) {
         /* The caller's own pointer, by which the memory is found again after swaps. */
         cell_store(l, cell_new(l, "caller", false), start_of(l, NULL, whole).aims);
     }
@@ -104,6 +110,12 @@ static void add_input(Lowering *l, Input input)
     }
 }
 
+/* A library defines it. */
+static bool is_external(Lowering *l, const Symbol *variable)
+{
+    return variable->is_system || (variable->is_only_declared && l->program->is_whole_program);
+}
+
 static bool is_global_input(Lowering *l, const Symbol *variable)
 {
     return variable->is_global && !variable->definition && !l->program->is_whole_program &&
@@ -114,14 +126,14 @@ static void bind_statics(Lowering *l)
 {
     FOR_EACH (Symbol, variable, l->syntax->statics) {
         l->at = variable->at;
-        Store *own = variable->is_system ? host_variable(l, variable)
+        Store *own = is_external(l, variable) ? host_variable(l, variable)
                      : is_global_input(l, variable)
                          ? input_store(l, variable->name, variable, variable->type)
                          : variable_store(l, variable->name, variable->type, variable, false);
         bind_symbol(l, variable, variable->type, own);
     }
     FOR_EACH (Symbol, variable, l->syntax->statics) {
-        if (variable->is_system)
+        if (is_external(l, variable))
             continue;
         l->at = variable->at;
         Binding *binding = g_hash_table_lookup(l->bindings, variable);
@@ -145,12 +157,13 @@ static void bind_argument(Lowering *l, Symbol *argument)
         CType *type = pointer_to(l, declared->inner);
         Value place =
             bind_symbol(l, argument, type, variable_store(l, argument->name, type, argument, true));
-        bool is_mask = is_array && innermost(declared)->kind == C_NUMBER;
-        if (!is_mask && !can_come_from_file(declared->inner))
+        if (!can_come_from_file(declared->inner))
             return;
         Store *target =
             pointee_store(l, argument->name, declared->inner, declared->extent, is_array);
-        add_input(l, (Input){.store = target});
+        add_input(l, (Input){target, .listing = declared->inner->is_plain_char && !is_array
+                                                    ? LIST_IF_USED
+                                                    : LIST_ALWAYS});
         store(l, place, start_of(l, type, target));
         return;
     }
@@ -190,6 +203,7 @@ static void run_model(Lowering *l, Symbol *entry)
     l->first_of_body = l->block->len;
     run_body(l, entry, result, NULL, NULL);
     settle_swaps(l, before, 0, true);
+    settle_visible_pointers(l, before);
 }
 
 static void run_main(Lowering *l, Symbol *entry)
@@ -199,9 +213,7 @@ static void run_main(Lowering *l, Symbol *entry)
         REFUSE(l, "call getenv", "main takes more than argc and argv");
     FOR_EACH (Symbol, parameter, entry->parameters)
         arguments[parameter_at] = program_arguments(l, parameter_type(l, parameter->type));
-    CType status = {.kind = C_NUMBER, .spelling = "int", .bytes = sizeof(int)};
-    l->result =
-        input_store(l, "exit_status", l, memcpy(NEW(l->context, CType), &status, sizeof status));
+    l->result = input_store(l, "exit_status", l, number_type(l, TYPE_INT));
     l->program->exit_status = l->result->var;
     assign(l, expr_var(l->result->var), integer(l, 0));
     if (entry->type->inner->kind == C_NUMBER)
@@ -243,8 +255,13 @@ void add_parameters(Lowering *l)
     FOR_EACH (Input, input, l->inputs) {
         if (!is_listed(input, used, written))
             continue;
-        Parameter *parameter =
-            program_add_parameter(program, input->store->name, input->store->var);
+        Var *var = input->store->var;
+        FOR_EACH (Parameter, other, program->parameters)
+            if (strcmp(other->name, var->name) == 0)
+                refuse(l->context, var->at, "rename one of them",
+                       "two of the model's inputs and outputs would be named '%s' in its files",
+                       var->name);
+        Parameter *parameter = program_add_parameter(program, var->name, var);
         parameter->is_by_value = input->is_by_value;
         parameter->is_global = input->is_global;
     }

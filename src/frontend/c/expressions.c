@@ -144,11 +144,11 @@ static Value operate(Lowering *l, ExprKind operation, Value a, Value b)
                                         b.aims ? b : convert(l, b, type)));
 }
 
-static Value held(Lowering *l, Value value)
+Value held(Lowering *l, Value value)
 {
     if (value.number)
         return number_value(spill(l, value.number, "value"));
-    if (value.type->kind != C_POINTER)
+    if (!value.aims || value.type->kind != C_POINTER)
         return value;
     Value copy = retyped(l, value, value.type);
     FOR_EACH (Aim, aim, copy.aims) {
@@ -227,12 +227,8 @@ static Expr *logic(Lowering *l, Node *node)
 
 static CType *choice_type(Lowering *l, Value a, Value b)
 {
-    if (a.number && b.number) {
-        CType *type = NEW(l->context, CType);
-        Type number = expr_binary(EXPR_ADD, a.number, b.number)->type;
-        *type = (CType){.kind = C_NUMBER, .number = number, .bytes = type_size(number)};
-        return type;
-    }
+    if (a.number && b.number)
+        return number_type(l, expr_binary(EXPR_ADD, a.number, b.number)->type);
     if (!a.aims || !b.aims)
         return a.aims ? a.type : b.aims ? b.type : NULL;
     return a.type->kind == C_POINTER && a.type->inner->kind == C_VOID ? b.type : a.type;

@@ -203,8 +203,10 @@ State state_copy(Lowering *l, State state)
 static GPtrArray *aims_union(Lowering *l, GPtrArray *aims, GPtrArray *more, int first_id)
 {
     FOR_EACH (Aim, aim, more) {
-        bool is_lost = aim->store->site && root_of(aim->store)->id >= first_id;
-        Aim next = {.store = is_lost ? l->lost : aim->store, .is_loose = aim->is_loose};
+        bool is_lost = aim->store->site && root_of(aim->store)->id >= first_id &&
+                       !root_of(aim->store)->is_live;
+        Aim next = {.store = is_lost ? lost_store(l, aim->store) : aim->store,
+                    .is_loose = aim->is_loose};
         guint at = 0;
         while (at < aims->len && ((Aim *)aims->pdata[at])->store != next.store)
             at++;

@@ -188,6 +188,8 @@ void finish_program(Lowering *l)
     Program *program = l->program;
     l->state = (State){list_new(l->context), false};
     add_parameters(l);
+    g_ptr_array_extend(l->prologue, program->body, NULL, NULL);
+    program->body = l->prologue;
     program->body = replace_statements(l, program->body, expand_declaration, NULL);
     drop_needless_snapshots(l);
     flatten_walked_arrays(l);

@@ -41,7 +41,11 @@ void place_on_host(Lowering *l, Store *store, Expr *bytes)
 
 Store *host_variable(Lowering *l, Symbol *variable)
 {
-    return host_store(l, context_printf(l->context, "&%s", variable->name));
+    if (variable->is_system)
+        return host_store(l, context_printf(l->context, "&%s", variable->name));
+    g_string_append_printf(l->host_declarations, "extern char user_%s[] __asm__(\"%s\");\n",
+                           variable->name, variable->name);
+    return host_store(l, context_printf(l->context, "user_%s", variable->name));
 }
 
 static Routine routine_begin(Lowering *l, const char *callee)
@@ -108,6 +112,8 @@ static const char *memory_text(Routine *routine, const Aim *aim, Access access)
         learn(l, store->site, LESSON_ON_HOST);
         REFUSE(l, NULL, "'%s' cannot be passed to '%s'", store->name, routine->call->callee);
     }
+    if (store->may_be_array && access != ACCESS_SETS_ONE)
+        learn(l, store->site, LESSON_IS_ARRAY);
     HostArgument argument = {.is_read = true, .is_written = access != ACCESS_READS};
     if (store->rank == 0 || access == ACCESS_SETS_ONE) {
         argument.value = expr_load(store->var, aim->at);
@@ -283,13 +289,21 @@ static void refuse_kept_arrays(Lowering *l, const HostCall *call)
                    call->callee, argument->array->name);
 }
 
-Value call_host(Lowering *l, Node *call, Symbol *function, Value *arguments, bool is_used)
+Expr *host_passive_copy(Lowering *l, Expr *number)
+{
+    Routine routine = routine_begin(l, "a copy");
+    routine.call->is_output = true;
+    return routine_result(&routine, number_type(l, number->type), number_text(&routine, number))
+        .number;
+}
+
+Value call_host(Lowering *l, Symbol *function, int count, Value *arguments, bool is_used)
 {
     Routine routine = routine_begin(l, function->name);
     routine.call->is_output = only_prints(function);
     GString *text = context_string(l->context);
     g_string_printf(text, "%s(", declare_function(l, function));
-    for (int k = 0; k < call->count - 1; k++) {
+    for (int k = 0; k < count; k++) {
         Value argument = arguments[k];
         if (k < (int)function->type->members->len && argument.number)
             argument = convert(l, argument, ((Member *)function->type->members->pdata[k])->type);

@@ -142,7 +142,7 @@ static bool call_integer_function(Call *call)
         return true;
     }
     if (!is_among(call->name, " abs labs llabs "))
-        return strcmp(call->name, "prefetch") == 0;
+        return is_among(call->name, " prefetch va_start va_end ");
     Expr *x = expr_cast(call->name[0] == 'a' ? TYPE_INT : TYPE_LONG, number_argument(call, 0));
     call->result.number =
         expr_select(expr_binary(EXPR_LT, x, integer(call->l, 0)), expr_unary(EXPR_NEG, x), x);
@@ -153,8 +153,10 @@ static bool call_allocation(Call *call)
 {
     Lowering *l = call->l;
     const char *name = call->name;
-    if (strcmp(name, "free") == 0)
+    if (strcmp(name, "free") == 0) {
+        release(l, call->arguments[0]);
         return !reaches_host(call->arguments[0]);
+    }
     if (strcmp(name, "realloc") == 0 && !reaches_host(call->arguments[0]))
         REFUSE(l, "allocate the largest size once",
                "arrays that grow by realloc are not supported");
@@ -306,7 +308,7 @@ bool call_library(Lowering *l, Node *node, Symbol *function, Value *arguments, V
     Call call = {l, node, function->name, arguments, {0}};
     if (g_str_has_prefix(call.name, "__builtin_"))
         call.name += strlen("__builtin_");
-    if (is_among(call.name, " setjmp _setjmp __sigsetjmp longjmp fork va_start pthread_create ") ||
+    if (is_among(call.name, " setjmp _setjmp __sigsetjmp longjmp fork pthread_create ") ||
         g_str_has_prefix(call.name, "MPI_"))
         REFUSE(l, "a model is plain serial code", "'%s' is not supported", call.name);
     bool is_known = call_in_either_precision(&call) || call_classification(&call) ||

@@ -46,6 +46,9 @@ struct Store {
     int name_depth;           /* allocated memory is named after its outermost pointer, */
     const Store *named_after; /* which is this */
     bool is_automatic, is_input, is_flat, is_behind_rows;
+    bool may_be_array; /* an argument that is taken for one value so far */
+    Var *is_live;      /* only for memory that a loop allocates on first use */
+    const void *lost_site;
     bool is_zeroed;  /* allocated memory that starts as zeros */
     bool is_cleared; /* rows that were last set to NULL */
     const char *address;
@@ -93,6 +96,8 @@ typedef struct Frame {
     Label *on_return, *on_break, *on_continue;
     GHashTable *cases;
     Value result;
+    Value *extras; /* the arguments that "..." stands for */
+    int extra_count;
 } Frame;
 
 typedef struct {
@@ -107,6 +112,7 @@ typedef enum {
     LESSON_IS_ROWS = 4,
     LESSON_IS_TABLE = 8,
     LESSON_UNROLL = 16,
+    LESSON_HOIST = 32,
 } Lesson;
 
 typedef enum {
@@ -117,6 +123,7 @@ typedef enum {
     TRAIT_SELECTOR = 16, /* decides where pointers aim */
     TRAIT_PLACEHOLDER = 32,
     TRAIT_ARGUMENT = 64,
+    TRAIT_VISIBLE = 128, /* a pointer that the caller reads after the model has run */
 } Trait;
 
 typedef struct {
@@ -148,7 +155,8 @@ typedef struct {
     guint first_of_body;  /* the statements before it give globals their values */
     GPtrArray *exchanged; /* each store of each swap */
     int pointer_serial;
-    Store *null, *lost, *result;
+    Store *null, *result;
+    Block *prologue;
     GString *host_declarations, *host_routines;
     GHashTable *host_texts;
 } Lowering;
@@ -201,8 +209,10 @@ bool same_size(Lowering *l, Expr *a, Expr *b);
 bool is_zero(Lowering *l, Expr *size);
 Expr *exact_quotient(Lowering *l, Expr *size, Expr *divisor); /* or NULL */
 Expr *quotient(Lowering *l, Expr *size, Expr *divisor);
-Expr *freeze(Lowering *l, Expr *size); /* in terms of scalars that will not change */
+bool is_set_by_caller(Lowering *l, Expr *size); /* it depends only on the entry's arguments */
+Expr *freeze(Lowering *l, Expr *size);          /* in terms of scalars that will not change */
 CType *resolve_type(Lowering *l, CType *type);
+CType *number_type(Lowering *l, Type number);
 CType *pointer_to(Lowering *l, CType *type);
 CType *array_of(Lowering *l, CType *element, Expr *extent);
 CType *innermost(CType *type);
@@ -218,11 +228,13 @@ void declare_store(Lowering *l, Store *store);
 Store *variable_store(Lowering *l, const char *name, CType *type, const void *site,
                       bool is_automatic);
 Value allocate(Lowering *l, Expr *bytes, const void *site, bool is_zeroed);
+void release(Lowering *l, Value pointer);
 void clear_pointers(Lowering *l, Store *store);
 void give_type(Lowering *l, Store *store, CType *pointee);
 const char *identifier(Lowering *l, const char *name);
 void name_store(Lowering *l, Store *store, const char *name);
 void collect_leaves(Store *store, GPtrArray *leaves);
+Store *lost_store(Lowering *l, Store *store);
 Store *root_of(Store *store);
 Value bind_symbol(Lowering *l, Symbol *symbol, CType *type, Store *store); /* gives its place */
 Value place_of_symbol(Lowering *l, Symbol *symbol);
@@ -274,6 +286,7 @@ Store *rows_target_of(Lowering *l, const Store *pointers); /* or NULL */
 void undo_permutation(Lowering *l, State before, int first_id);
 /* Brings home what pointers not assigned since `before` aim at, if no other pointer minds. */
 void settle_swaps(Lowering *l, State before, guint first_exchanged, bool is_final);
+void settle_visible_pointers(Lowering *l, State before);
 
 /* initialisers.c */
 /* With no initialiser, it only zeroes the new variable at `place`. */
@@ -281,6 +294,7 @@ void initialise(Lowering *l, Value place, Node *initialiser, bool is_zeroed);
 
 /* expressions.c */
 Value evaluate(Lowering *l, Node *node);
+Value held(Lowering *l, Value value); /* a copy that later statements cannot change */
 Value locate(Lowering *l, Node *node);
 void execute(Lowering *l, Node *node);
 Expr *evaluate_number(Lowering *l, Node *node);
@@ -322,7 +336,8 @@ Expr *host_address(Lowering *l, const Aim *aim);
 void host_copy(Lowering *l, Value pointer, const Value *source, Expr *bytes);
 Value host_load(Lowering *l, CType *type, const Aim *place);
 void host_assign(Lowering *l, CType *type, const Aim *place, Value value);
-Value call_host(Lowering *l, Node *call, Symbol *function, Value *arguments, bool is_used);
+Expr *host_passive_copy(Lowering *l, Expr *number);
+Value call_host(Lowering *l, Symbol *function, int count, Value *arguments, bool is_used);
 Value program_arguments(Lowering *l, CType *type);
 void add_host_file(Lowering *l);
 

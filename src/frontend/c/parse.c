@@ -67,6 +67,8 @@ static bool has_contents(CXCursor cursor)
 
 static void note_definition(Parser *parser, CXCursor *cursor)
 {
+    if (cursor->kind == CXCursor_FunctionDecl)
+        g_hash_table_insert(parser->prototypes, (void *)cursor_name(parser, *cursor), cursor);
     bool is_tentative =
         cursor->kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclExternalStorage(*cursor);
     if (!has_contents(*cursor) && !is_tentative)
@@ -214,15 +216,40 @@ static CXCursor choose_entry(Parser *parser, const Sources *sources)
     refuse(parser->context, at, advice->str, "cannot tell which function is the model's entry");
 }
 
+static void add_derivative(Parser *parser, const Pragma *pragma)
+{
+    const char *usage =
+        "write: #pragma yaolayout derivative f(df_dx, df_dy), and declare all three";
+    if (!g_regex_match_simple("^derivative\\s+\\w+\\s*\\(\\s*\\w+\\s*(,\\s*\\w+\\s*)*\\)$",
+                              pragma->text, G_REGEX_RAW, 0))
+        refuse(parser->context, pragma->at, usage, "cannot read this pragma");
+    char **names =
+        context_own(parser->context, g_regex_split_simple("\\W+", pragma->text, G_REGEX_RAW, 0),
+                    (GDestroyNotify)g_strfreev);
+    Derivative *derivative = NEW(parser->context, Derivative);
+    derivative->partials = list_new(parser->context);
+    for (char **name = names + 1; *name && **name; name++) {
+        CXCursor *prototype = g_hash_table_lookup(parser->prototypes, *name);
+        if (!prototype)
+            refuse(parser->context, pragma->at, usage, "no function '%s' is declared", *name);
+        g_ptr_array_add(derivative->partials, symbol_of(parser, *prototype));
+    }
+    derivative->function = g_ptr_array_steal_index(derivative->partials, 0);
+    g_ptr_array_add(parser->syntax->derivatives, derivative);
+}
+
 Syntax *parse_c(Context *context, const Sources *sources)
 {
     Syntax *syntax = NEW(context, Syntax);
-    *syntax = (Syntax){
-        .statics = list_new(context), .headers = list_new(context), .pragmas = list_new(context)};
+    *syntax = (Syntax){.statics = list_new(context),
+                       .headers = list_new(context),
+                       .pragmas = list_new(context),
+                       .derivatives = list_new(context)};
     Parser parser = {.context = context,
                      .syntax = syntax,
                      .definitions = name_table_new(context),
                      .symbols = name_table_new(context),
+                     .prototypes = name_table_new(context),
                      .records = table_new(context),
                      .file_names = table_new(context),
                      .functions = list_new(context)};
@@ -231,5 +258,8 @@ Syntax *parse_c(Context *context, const Sources *sources)
     for (char **file = sources->files; *file; file++)
         parse_file(&parser, index, *file, arguments);
     syntax->entry = symbol_of(&parser, choose_entry(&parser, sources));
+    FOR_EACH_REVERSED (Pragma, pragma, syntax->pragmas)
+        if (g_str_has_prefix(pragma->text, "derivative"))
+            add_derivative(&parser, g_ptr_array_steal_index(syntax->pragmas, pragma_at));
     return syntax;
 }

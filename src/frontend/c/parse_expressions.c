@@ -217,7 +217,10 @@ static Node *unexposed(Parser *parser, CXCursor cursor)
     CXType type = clang_getCanonicalType(clang_getCursorType(cursor));
     if (children.count > 1 && type.kind == CXType_Void)
         return designated(parser, cursor, children);
-    if (children.count != 1)
+    /* An implicit conversion starts where its operand does; va_arg does not. */
+    if (children.count != 1 ||
+        !clang_equalLocations(clang_getRangeStart(clang_getCursorExtent(cursor)),
+                              clang_getRangeStart(clang_getCursorExtent(children.items[0]))))
         return constant(parser, cursor);
     Node *operand = convert_expression(parser, children.items[0]);
     CXType from = clang_getCanonicalType(clang_getCursorType(children.items[0]));

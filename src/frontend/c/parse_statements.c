@@ -13,7 +13,10 @@ static void define_function(Parser *parser, Symbol *function, CXCursor cursor)
         g_ptr_array_add(function->parameters,
                         symbol_of(parser, clang_Cursor_getArgument(cursor, k)));
     Cursors children = children_of(parser, cursor);
+    CXCursor outer = parser->function;
+    parser->function = cursor;
     function->definition = convert_statement(parser, children.items[children.count - 1]);
+    parser->function = outer;
 }
 
 static void define_variable(Parser *parser, Symbol *variable, CXCursor cursor)
@@ -22,6 +25,8 @@ static void define_variable(Parser *parser, Symbol *variable, CXCursor cursor)
     variable->type = written_type(parser, cursor, clang_getCursorType(cursor), value);
     variable->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
     variable->is_global = clang_getCursorLinkage(cursor) != CXLinkage_NoLinkage;
+    variable->is_only_declared =
+        clang_Cursor_hasVarDeclExternalStorage(cursor) && clang_Cursor_isNull(value);
     if (!clang_Cursor_isNull(value))
         variable->definition = convert_expression(parser, value);
     if (variable->is_static)

@@ -164,6 +164,15 @@ CType *convert_type(Parser *parser, CXType type)
     return convert(parser, type, NULL);
 }
 
+/* The size of a variable-length array is listed twice, the second time under a conversion. */
+static const void *identity(Parser *parser, CXCursor cursor)
+{
+    Cursors children = children_of(parser, cursor);
+    return cursor.kind == CXCursor_UnexposedExpr && children.count == 1
+               ? identity(parser, children.items[0])
+               : cursor.data[1];
+}
+
 static Sizes sizes_in(Parser *parser, CXCursor cursor, CXCursor operand)
 {
     Cursors all = children_of(parser, cursor);
@@ -172,7 +181,7 @@ static Sizes sizes_in(Parser *parser, CXCursor cursor, CXCursor operand)
         bool is_new = clang_isExpression(all.items[k].kind) &&
                       (clang_Cursor_isNull(operand) || all.items[k].data[1] != operand.data[1]);
         for (int old = 0; old < sizes.cursors.count; old++)
-            is_new &= all.items[old].data[1] != all.items[k].data[1];
+            is_new = is_new && identity(parser, all.items[old]) != identity(parser, all.items[k]);
         if (is_new)
             all.items[sizes.cursors.count++] = all.items[k];
     }
@@ -204,6 +213,28 @@ static long keyword_bytes(const GPtrArray *words)
     return 0;
 }
 
+/* Where a macro hides T, the function as printed shows it, if all its sizeof(T[n]) agree. */
+static long printed_bytes(Parser *parser)
+{
+    const char *text = take_string(parser, clang_getCursorPrettyPrinted(parser->function, NULL));
+    char **parts = context_own(
+        parser->context, g_regex_split_simple("sizeof ?\\(([a-z *]+)\\[", text, G_REGEX_RAW, 0),
+        (GDestroyNotify)g_strfreev);
+    long bytes = 0;
+    for (guint k = 1; k < g_strv_length(parts); k += 2) {
+        GPtrArray *words = list_new(parser->context);
+        for (char **word = context_own(parser->context, g_strsplit(parts[k], " ", -1),
+                                       (GDestroyNotify)g_strfreev);
+             *word; word++)
+            g_ptr_array_add(words, *word);
+        long own = keyword_bytes(words);
+        if (own && bytes && own != bytes)
+            return 0;
+        bytes = own ? own : bytes;
+    }
+    return bytes;
+}
+
 CType *measured_type(Parser *parser, CXCursor cursor)
 {
     Cursors children = children_of(parser, cursor);
@@ -211,6 +242,8 @@ CType *measured_type(Parser *parser, CXCursor cursor)
     *type = (CType){.kind = C_NUMBER, .bytes = keyword_bytes(header_tokens(parser, cursor))};
     if (!type->bytes && children.count > 0 && children.items[0].kind == CXCursor_TypeRef)
         type = convert_type(parser, clang_getCursorType(children.items[0]));
+    if (!type->bytes)
+        type->bytes = printed_bytes(parser);
     if (!type->bytes)
         return NULL;
     Sizes sizes = sizes_in(parser, cursor, clang_getNullCursor());

@@ -10,9 +10,11 @@ typedef struct {
     Syntax *syntax;
     GHashTable *definitions; /* linkage_key to CXCursor */
     GHashTable *symbols;     /* linkage_key to Symbol */
+    GHashTable *prototypes;  /* a function's name to a CXCursor */
     GHashTable *records;
     GHashTable *file_names;
     GPtrArray *functions; /* the CXCursor of each that the user defines, in order */
+    CXCursor function;    /* the one being converted */
     int depth;
 } Parser;
 

@@ -257,15 +257,20 @@ Value first_element(Lowering *l, Value array)
     return pointer;
 }
 
+static void refuse_if_lost(Lowering *l, const Aim *aim)
+{
+    if (aim->store->kind == STORE_LOST)
+        REFUSE(l, "allocate it once, before the loop",
+               "this pointer may aim at memory that an earlier pass of a loop allocated");
+}
+
 Value pointed_to(Lowering *l, Value pointer)
 {
     if (!pointer.aims)
         REFUSE(l, NULL, "a number is used as an address");
     Value place = {.type = pointer.type->inner, .aims = list_new(l->context)};
     FOR_EACH (Aim, aim, pointer.aims) {
-        if (aim->store->kind == STORE_LOST)
-            REFUSE(l, "allocate it once, before the loop",
-                   "this pointer may aim at memory that an earlier pass of a loop allocated");
+        refuse_if_lost(l, aim);
         give_type(l, aim->store, place.type);
         check_element(l, aim->store, place.type);
         if (aim->store->kind != STORE_NULL)
@@ -296,9 +301,10 @@ Expr *pointer_truth(Lowering *l, Value pointer)
 
 static Expr *compare_aims(Lowering *l, ExprKind operation, const Aim *a, const Aim *b)
 {
-    if (a->store->kind == STORE_LOST || b->store->kind == STORE_LOST)
-        REFUSE(l, "allocate it once, before the loop",
-               "this pointer may aim at memory that an earlier pass of a loop allocated");
+    if (a->store->kind == STORE_LOST && b->store == l->null)
+        learn(l, a->store->lost_site, LESSON_HOIST);
+    refuse_if_lost(l, a);
+    refuse_if_lost(l, b);
     if (a->store == b->store)
         return expr_binary(operation, position_in_store(l, a), position_in_store(l, b));
     if (a->store == l->null && b->store != l->null)

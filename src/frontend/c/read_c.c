@@ -19,14 +19,13 @@ static Lowering *lowering_new(Context *context, const Syntax *syntax, const Lowe
                     .host_texts = name_table_new(context)};
     GHashTable **tables[] = {&l->bindings, &l->traits, &l->choices, &l->declarations,
                              &l->snapshots_of};
-    GPtrArray **lists[] = {&l->loops, &l->stores, &l->snapshots, &l->edges,
-                           &l->rows,  &l->inputs, &l->exchanged, &l->aliases};
+    GPtrArray **lists[] = {&l->loops,  &l->stores,    &l->snapshots, &l->edges,   &l->rows,
+                           &l->inputs, &l->exchanged, &l->aliases,   &l->prologue};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *lists[k] = list_new(context);
     l->null = store_new(l, STORE_NULL, "NULL", NULL);
-    l->lost = store_new(l, STORE_LOST, "lost", NULL);
     return l;
 }
 

@@ -156,6 +156,8 @@ static void store_row(Lowering *l, const Aim *place, GPtrArray *aims)
     FOR_EACH (Aim, aim, aims) {
         if (aim->store == l->null)
             continue;
+        if (aim->store->kind == STORE_HOST && !place->store->is_input)
+            learn(l, place->store->site, LESSON_ON_HOST);
         if (target || aim->store->kind != STORE_MEMORY || !aim->store->element)
             refuse_rows(l, place->store, "this one may aim at several things");
         target = aim;

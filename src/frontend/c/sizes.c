@@ -139,6 +139,16 @@ CType *resolve_type(Lowering *l, CType *type)
     return type->kind == C_ARRAY ? array_of(l, inner, extent) : pointer_to(l, inner);
 }
 
+CType *number_type(Lowering *l, Type number)
+{
+    CType *type = NEW(l->context, CType);
+    *type = (CType){.kind = C_NUMBER,
+                    .spelling = type_name(number),
+                    .bytes = type_size(number),
+                    .number = number};
+    return type;
+}
+
 CType *pointer_to(Lowering *l, CType *type)
 {
     CType *pointer = NEW(l->context, CType);
@@ -197,4 +207,14 @@ Expr *flat_position(Expr *const *extents, Expr *const *at, int first, int rank)
                        ? at[d]
                        : expr_binary(EXPR_ADD, expr_binary(EXPR_MUL, position, extents[d]), at[d]);
     return position;
+}
+
+bool is_set_by_caller(Lowering *l, Expr *size)
+{
+    GPtrArray *vars = list_new(l->context);
+    expr_collect_vars(size, vars);
+    FOR_EACH (Var, var, vars)
+        if (!has_trait(l, var, TRAIT_ARGUMENT))
+            return false;
+    return true;
 }

@@ -14,6 +14,18 @@ Store *store_new(Lowering *l, StoreKind kind, const char *name, const void *site
     return made;
 }
 
+Store *lost_store(Lowering *l, Store *store)
+{
+    const char *key = context_printf(l->context, "lost %p", store->site);
+    Store *lost = g_hash_table_lookup(l->constants, key);
+    if (!lost) {
+        lost = store_new(l, STORE_LOST, store->name, NULL);
+        lost->lost_site = store->site;
+        g_hash_table_insert(l->constants, (void *)key, lost);
+    }
+    return lost;
+}
+
 Store *root_of(Store *store)
 {
     return store->parent ? root_of(store->parent) : store;
@@ -34,6 +46,10 @@ static void add_members(Lowering *l, Store *whole)
 {
     whole->members = list_new(l->context);
     FOR_EACH (Member, member, whole->element->members) {
+        if (member->type->kind == C_ARRAY &&
+            (!member->type->extent || is_zero(l, member->type->extent)))
+            REFUSE(l, "make it a pointer, and allocate it apart",
+                   "the member '%s' is an array with no size", member->name);
         Store *part =
             store_new(l, STORE_MEMORY, member_name(l, whole, member_at),
                       site_named(l, context_printf(l->context, "%p.%u", whole->site, member_at)));
@@ -124,6 +140,44 @@ Store *variable_store(Lowering *l, const char *name, CType *type, const void *si
     return made;
 }
 
+/* Memory that a loop allocates on first use is there from the start, if its size is known then. */
+static Store *hoisted_store(Lowering *l, Store *made)
+{
+    const char *key = context_printf(l->context, "hoisted %p", made->site);
+    Store *store = g_hash_table_lookup(l->constants, key);
+    if (!is_set_by_caller(l, made->bytes))
+        REFUSE(l, "allocate it before the loop",
+               "this memory is allocated on first use in a loop, with a size that is computed");
+    if (!store) {
+        g_hash_table_insert(l->constants, (void *)key, store = made);
+        store->is_live = scalar_new(l, "is_allocated", TYPE_INT, 0);
+        Block *block = l->block;
+        l->block = l->prologue;
+        declare_store(l, store);
+        emit(l, stmt_assign(expr_var(store->is_live), integer(l, 0), l->at));
+        l->block = block;
+    }
+    Stmt *check = stmt_if(expr_var(store->is_live), l->at),
+         *failure = stmt_new(l->context, STMT_FAIL, l->at);
+    failure->text =
+        "this memory is allocated again while it may be in use; allocate it before the loop";
+    g_ptr_array_add(check->body, failure);
+    emit(l, check);
+    emit(l, stmt_assign(expr_var(store->is_live), integer(l, 1), l->at));
+    return store;
+}
+
+void release(Lowering *l, Value pointer)
+{
+    for (guint k = 0; pointer.aims && k < pointer.aims->len; k++) {
+        Aim *aim = pointer.aims->pdata[k];
+        if (!aim->store->is_live || aim->store->is_zeroed)
+            continue;
+        Expr *is_live = expr_var(aim->store->is_live);
+        emit(l, stmt_assign(is_live, chosen(aim, integer(l, 0), is_live), l->at));
+    }
+}
+
 Value allocate(Lowering *l, Expr *bytes, const void *site, bool is_zeroed)
 {
     CType *nothing = NEW(l->context, CType);
@@ -132,7 +186,10 @@ Value allocate(Lowering *l, Expr *bytes, const void *site, bool is_zeroed)
     made->name_depth = G_MAXINT;
     made->is_zeroed = is_zeroed;
     made->bytes = freeze(l, bytes);
-    declare_store(l, made);
+    if (knows_lesson(l, site, LESSON_HOIST))
+        made = hoisted_store(l, made);
+    else
+        declare_store(l, made);
     return start_of(l, pointer_to(l, nothing), made);
 }
 

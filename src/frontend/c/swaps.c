@@ -5,16 +5,6 @@
 
 enum { MOST_EXCHANGES = 16 };
 
-static bool is_set_by_caller(Lowering *l, Expr *size)
-{
-    GPtrArray *vars = list_new(l->context);
-    expr_collect_vars(size, vars);
-    FOR_EACH (Var, var, vars)
-        if (!has_trait(l, var, TRAIT_ARGUMENT))
-            return false;
-    return true;
-}
-
 /* `older` may be an argument with no declared extent, which then takes its partner's. */
 static bool same_shape(Lowering *l, const Store *older, const Store *newer)
 {
@@ -107,7 +97,8 @@ static void exchange_contents(Lowering *l, Store *a, Store *b)
 
 static bool can_move(const Store *store)
 {
-    return !store->parent && !store->is_behind_rows && (store->rank > 0 || store->members);
+    return !store->parent && !store->is_live && !store->is_behind_rows &&
+           (store->rank > 0 || store->members);
 }
 
 static bool exchange(Lowering *l, Store *a, Store *b)
@@ -190,7 +181,7 @@ static void bring_home(Lowering *l, Var *which, Store *home, GPtrArray *settled)
 {
     GPtrArray *candidates = fact_in(l->state, which)->aims;
     FOR_EACH (Aim, aim, candidates) {
-        if (aim->store == home || list_has(settled, aim->store))
+        if (aim->store == home || aim->store == l->null || list_has(settled, aim->store))
             continue;
         Expr *is_there = expr_binary(EXPR_EQ, read_scalar(l, which), integer(l, aim->store->id));
         Fork fork = fork_begin(l, is_there);
@@ -211,7 +202,8 @@ void settle_swaps(Lowering *l, State before, guint first_exchanged, bool is_fina
         return;
     FOR_EACH (Fact, fact, l->state.facts) {
         Fact *old = fact_in(before, fact->var);
-        bool is_held = only_target(old) && old->serial == fact->serial;
+        bool is_held = only_target(old) && old->serial == fact->serial &&
+                       !(is_final && has_trait(l, fact->var, TRAIT_VISIBLE));
         if (is_held && aims_into(old, group))
             g_ptr_array_add(held, old);
         else if (aims_into(fact, group) && !is_final)
@@ -225,5 +217,21 @@ void settle_swaps(Lowering *l, State before, guint first_exchanged, bool is_fina
         list_add_once(settled, home);
         assign(l, expr_var(old->var), integer(l, home->id));
         set_fact(l, *old);
+    }
+}
+
+/* An output that a global or a member points to is what that pointer aims at in the end. */
+void settle_visible_pointers(Lowering *l, State before)
+{
+    GPtrArray *settled = list_new(l->context);
+    FOR_EACH (Fact, old, before.facts) {
+        Fact *now = fact_in(l->state, old->var);
+        if (!now || l->state.is_dead || !has_trait(l, old->var, TRAIT_VISIBLE))
+            continue;
+        if (list_has(settled, only_target(now)))
+            REFUSE(l, "give each pointer an array of its own",
+                   "in the end, two pointers aim at '%s'", only_target(now)->name);
+        bring_home(l, old->var, only_target(old), settled);
+        g_ptr_array_add(settled, only_target(old));
     }
 }

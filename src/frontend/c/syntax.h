@@ -41,6 +41,7 @@ struct Symbol {
     GPtrArray *parameters; /* of a function with a body */
     bool is_static;        /* it lives as long as the program */
     bool is_global;
+    bool is_only_declared;
     bool is_system;    /* a system header, or nothing, declares it */
     bool is_assigned;  /* after its declaration; taking its address counts */
     bool is_allocated; /* it is assigned what a call returns */
@@ -103,11 +104,18 @@ typedef struct {
     const char *text; /* what follows "#pragma yaolayout" */
 } Pragma;
 
+/* #pragma yaolayout derivative f(df_dx, df_dy) */
+typedef struct {
+    Symbol *function;
+    GPtrArray *partials;
+} Derivative;
+
 typedef struct {
     Symbol *entry;
     GPtrArray *statics; /* the global and static variables that the entry can reach */
     GPtrArray *headers; /* the system headers that the sources include */
-    GPtrArray *pragmas;
+    GPtrArray *pragmas; /* other than the derivatives */
+    GPtrArray *derivatives;
 } Syntax;
 
 Syntax *parse_c(Context *context, const Sources *sources);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,14 @@ static void die(const char *what, int status)
 {
     fprintf(stderr, "%s: %s\n", what, strerror(errno));
     exit(status);
+}
+
+static void say(const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    vprintf(format, list);
+    va_end(list);
 }
 
 static double seconds(void)
@@ -94,7 +103,7 @@ int main(int argc, char *argv[])
         double **held = u;
         u = v;
         v = held;
-        printf("%s step %d (%s): %.17g\n", config.title, t, words[t % 2], grid_peak(u, ny, nx));
+        say("%s step %d (%s): %.17g\n", config.title, t, words[t % 2], grid_peak(u, ny, nx));
         if (t % 2 == 0) {
             char name[64];
             snprintf(name, sizeof name, "frame%03d.pgm", t);

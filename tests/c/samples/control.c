@@ -156,3 +156,20 @@ CASE(classification)
     return !!isnan(x) + 2 * !!isinf(x) + 4 * !!isfinite(b[0][0]) + abs(nt - nx) + (x < HUGE_VAL) +
            floor(a[0][0] * M_PI) + fabsf(b[1][1]) + labs(-3L * ny);
 }
+
+static void cycle(int depth, int n, double *u)
+{
+    double coarse[n / 2 + 1];
+    EACH(i, n / 2) coarse[i] = u[2 * i] - u[2 * i + 1];
+    if (depth > 0) {
+        cycle(depth - 1, n / 2, coarse);
+        cycle(depth - 1, n / 2, coarse);
+    }
+    EACH(i, n / 2) u[2 * i] += 0.5 * coarse[i];
+}
+
+FLAT_CASE(recursion_of_constant_depth)
+{
+    cycle(2, ny * nx, a);
+    return 0;
+}

@@ -183,3 +183,42 @@ CASE(coarse_grid_in_the_same_memory)
     scale(ny / 2, nx / 2, (void *)b);
     return 0;
 }
+
+static double *scratch(int n)
+{
+    static double *kept;
+    if (!kept) kept = malloc(64 * sizeof *kept);
+    return kept;
+}
+CASE(allocated_on_first_use)
+{
+    EACH(t, nt) {
+        double *w = scratch(nx);
+        EACH(i, nx) w[i] = a[0][nx - 1 - i];
+        EACH(i, nx) a[0][i] += w[i] * t;
+    }
+    return 0;
+}
+
+#define REAL float
+CASE(size_of_a_type_in_a_macro)
+{
+    REAL (*w)[nx] = malloc(sizeof(REAL[ny][nx]));
+    GRID w[j][i] = a[j][i];
+    return w[ny - 1][nx - 1];
+}
+
+CASE(sizes_of_variable_types)
+{
+    typedef double line[nx];
+    double (*p)[ny][nx + 1] = NULL;
+    a[0][0] = sizeof(double[ny][nx + 1][3]);
+    a[0][1] = sizeof(line[ny]);
+    a[0][2] = sizeof(line);
+    a[0][3] = sizeof(unsigned short[2][(nx)]);
+    a[0][4] = sizeof(Particle[nx][nx]);
+    a[0][5] = sizeof(char *[ny]);
+    a[1][0] = sizeof *p + sizeof (*p)[0] + sizeof a[0] / sizeof a[0][0];
+    nx++;
+    return sizeof(line) + sizeof b[0];
+}
