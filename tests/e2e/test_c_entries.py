@@ -1,7 +1,6 @@
 """What a C entry exchanges with files, and what is refused."""
 
 import json
-import time
 
 import numpy as np
 import pytest
@@ -142,11 +141,9 @@ def test_refusal_names_line_and_cause(tmp_path, cause):
 def test_endless_inlining_is_refused_quickly(tmp_path):
     text = "static void f0(double *a) { a[0] += 1; }\n" + "".join(
         f"static void f{k + 1}(double *a) {{ f{k}(a); f{k}(a); }}\n" for k in range(40))
-    start = time.monotonic()
     refusal = yaolayout("plan", source(tmp_path, text + "void model(double a[1]) { f40(a); }"),
-                        status=1)
+                        status=1, timeout=20)
     assert "with every call inlined" in refusal.stderr
-    assert time.monotonic() - start < 20
 
 
 @pytest.mark.parametrize(("text", "options", "entry"), [

@@ -84,7 +84,7 @@ void run_body(Lowering *l, Symbol *function, Value result, const Value *argument
         g_hash_table_foreach(bindings, copy_binding, l->bindings = table_new(l->context));
     Position at = l->at;
     int first_id = l->context->next_id;
-    guint first_edge = l->edges->len;
+    guint first_edge = l->edges->len, first_statement = l->block->len;
     Frame frame = {.caller = l->frame,
                    .function = function,
                    .site = site_in_frame(l, call),
@@ -97,7 +97,7 @@ void run_body(Lowering *l, Symbol *function, Value result, const Value *argument
         bind_arguments(l, arguments, call);
     lower_statement(l, function->definition);
     l->at = at;
-    arrive_from_returns(l, frame.on_return);
+    arrive_from_returns(l, frame.on_return, first_statement);
     check_jumps_landed(l, first_edge, first_id);
     leave_scope(l, first_id);
     l->frame = frame.caller;
@@ -155,10 +155,15 @@ static Value call_forwarded_print(Lowering *l, Node *call, Symbol *function, Val
 
 static Derivative *derivative_of(Lowering *l, const Symbol *function)
 {
-    FOR_EACH (Derivative, derivative, l->syntax->derivatives)
-        if (derivative->function == function)
-            return derivative;
-    return NULL;
+    Derivative *found = NULL;
+    FOR_EACH (Derivative, derivative, l->syntax->derivatives) {
+        /* Only the value of a derivative is used. */
+        for (Frame *frame = l->frame; frame; frame = frame->caller)
+            if (list_has(derivative->partials, frame->function))
+                return NULL;
+        found = derivative->function == function ? derivative : found;
+    }
+    return found;
 }
 
 /* f(c) + f'(c) (x - c), where c is a copy of x that carries no derivative, is f(x) with a slope. */

@@ -105,11 +105,11 @@ static bool ends_in_jump(const Block *block, int label)
 }
 
 /* "if (c) return a; return b;" becomes one if with an else, which can be folded into a value. */
-void arrive_from_returns(Lowering *l, Label *label)
+void arrive_from_returns(Lowering *l, Label *label, guint first)
 {
     Block *block = l->block;
     FOR_EACH_REVERSED (Stmt, stmt, block) {
-        if (stmt->kind != STMT_IF && stmt->kind != STMT_ASSIGN && stmt->kind != STMT_GOTO)
+        if (stmt_at < first || (stmt->kind != STMT_IF && stmt->kind != STMT_ASSIGN && stmt->kind != STMT_GOTO))
             break;
         if (stmt->kind != STMT_IF || !ends_in_jump(stmt->body, label->id))
             continue;

@@ -307,7 +307,7 @@ Label *named_label(Lowering *l, Node *node);
 void jump(Lowering *l, Label *label);
 void jump_if(Lowering *l, Expr *condition, Label *label);
 void arrive(Lowering *l, Label *label);
-void arrive_from_returns(Lowering *l, Label *label);
+void arrive_from_returns(Lowering *l, Label *label, guint first); /* the body starts at `first` */
 State join_edges(Lowering *l, Label *label, guint first_edge);
 void check_jumps_landed(Lowering *l, guint first_edge, int first_id);
 
