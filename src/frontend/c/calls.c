@@ -1,7 +1,7 @@
 /* Calls: the user's functions are inlined, and the rest go to the library or to the host. */
 #include "frontend/c/lower.h"
 
-enum { DEEPEST_RECURSION = 32 };
+enum { DEEPEST_RECURSION = 32, STEPS_IN_A_CALL = 60 };
 
 Store *function_store(Lowering *l, Symbol *function)
 {
@@ -82,6 +82,7 @@ void run_body(Lowering *l, Symbol *function, Value result, const Value *argument
     GHashTable *bindings = l->bindings;
     if (check_recursion(l, function))
         g_hash_table_foreach(bindings, copy_binding, l->bindings = table_new(l->context));
+    l->steps += STEPS_IN_A_CALL;
     Position at = l->at;
     int first_id = l->context->next_id;
     guint first_edge = l->edges->len, first_statement = l->block->len;

@@ -109,7 +109,8 @@ void arrive_from_returns(Lowering *l, Label *label, guint first)
 {
     Block *block = l->block;
     FOR_EACH_REVERSED (Stmt, stmt, block) {
-        if (stmt_at < first || (stmt->kind != STMT_IF && stmt->kind != STMT_ASSIGN && stmt->kind != STMT_GOTO))
+        if (stmt_at < first ||
+            (stmt->kind != STMT_IF && stmt->kind != STMT_ASSIGN && stmt->kind != STMT_GOTO))
             break;
         if (stmt->kind != STMT_IF || !ends_in_jump(stmt->body, label->id))
             continue;

@@ -12,7 +12,7 @@
 /* A pointer variable. */
 typedef struct {
     Var *which;
-    Var *offsets[MAX_RANK];
+    Var *offsets[MAX_RANK]; /* made when first used */
 } Cell;
 
 typedef enum {
@@ -204,6 +204,7 @@ Expr *fold_block(Lowering *l, Block *block, Expr *result, int first_id);
 
 /* sizes.c */
 Expr *signed_index(Expr *number);
+Expr *without_casts(Expr *size);
 Expr *plain_size(Lowering *l, Expr *size);
 bool same_size(Lowering *l, Expr *a, Expr *b);
 bool is_zero(Lowering *l, Expr *size);

@@ -1,6 +1,8 @@
 /* Pointers: keeping them in cells, moving them and comparing them. */
 #include "frontend/c/lower.h"
 
+#include <string.h>
+
 Aim *aim_copy(Lowering *l, const Aim *aim)
 {
     Aim *copy = NEW(l->context, Aim);
@@ -37,10 +39,23 @@ Cell *cell_new(Lowering *l, const char *name, bool is_automatic)
     Cell *cell = NEW(l->context, Cell);
     Trait traits = TRAIT_POINTER | (is_automatic ? TRAIT_AUTOMATIC : 0);
     cell->which = scalar_new(l, context_printf(l->context, "%s_which", name), TYPE_INT, traits);
-    for (int d = 0; d < MAX_RANK; d++)
-        cell->offsets[d] =
-            scalar_new(l, context_printf(l->context, "%s_offset", name), TYPE_LONG, traits);
+    l->context->next_id += MAX_RANK;
     return cell;
+}
+
+/* Scopes go by ids, so an offset takes one that its cell has kept for it. */
+static Var *offset_var(Lowering *l, Cell *cell, int d)
+{
+    if (!cell->offsets[d]) {
+        const char *name =
+            context_printf(l->context, "%.*s_offset",
+                           (int)(strlen(cell->which->name) - strlen("_which")), cell->which->name);
+        Trait traits =
+            TRAIT_POINTER | (has_trait(l, cell->which, TRAIT_AUTOMATIC) ? TRAIT_AUTOMATIC : 0);
+        cell->offsets[d] = scalar_new(l, name, TYPE_LONG, traits);
+        cell->offsets[d]->id = cell->which->id + 1 + d;
+    }
+    return cell->offsets[d];
 }
 
 static Expr *offset_in(Lowering *l, Var *offset)
@@ -78,7 +93,7 @@ GPtrArray *cell_load(Lowering *l, Cell *cell)
         aim->is_loose = known->is_loose;
         /* Memory that has no type yet has no offsets either, and those that it gets are 0. */
         for (int d = 0; d < aim->store->rank; d++)
-            aim->at[d] = offset_in(l, cell->offsets[d]);
+            aim->at[d] = offset_in(l, offset_var(l, cell, d));
         if (fact->aims->len > 1) {
             aim->when = aims_at(l, which, aim->store);
             if (expr_is_scalar(which))
@@ -133,7 +148,7 @@ void cell_store(Lowering *l, Cell *cell, GPtrArray *aims)
                 offsets[d] = spill(l, offsets[d], "offset");
     }
     for (int d = 0; d < MAX_RANK && offsets[d]; d++)
-        assign(l, expr_var(cell->offsets[d]), offsets[d]);
+        assign(l, expr_var(offset_var(l, cell, d)), offsets[d]);
     assign(l, expr_var(cell->which), which);
     Fact *fact = fact_in(l->state, cell->which);
     set_fact(l, (Fact){cell->which, fact ? fact->value : NULL, distinct_stores(l, aims),

@@ -112,6 +112,14 @@ static bool promote(Gathering *g, Row *row)
     return true;
 }
 
+/* `sum` less `var`, or NULL if that still depends on `var`. */
+static Expr *rest_of(Expr *sum, Var *var)
+{
+    Expr *rest =
+        expr_simplify(expr_binary(EXPR_SUB, without_casts(sum), without_casts(expr_var(var))));
+    return expr_uses(rest, var) ? NULL : rest;
+}
+
 /* The one statement that assigns `var`, if every pass of the loop runs it; and what it adds. */
 static Expr *increment_of(Gathering *g, Var *var, guint *position)
 {
@@ -125,27 +133,24 @@ static Expr *increment_of(Gathering *g, Var *var, guint *position)
             continue;
         if (increment || stmt->kind != STMT_ASSIGN || type_is_real(var->type))
             return NULL;
-        Linear sum = linear_of(stmt->value);
-        if (linear_take(&sum, var) != 1)
+        increment = rest_of(stmt->value, var);
+        if (!increment)
             return NULL;
-        increment = linear_expr(&sum);
         *position = stmt_at;
     }
     return increment;
 }
 
 /* The scalar that `index` is an offset from, if the loop advances it only when a pass is done. */
-static Var *counter_in(Gathering *g, Linear *index)
+static Var *counter_in(Gathering *g, Expr *index)
 {
     FOR_EACH_REVERSED (Stmt, stmt, g->loop->body) {
         guint position;
         if (stmt->kind != STMT_ASSIGN || !expr_is_scalar(stmt->target))
             break;
-        Linear rest = *index;
-        if (linear_take(&rest, stmt->target->var) == 1) {
-            *index = rest;
-            return increment_of(g, stmt->target->var, &position) ? stmt->target->var : NULL;
-        }
+        Var *var = stmt->target->var;
+        if (!type_is_real(var->type) && rest_of(index, var))
+            return increment_of(g, var, &position) ? var : NULL;
     }
     return NULL;
 }
@@ -195,12 +200,12 @@ static void generalise(Gathering *g, Row *row)
     Var *counter = NULL;
     Expr *solution = NULL;
     if (d >= 0) {
-        Linear rest = linear_of(row->index[d]);
-        counter = counter_in(g, &rest);
+        counter = counter_in(g, row->index[d]);
         if (!counter)
             refuse_rows(l, row->pointers, "the loop does not simply count through them");
+        Expr *rest = rest_of(row->index[d], counter);
         row->index[d] = row_placeholder(l);
-        solution = expr_binary(EXPR_SUB, row->index[d], linear_expr(&rest));
+        solution = expr_binary(EXPR_SUB, row->index[d], rest);
     } else if (root_of(row->aim.store)->id >= g->first_id) {
         refuse_rows(l, row->pointers, "one is allocated in every pass of a loop");
     }

@@ -7,24 +7,42 @@ Expr *signed_index(Expr *number)
     return number->type == TYPE_INT ? number : expr_cast(TYPE_LONG, number);
 }
 
-static Expr *without_cast(Expr *expr, void *data)
+static bool is_unsigned(const Expr *expr)
 {
-    (void)data;
-    if (expr->kind == EXPR_INTEGER)
-        return expr_integer(expr->context, expr->integer);
-    bool keeps_value = expr->kind == EXPR_CAST && !type_is_real(expr->type) &&
-                       !type_is_real(expr->operands[0]->type) &&
-                       type_size(expr->type) >= type_size(expr->operands[0]->type);
-    if (keeps_value)
-        return expr->operands[0];
-    /* Sizes are far below 2^63, so a size_t among them can be a long. */
-    bool is_unsigned = expr->type == TYPE_UINT || expr->type == TYPE_ULONG;
-    return is_unsigned && expr->kind == EXPR_LOAD ? expr_cast(TYPE_LONG, expr) : expr;
+    return expr->type == TYPE_UINT || expr->type == TYPE_ULONG;
+}
+
+static bool may_wrap(const Expr *expr)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (may_wrap(expr->operands[k]))
+            return true;
+    return is_unsigned(expr) &&
+           (expr->kind == EXPR_MUL || expr->kind == EXPR_SUB || expr->kind == EXPR_NEG ||
+            expr->kind == EXPR_BIT_NOT || expr->kind == EXPR_SHIFT_LEFT);
+}
+
+/* A size is small and not negative, so its sums and products are the same in any integer type. */
+Expr *without_casts(Expr *size)
+{
+    if (size->kind == EXPR_INTEGER)
+        return expr_integer(size->context, size->integer);
+    if (size->kind == EXPR_CAST && !type_is_real(size->type) &&
+        !type_is_real(size->operands[0]->type) &&
+        type_size(size->type) >= type_size(size->operands[0]->type))
+        return without_casts(size->operands[0]);
+    bool is_ring = size->kind == EXPR_ADD || size->kind == EXPR_SUB || size->kind == EXPR_MUL;
+    if (type_is_real(size->type) || size->kind == EXPR_LOAD || (!is_ring && may_wrap(size)))
+        return is_unsigned(size) ? expr_cast(TYPE_LONG, size) : size;
+    Expr *operands[MAX_RANK];
+    for (int k = 0; k < size->count; k++)
+        operands[k] = without_casts(size->operands[k]);
+    return expr_rebuild(size, operands);
 }
 
 Expr *plain_size(Lowering *l, Expr *size)
 {
-    return expr_map(resolve(l, size), without_cast, NULL);
+    return without_casts(resolve(l, size));
 }
 
 bool is_zero(Lowering *l, Expr *size)

@@ -61,9 +61,9 @@ static void *checked(size_t bytes) { void *p = malloc(bytes); if (!p) abort(); r
 static double **by_rows(int ny, int nx)
 {
     double **m = checked(ny * sizeof *m);
-    for (int j = 0; j < ny; j++) {
+    for (size_t j = 0; j < (size_t)ny; j++) {
         m[j] = checked(nx * sizeof **m);
-        EACH(i, nx) m[j][i] = j - i;
+        EACH(i, nx) m[j][i] = (int)j - i;
     }
     return m;
 }
@@ -71,7 +71,7 @@ static double **by_block(int ny, int nx)
 {
     double **m = malloc(ny * sizeof(double *));
     m[0] = calloc(ny * nx, sizeof(double));
-    for (int j = 1; j < ny; j++) m[j] = m[0] + j * nx;
+    for (unsigned j = 1; j < (unsigned)ny; j++) m[j] = m[0] + j * nx;
     return m;
 }
 static double **from_one(long low, long high, long left, long right)
