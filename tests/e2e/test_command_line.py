@@ -41,7 +41,8 @@ def test_wrong_usage(words, named, tmp_path):
     assert not done.stdout and not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("flags", [("-Iheaders", "-DGAIN=7.5"), ("-I", "headers", "-D", "GAIN=7.5")])
+@pytest.mark.parametrize("flags", [("-Iheaders", "-DGAIN=7.5"),
+                                   ("-I", "headers", "-D", "GAIN=7.5")])
 def test_compiler_flags(flags, tmp_path):
     (tmp_path / "headers").mkdir()
     (tmp_path / "headers" / "size.h").write_text("#define N 37\n")

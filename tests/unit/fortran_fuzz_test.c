@@ -1,6 +1,6 @@
 /* Damaged Fortran, which gfortran has not vouched for, must be lowered or refused, and nothing
  * worse. FUZZ_ROUNDS and FUZZ_SEED give a longer or another run. */
-#include "frontend/fortran/syntax.h"
+#include "frontend/fortran/lower.h"
 
 #include <check.h>
 #include <stdlib.h>
@@ -79,7 +79,7 @@ static bool is_lowered(Context *context, const char *file, const char *text)
     Sources sources = {.files = (char *[]){(char *)file, NULL}};
     GPtrArray *units = list_new(context);
     f_parse(context, f_split_lines(context, &sources, file, text), units);
-    return f_lower(context, &sources, units)->body != NULL;
+    return f_lower(context, &sources, units)->program->body != NULL;
 }
 
 START_TEST(damaged_source_is_lowered_or_refused)
