@@ -1,5 +1,6 @@
 /* Loops that count become STMT_FOR, and scalars that step with a loop get closed forms. */
-#include "normal/blocks.h"
+#include "normal/counting.h"
+
 #include "normal/integers.h"
 #include "normal/passes.h"
 #include "normal/polynomial.h"
@@ -18,7 +19,7 @@ typedef struct {
     GPtrArray *counters;
 } Loop;
 
-static Expr *step_of(const Stmt *stmt, const Tally *writes)
+Expr *step_of(const Stmt *stmt, const Tally *writes)
 {
     if (!stmt_sets_scalar(stmt) || type_is_real(stmt->target->type) ||
         tally_count(writes, stmt->target->var) != 1)
@@ -95,9 +96,7 @@ static Expr *without_casts(Expr *expr)
     return expr->kind == EXPR_CAST ? without_casts(expr->operands[0]) : expr;
 }
 
-/* The last value of the counter for which `test` holds, and the way that it must move to get
- * there; or NULL. */
-static Expr *limit_of(const Loop *loop, const Counter *counter, Expr *test, int *direction)
+Expr *limit_of(Var *counter, Expr *step, Expr *test, const Tally *writes, int *direction)
 {
     test = expr_truth(test);
     if (test->kind == EXPR_NOT || !expr_compares_integers(test) || test->kind == EXPR_EQ)
@@ -106,15 +105,15 @@ static Expr *limit_of(const Loop *loop, const Counter *counter, Expr *test, int 
     Linear slack = linear_of(as_index(
         expr_subtract(as_index(test->operands[is_less]), as_index(test->operands[!is_less]))));
     for (int k = 0; k < slack.count; k++)
-        if (expr_equal(slack.terms[k].atom, as_index(expr_var(counter->var))))
+        if (expr_equal(slack.terms[k].atom, as_index(expr_var(counter))))
             slack.terms[k].atom = without_casts(slack.terms[k].atom);
-    long factor = linear_take(&slack, counter->var);
+    long factor = linear_take(&slack, counter);
     Expr *rest = linear_expr(&slack);
-    if (ABS(factor) != 1 || tally_meets(loop->writes, rest))
+    if (ABS(factor) != 1 || tally_meets(writes, rest))
         return NULL;
     Expr *zero = factor < 0 ? rest : expr_unary(EXPR_NEG, rest); /* where the two sides meet */
-    bool is_constant = counter->step->kind == EXPR_INTEGER;
-    int moves = is_constant ? (counter->step->integer > 0 ? 1 : -1) : (int)-factor;
+    bool is_constant = step->kind == EXPR_INTEGER;
+    int moves = is_constant ? (step->integer > 0 ? 1 : -1) : (int)-factor;
     *direction = moves;
     if (test->kind == EXPR_NE)
         return is_constant ? expr_plus(zero, -moves) : NULL;
@@ -157,7 +156,7 @@ static bool find_range(const Loop *loop, const Counter *counter, Expr *test, Ran
             continue;
         }
         int direction;
-        Expr *limit = limit_of(loop, counter, conjunct, &direction);
+        Expr *limit = limit_of(counter->var, counter->step, conjunct, loop->writes, &direction);
         bool may_be_passed = conjuncts->len > 1 && expr_truth(conjunct)->kind == EXPR_NE;
         if (!limit || may_be_passed || (range->limit && direction != range->direction))
             return false;

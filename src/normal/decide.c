@@ -57,6 +57,32 @@ static Expr *with_signed_operands(Expr *expr, Facts *facts)
     return expr_cast(expr->type, expr_rebuild(expr, operands));
 }
 
+static bool is_of_indices_and_sizes(const Facts *facts, const Expr *expr)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (!is_of_indices_and_sizes(facts, expr->operands[k]))
+            return false;
+    if (expr->kind != EXPR_LOAD || !tally_count(facts->writes, expr->var))
+        return true;
+    FOR_EACH (Stmt, loop, facts->loops)
+        if (loop->var == expr->var)
+            return true;
+    return false;
+}
+
+/* `int next = j + 1`, where j is a long index, loses nothing. */
+static Expr *without_truncation(Expr *expr, const Facts *facts)
+{
+    Expr *operands[2];
+    for (int k = 0; k < expr->count; k++) {
+        operands[k] = as_index(expr->operands[k]);
+        if (!is_modest(expr->operands[k]) || !is_of_indices_and_sizes(facts, operands[k]) ||
+            expr_truncates(operands[k]) || has_unsigned_part(operands[k]))
+            return expr;
+    }
+    return expr_rebuild(expr, operands);
+}
+
 static Expr *decide_comparison(Expr *expr, Facts *facts)
 {
     Expr *above = expr_subtract(expr->operands[0], expr->operands[1]);
@@ -108,8 +134,10 @@ static Expr *decided(Expr *expr, Facts *facts)
         return expr;
     if (type_is_unsigned(expr->operands[0]->type))
         return with_signed_operands(expr, facts);
-    if (!expr_is_formula(expr) || expr_truncates(expr))
+    if (!expr_is_formula(expr))
         return expr;
+    if (expr_truncates(expr))
+        return without_truncation(expr, facts);
     if (kind == EXPR_SHIFT_RIGHT && expr_is_integer(expr->operands[1], 1) &&
         facts_show(facts, expr->operands[0]))
         return expr_binary(EXPR_DIV, expr->operands[0], expr_integer(facts->context, 2));

@@ -204,6 +204,8 @@ static Expr *signed_form(Expr *expr)
     if (expr->kind == EXPR_SELECT)
         return expr_select(expr->operands[0], as_index(expr->operands[1]),
                            as_index(expr->operands[2]));
+    if ((expr->kind == EXPR_MIN || expr->kind == EXPR_MAX) && !type_is_unsigned(expr->type))
+        return expr_binary(expr->kind, as_index(expr->operands[0]), as_index(expr->operands[1]));
     if (expr->kind == EXPR_SHIFT_LEFT && expr->operands[1]->kind == EXPR_INTEGER &&
         (gulong)expr->operands[1]->integer < 16)
         return expr_multiply(signed_form(expr->operands[0]),

@@ -64,6 +64,8 @@ void normalise(Program *program, const Roles *roles)
     /* The time loop is never unrolled or cut, and gets easier to tell as arrays get their shapes.
      */
     mark_time_loop(program, roles->time_loop);
+    if (count_searches(program))
+        simplify_scalars(program);
     resolve_constants(program, false);
     resolve_shapes(program);
     infer_extents(program);

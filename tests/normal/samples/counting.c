@@ -2,7 +2,7 @@
 #include <stddef.h>
 
 //! directions | for i = n - 1 .. 0 by -2 | for k = 1 .. n - 1 by 1 | no while
-int directions(int n, double a[n])
+double directions(int n, double a[n])
 {
     int i, k;
     for (i = n - 1; i >= 0; i -= 2)
@@ -55,7 +55,7 @@ void do_loop(int n, double a[n])
 }
 
 //! running_index | a\[j\]\[i\] = b\[j \+ 1\]\[i \+ 1\] | no while
-int running_index(int ny, int nx, double a[ny * nx], const double b[(ny + 2) * (nx + 2)])
+double running_index(int ny, int nx, double a[ny * nx], const double b[(ny + 2) * (nx + 2)])
 {
     int k = 0;
     const double *p = b + nx + 3;
@@ -74,7 +74,7 @@ void row_pointers(int ny, int nx, double a[ny * nx])
 }
 
 //! variable_stride step=3 | no while
-int variable_stride(int n, int step, double a[n])
+double variable_stride(int n, int step, double a[n])
 {
     int i, count = 0;
     for (i = 1; i < n; i += step)

@@ -42,8 +42,8 @@ void continues(int n, const int kind[n], double a[n])
     }
 }
 
-//! breaks | for j = 0 .. ny - 1 | while
-int breaks(int ny, int nx, double a[ny][nx])
+//! breaks | for j = 0 .. ny - 1 | for i = 0 .. nx - 1
+double breaks(int ny, int nx, double a[ny][nx])
 {
     int total = 0;
     for (int j = 0; j < ny; j++) {
@@ -147,4 +147,37 @@ void searches(int ny, int nx, const double a[ny][nx], int found[ny])
 {
     for (int j = 0; j < ny; j++)
         found[j] = first_above(nx, a[j], 1.4);
+}
+
+//! columns | for k = 0 .. nz - 1 | for \w+ = 1 .. 20 | no while
+void columns(int nz, int nx, const double wet[nz][nx], double a[nz][nx], double root[nx])
+{
+    for (int i = 0; i < nx; i++) {
+        int k = 0;
+        while (k < nz && wet[k][i] > 0.7) {
+            a[k][i] += i;
+            k++;
+        }
+        root[i] = k + 1;
+        for (int pass = 1; pass <= 20; pass++) {
+            double change = (root[i] * root[i] - k - 1) / (2 * root[i]);
+            root[i] -= change;
+            if (change < 1e-9)
+                break;
+        }
+    }
+}
+
+//! converges | time loop while
+int converges(int n, double a[n])
+{
+    int pass;
+    for (pass = 0; pass < 50; pass++) {
+        for (int i = 1; i < n; i++)
+            a[i] = 0.5 * a[i - 1];
+        if (a[n - 1] < 0.01)
+            break;
+    }
+    a[0] = pass;
+    return 0;
 }

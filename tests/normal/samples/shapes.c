@@ -189,3 +189,15 @@ void workspace(int ny, int nx, double a[ny][nx], double *w)
         for (int i = 1; i < nx; i++)
             a[j][i] = fx[i - 1 + nx * j] + fy[i + nx * (j - 1)];
 }
+
+//! mixed_widths | a\[ny\]\[nx\] | no /
+void mixed_widths(size_t ny, size_t nx, double a[ny * nx])
+{
+    for (size_t j = 0; j < ny; j++)
+        for (size_t i = 0; i < nx; i++) {
+            int east = i + 1, south = (int)j - 1;
+            if (east >= (int)nx)
+                east = 0;
+            a[j * nx + i] += a[(south < 0 ? 0 : south) * nx + east];
+        }
+}
