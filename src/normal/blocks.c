@@ -236,6 +236,19 @@ Tally *block_reads(Block *block)
     return tally;
 }
 
+static void tally_declaration(Stmt *stmt, void *tally)
+{
+    if (stmt->kind == STMT_DECLARE)
+        tally_add(tally, stmt->var);
+}
+
+Tally *block_declarations(Block *block)
+{
+    Tally *tally = tally_new();
+    block_walk(block, tally_declaration, tally);
+    return tally;
+}
+
 static void rename_var(Var **var, GHashTable *names)
 {
     Var *name = g_hash_table_lookup(names, *var);

@@ -51,6 +51,7 @@ bool tally_is_steady(const Tally *writes, const Expr *expr);
 Tally *stmt_writes(Stmt *stmt);
 Tally *block_writes(Block *block);
 Tally *block_reads(Block *block);
+Tally *block_declarations(Block *block);
 
 /* Replaces each variable that is a key of `names`, wherever the statements mention it. */
 void block_rename(Block *block, GHashTable *names);

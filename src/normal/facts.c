@@ -9,6 +9,7 @@ typedef struct {
     FactRewrite *rewrite;
     FactVisit *visit;
     void *data;
+    Tally *declarations;
 } Walk;
 
 static Expr *map_expr(Walk *walk, Expr *expr)
@@ -107,6 +108,10 @@ static void walk_stmt(Stmt *stmt, Block *out, void *data)
     if (walk->visit)
         walk->visit(stmt, facts, walk->data);
     stmt_slots(stmt, map_slot, walk);
+    if (stmt->kind == STMT_DECLARE && tally_count(walk->declarations, stmt->var) == 1)
+        for (int d = 0; d < stmt->var->rank; d++)
+            if (stmt->var->extents[d])
+                map_slot(&stmt->var->extents[d], walk);
     if (stmt_is_loop(stmt))
         walk_loop(walk, stmt);
     if (is_outermost)
@@ -137,7 +142,8 @@ void map_with_facts(Program *program, FactRewrite *rewrite, FactVisit *visit, vo
     g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(Linear));
     g_autoptr(Tally) writes = block_writes(program->body);
     Facts facts = {context, known, list_new(context), writes, tally_new(), list_new(context), 0};
-    Walk walk = {facts, rewrite, visit, data};
+    g_autoptr(Tally) declarations = block_declarations(program->body);
+    Walk walk = {facts, rewrite, visit, data, declarations};
     assume_extents(&walk.facts, program);
     walk_block(&walk, program->body, NULL);
     tally_free(walk.facts.varying);

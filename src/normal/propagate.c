@@ -212,18 +212,11 @@ static void propagate(Stmt *stmt, Block *out, void *data)
     g_ptr_array_add(out, stmt);
 }
 
-static void count_declaration(Stmt *stmt, void *tally)
-{
-    if (stmt->kind == STMT_DECLARE)
-        tally_add(tally, stmt->var);
-}
-
 bool propagate_values(Program *program)
 {
     g_autofree Binding *bindings = g_new0(Binding, program->context->next_id + 1);
     g_autoptr(Tally) writes = block_writes(program->body);
-    g_autoptr(Tally) declarations = tally_new();
-    block_walk(program->body, count_declaration, declarations);
+    g_autoptr(Tally) declarations = block_declarations(program->body);
     Values values = {.bindings = bindings, .writes = writes, .declarations = declarations};
     block_rewrite(program->body, propagate, &values);
     FOR_EACH (Parameter, parameter, program->parameters)

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     Program *program;
     GHashTable *usages;
-    GPtrArray *loops; /* around the statement */
+    GPtrArray *loops;    /* around the statement */
+    GHashTable *lasting; /* arrays that outlive the block of a declaration */
     bool has_changed;
 } Unrolling;
 
@@ -66,6 +67,32 @@ static void survey(Unrolling *unrolling, Block *block, bool is_in_loop)
         if (stmt->otherwise)
             survey(unrolling, stmt->otherwise, is_in_loop);
     }
+}
+
+typedef struct {
+    GHashTable *in_scope, *lasting;
+} Scopes;
+
+static void find_lasting(Scopes *scopes, Block *block)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        g_autoptr(GPtrArray) vars = stmt_own_reads(stmt);
+        g_autoptr(GPtrArray) writes = stmt_own_writes(stmt);
+        if (stmt->kind != STMT_DECLARE)
+            block_append(vars, writes);
+        else if (!g_hash_table_add(scopes->in_scope, stmt->var))
+            g_hash_table_add(scopes->lasting, stmt->var);
+        FOR_EACH (Var, var, vars)
+            if (var->rank && !g_hash_table_contains(scopes->in_scope, var))
+                g_hash_table_add(scopes->lasting, var);
+        if (stmt->body)
+            find_lasting(scopes, stmt->body);
+        if (stmt->otherwise)
+            find_lasting(scopes, stmt->otherwise);
+    }
+    FOR_EACH (Stmt, stmt, block)
+        if (stmt->kind == STMT_DECLARE)
+            g_hash_table_remove(scopes->in_scope, stmt->var);
 }
 
 static long trips_of(const Stmt *loop)
@@ -210,6 +237,10 @@ static bool should_unroll(Unrolling *unrolling, Stmt *loop)
     long trips = trips_of(loop);
     if (trips > MOST_COMPONENTS || trips * block_size(loop->body) > LARGEST_RESULT)
         return false;
+    g_autoptr(Tally) declared = block_declarations(loop->body);
+    FOR_EACH (Var, array, declared->vars)
+        if (g_hash_table_contains(unrolling->lasting, array))
+            return false; /* each pass gets arrays of its own */
     bool holds_time_loop = false;
     stmt_walk(loop, find_time_loop, &holds_time_loop);
     g_autoptr(GHashTable) first_subscripts = g_hash_table_new(NULL, NULL);
@@ -255,7 +286,9 @@ static void unroll_stmt(Stmt *stmt, Block *out, void *data)
 bool unroll_loops(Program *program)
 {
     Context *context = program->context;
-    Unrolling unrolling = {program, table_new(context), list_new(context), false};
+    Unrolling unrolling = {program, table_new(context), list_new(context), table_new(context),
+                           false};
+    find_lasting(&(Scopes){table_new(context), unrolling.lasting}, program->body);
     survey(&unrolling, program->body, false);
     block_rewrite(program->body, unroll_stmt, &unrolling);
     return unrolling.has_changed;
