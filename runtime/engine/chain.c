@@ -182,7 +182,9 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
     bool stays_in_tile = is_flat(&launch->width) && is_flat(&version->width) &&
                          box_holds(&space->box, &version->needed, space->rank);
     Slot *old = may_overwrite(launch, write, &written) ? write->previous->version->slot : NULL;
-    bool goes_out = version->is_live && stays_in_tile;
+    /* Tiles that overlap store the same bits, so they may share new storage. Strided ones would
+     * not, since each first copies the old value into every cell. */
+    bool goes_out = version->is_live && (stays_in_tile || !launch->is_strided);
     if (old && old->shared && stays_in_tile && !box_meets(&old->exposed, &written, space->rank)) {
         version->slot = old;
         return 0;
@@ -313,9 +315,16 @@ static void fetch_inputs(Chain *chain)
 
 static void allocate_outputs(Chain *chain)
 {
-    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
-        if (v->producer && (v->is_copied_out || v->slot->shared == &v->field->storage))
-            v->field->storage = yl_field_storage(chain->engine, v->field, NULL);
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++) {
+        if (!v->producer || (!v->is_copied_out && v->slot->shared != &v->field->storage))
+            continue;
+        Space space = v->field->space;
+        Width width = v->width;
+        widen(&width, &v->producer->width, &(Width){0}, &space);
+        space.box = v->needed;
+        YlBox room = yl_space_block(&space, &space.grid->here, &width);
+        v->field->storage = yl_field_storage(chain->engine, v->field, &room);
+    }
 }
 
 static bool covers(const Ghosts *outer, const Ghosts *inner, int rank)

@@ -252,6 +252,15 @@ static bool share_a_kernel(const Stencil *a, const Stencil *b)
            same_extents(a->target->var, b->target->var);
 }
 
+/* Beyond its box, a gather along every loop finds only zeros, unless it wraps round. */
+static bool is_total(const Stmt *stmt, const Stencil *reach)
+{
+    for (int l = 0; l < MAX_RANK; l++)
+        if (reach->periods[l] || (l < stmt->kernel->loop_count && stmt->kernel->loops[l].is_pinned))
+            return false;
+    return kernel_is_parallel(stmt->kernel);
+}
+
 void gather_contributions(PointAdjoint *point, GPtrArray *contributions)
 {
     Context *context = point->reverser->context;
@@ -277,21 +286,14 @@ void gather_contributions(PointAdjoint *point, GPtrArray *contributions)
             kernel_store(stmt, stencil->target,
                          gathered_sum(point, stencil, old_value(stmt, stencil->target), &home));
         finish(point, stmt, home, point->after);
+        stmt->kernel->is_gather = is_total(stmt, &reach);
     }
 }
 
-bool is_gathered_anyway(const GPtrArray *contributions, const Contribution *own)
+bool has_stencil(const GPtrArray *contributions, const Contribution *own)
 {
-    g_autoptr(GPtrArray) atoms = g_ptr_array_new();
-    bool has_stencil = false;
-    FOR_EACH (Contribution, other, contributions) {
-        if (same_subscripts(other->load, own->load))
-            continue;
-        has_stencil |= other->load->var == own->load->var;
-        FOR_EACH (Share, share, other->shares)
-            g_ptr_array_add(atoms, share->atom);
-    }
-    FOR_EACH (Share, share, own->shares)
-        has_stencil &= list_has(atoms, share->atom);
-    return has_stencil;
+    FOR_EACH (Contribution, other, contributions)
+        if (other->load->var == own->load->var && !same_subscripts(other->load, own->load))
+            return true;
+    return false;
 }

@@ -42,8 +42,8 @@ typedef struct {
 Var *keep_atom(PointAdjoint *point, Expr *atom);
 /* Adds kernels, in which each element gathers what the iterations around it contributed. */
 void gather_contributions(PointAdjoint *point, GPtrArray *contributions);
-/* Whether the array's gather kernel could add this contribution with no further atom kept. */
-bool is_gathered_anyway(const GPtrArray *contributions, const Contribution *own);
+/* Whether the array has other contributions, whose gather can add this one too. */
+bool has_stencil(const GPtrArray *contributions, const Contribution *own);
 /* A kernel that stores one element. */
 Stmt *element_update(Expr *target, Expr *value, const Stmt *origin);
 /* Adds the carried contributions that land on elements which the recurrence did not write. */

@@ -299,7 +299,7 @@ static void place_contributions(Rerun *rerun)
             sum_into_element(point, contribution);
         else if (home && same_subscripts(home, load) && spans_loops(kernel, load) &&
                  !kernel_target(rerun->primal, load->var) && kernel_stays_in_bounds(kernel, load) &&
-                 !is_gathered_anyway(rerun->contributions, contribution))
+                 !has_stencil(rerun->contributions, contribution))
             add_store(point, target, shares_sum(contribution->shares, target));
         else
             g_ptr_array_add(gathered, contribution);

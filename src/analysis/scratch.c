@@ -106,16 +106,10 @@ static void survey_branch(Survey *survey, Stmt *stmt, Site site)
         add_access(survey, &site, first, true);
 }
 
-static bool mentions(Context *context, Stmt *stmt, const Var *array)
-{
-    return list_has(stmt_read_vars(context, stmt), array) ||
-           list_has(stmt_written_vars(context, stmt), array);
-}
-
 static void survey_block(Survey *survey, Block *block, Site site)
 {
     FOR_EACH (Stmt, stmt, block) {
-        if (!mentions(survey->context, stmt, survey->array))
+        if (!stmt_mentions(survey->context, stmt, survey->array))
             continue;
         Expr *read[] = {stmt->value, stmt->first, stmt->last};
         for (size_t k = 0; k < G_N_ELEMENTS(read); k++)
@@ -199,7 +193,7 @@ static bool reads_are_local(const Former *former, Block *block, Var *array, Var 
     Block *run = list_new(context); /* simple statements and loops that rely on their neighbours */
     bool relies = false;
     FOR_EACH (Stmt, stmt, block) {
-        if (stmt->kind == STMT_DECLARE || !mentions(context, stmt, array))
+        if (stmt->kind == STMT_DECLARE || !stmt_mentions(context, stmt, array))
             continue;
         Block *alone = list_new(context);
         g_ptr_array_add(alone, stmt);
@@ -236,13 +230,13 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
     for (Stmt *only = NULL;; body = only->body, only = NULL) {
         int count = 0;
         FOR_EACH (Stmt, stmt, body)
-            if (mentions(nest->context, stmt, array) && ++count)
+            if (stmt_mentions(nest->context, stmt, array) && ++count)
                 only = stmt;
         if (count != 1 || only->kind != STMT_IF || expr_uses(only->value, array))
             break;
         Stmt rest = *only;
         rest.body = whole;
-        if (mentions(nest->context, &rest, array))
+        if (stmt_mentions(nest->context, &rest, array))
             break;
     }
     g_ptr_array_add(whole, nest->root);

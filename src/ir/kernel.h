@@ -25,6 +25,7 @@ struct Kernel {
     /* The element whose owner runs an iteration, subscripted by loop indices. A loop that it
      * lacks is not split. NULL: every rank runs every iteration. */
     Expr *home;
+    bool is_gather; /* it adds pointwise arrays into adjoints, and would add zero outside its box */
 };
 
 typedef enum {

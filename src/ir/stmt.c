@@ -303,3 +303,9 @@ GPtrArray *stmt_elements(Context *context, Stmt *stmt)
     stmt_walk(stmt, collect_elements, elements);
     return elements;
 }
+
+bool stmt_mentions(Context *context, Stmt *stmt, const Var *var)
+{
+    return list_has(stmt_read_vars(context, stmt), var) ||
+           list_has(stmt_written_vars(context, stmt), var);
+}

@@ -37,11 +37,14 @@ Program *schedule_primal(const Program *kernels)
     in_every_block(program, fuse_kernels);
     release_scratch(program);
     in_every_block(program, drop_dead_stores);
+    swap_time_levels(program);
     return program;
 }
 
 void schedule_sweep(Program *sweep)
 {
+    in_every_block(sweep, drop_dead_stores);
+    in_every_block(sweep, put_off_gathers);
     in_every_block(sweep, release_pointwise);
     in_every_block(sweep, drop_dead_stores);
     in_every_block(sweep, share_copies);

@@ -11,6 +11,8 @@ void schedule_sweep(Program *sweep);
 
 void add_observations(Program *program);
 void fuse_kernels(Context *context, Block *block);
+void swap_time_levels(const Program *program);
+void put_off_gathers(Context *context, Block *block);
 void release_scratch(const Program *program);
 void release_pointwise(Context *context, Block *block);
 void drop_dead_stores(Context *context, Block *block);
