@@ -3,6 +3,7 @@
 #include "jobs/destination.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -274,7 +275,9 @@ void yl_write_results(YlInputs *inputs, const YlResults *results, const char *pa
     Writer writer = {inputs, session, results, .file = {session, path}};
     if (session->rank == 0) {
         const char *partial = yl_begin_file(session, path);
-        yl_require_nc(&writer.file, nc_create(partial, NC_NETCDF4, &writer.file.id));
+        /* Truncating it, even empty, would make ext4 wait for the disk when it is closed. */
+        remove(partial);
+        yl_require_nc(&writer.file, nc_create(partial, NC_NETCDF4 | NC_NOCLOBBER, &writer.file.id));
         yl_require_nc(&writer.file, nc_set_fill(writer.file.id, NC_NOFILL, &(int){0}));
     }
     for (int r = 0; r < results->count; r++)

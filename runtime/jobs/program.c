@@ -1,6 +1,7 @@
 /* The main of a whole program, whose arguments, files and output are its own. */
 #include "jobs/report.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 int yl_argc;
@@ -25,12 +26,15 @@ int yl_program_main(int argc, char **argv, const YlModel *model)
     if (fault)
         yl_refuse(&session, "%s", fault);
     yl_start_clock(&problem);
-    yl_sweep(&problem, YL_FORWARD, problem.inputs, NULL);
+    const char *failure = yl_try_sweep(&problem, YL_FORWARD, problem.inputs, NULL);
     yl_stop_clock(&problem);
     if (report)
         yl_write_report(&problem, report);
     int status = model->parameter_count ? (int)problem.inputs[0].integer : 0;
+    /* It leaves by the usual way, so that what Fortran has buffered is written. */
+    if (failure && session.rank == 0)
+        fprintf(stderr, "%s: error: %s\n", model->name, failure);
     yl_problem_end(&problem);
     yl_session_end(&session);
-    return status;
+    return failure ? YL_REFUSED : status;
 }
