@@ -112,6 +112,9 @@ REFUSED = {
                         "r[j] = calloc(j + 1, 8); //!\nreturn r[1][0];",
     "set twice": "double **r = malloc(n * sizeof *r);\n"
                  "for (int j = 0; j < n; j++) r[j] = a + j;\nr[0] = r[n - 1]; //!\nreturn *r[0];",
+    "read before it is set": "double **r = malloc(n * sizeof *r);\nint j = 0;\n"
+                             "L: r[j] = a + j; if (++j < n) goto L;\nj = 0;\nreturn *r[j]; //!",
+    "part of an element": "__builtin_memset(a, 0, 12); //!\nreturn a[1];",
     "earlier pass": "double *p = a;\nfor (int t = 1; t < n; t++) {\ndouble *q = malloc(8 * t);\n"
                     "*q = *p; //!\np = q; }\nreturn 0;",
     "no size": "struct { int n; double v[]; } *p = malloc(80); //!\nreturn p->v[0];",

@@ -249,7 +249,9 @@ static void call_chosen(Lowering *l, Node *call, GPtrArray *callees, guint first
 Value lower_call(Lowering *l, Node *call, bool is_used)
 {
     Value *values = NEW_ARRAY(l->context, Value, call->count);
-    evaluate_all(l, call->count, call->children, values);
+    /* C leaves the order open; gcc for x86-64 starts from the last. */
+    int last = call->count - 1;
+    evaluate_all(l, call->count, call->children + last, values + last, -1);
     GPtrArray *callees = pointed_to(l, values[0]).aims;
     if (callees->len == 1)
         return call_function(l, call, callees->pdata[0], values + 1, is_used);

@@ -231,6 +231,7 @@ void lower_entry(Lowering *l)
         run_main(l, l->syntax->entry);
     else
         run_model(l, l->syntax->entry);
+    check_rows_are_set(l);
 }
 
 static bool is_listed(const Input *input, GPtrArray *used, GPtrArray *written)

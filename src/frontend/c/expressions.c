@@ -72,13 +72,13 @@ static void keep(Lowering *l, Value *value, Moment taken)
     }
 }
 
-void evaluate_all(Lowering *l, int count, Node *const *nodes, Value *values)
+void evaluate_all(Lowering *l, int count, Node *const *nodes, Value *values, int step)
 {
     if (count == 0)
         return;
     values[0] = evaluate(l, nodes[0]);
     Moment taken = now(l);
-    evaluate_all(l, count - 1, nodes + 1, values + 1);
+    evaluate_all(l, count - 1, nodes + step, values + step, step);
     keep(l, &values[0], taken);
 }
 
@@ -307,7 +307,7 @@ static Value value_of(Lowering *l, Node *node)
     case NODE_BINARY:
         if (node->operation == EXPR_AND || node->operation == EXPR_OR)
             return number_value(logic(l, node));
-        evaluate_all(l, 2, node->children, operands);
+        evaluate_all(l, 2, node->children, operands, 1);
         return operate(l, node->operation, operands[0], operands[1]);
     case NODE_ASSIGN:
     case NODE_UPDATE:

@@ -9,6 +9,16 @@ void emit(Lowering *l, Stmt *stmt)
         g_ptr_array_add(l->block, stmt);
 }
 
+void fail_if(Lowering *l, Expr *condition, const char *text)
+{
+    Stmt *failure = stmt_new(l->context, STMT_FAIL, l->at);
+    Stmt *check = condition ? stmt_if(condition, l->at) : failure;
+    failure->text = text;
+    if (condition)
+        g_ptr_array_add(check->body, failure);
+    emit(l, check);
+}
+
 Expr *integer(Lowering *l, long value)
 {
     return expr_integer(l->context, value);
@@ -243,7 +253,9 @@ bool state_widen(Lowering *l, State *head, State back, int first_id)
         GPtrArray *aims = aims_union(l, before, other->aims, first_id);
         int serial = MAX(other->serial, fact ? fact->serial : 0);
         put_fact(l, *head, (Fact){other->var, fact ? fact->value : NULL, aims, serial});
-        is_changed |= aims != before;
+        /* A pointer that the loop assigns must look assigned wherever the loop is left. */
+        Fact *entering = first_id == G_MAXINT ? NULL : fact_in(l->before_loop, other->var);
+        is_changed |= aims != before || (entering && fact && entering->serial == fact->serial);
     }
     return is_changed;
 }

@@ -210,6 +210,19 @@ static Value in_units(Lowering *l, Value pointer, CType *unit)
     return pointer;
 }
 
+static Expr *count_of(Call *call, Expr *bytes, CType *unit)
+{
+    Lowering *l = call->l;
+    Expr *size = bytes_in(l, unit), *count = exact_quotient(l, bytes, size);
+    if (count)
+        return count;
+    const char *cause = context_printf(l->context, "%s covers part of an element", call->name);
+    if (plain_size(l, bytes)->kind == EXPR_INTEGER)
+        REFUSE(l, "give it a multiple of the element's size", "%s", cause);
+    fail_if(l, expr_binary(EXPR_REM, bytes, size), cause);
+    return quotient(l, bytes, size);
+}
+
 static bool may_overlap(Value a, Value b)
 {
     FOR_EACH (Aim, left, a.aims)
@@ -233,7 +246,7 @@ static bool call_copy(Call *call)
         unit = other;
     if (!unit)
         REFUSE(l, "give the memory its type first", "cannot tell what '%s' copies", call->name);
-    Expr *count = quotient(l, bytes, bytes_in(l, unit));
+    Expr *count = count_of(call, bytes, unit);
     call->result = to;
     to = in_units(l, to, unit);
     from = in_units(l, from, unit);
@@ -271,7 +284,7 @@ static bool call_fill(Call *call)
         pattern.number = expr_binary(EXPR_MUL, expr_binary(EXPR_BIT_AND, byte, integer(l, 0xff)),
                                      expr_cast(TYPE_ULONG, integer(l, 0x0101010101010101)));
     copy_elements(l, in_units(l, to, unit), is_zero(l, byte) ? NULL : &pattern,
-                  quotient(l, bytes, bytes_in(l, unit)));
+                  count_of(call, bytes, unit));
     return true;
 }
 
@@ -296,9 +309,7 @@ static bool call_exit(Call *call)
     }
     if (!is_exit && !is_among(call->name, " abort __assert_fail trap unreachable "))
         return false;
-    Stmt *stmt = stmt_new(l->context, STMT_FAIL, l->at);
-    stmt->text = failure_text(call);
-    emit(l, stmt);
+    fail_if(l, NULL, failure_text(call));
     l->state.is_dead = true;
     return true;
 }

@@ -93,14 +93,6 @@ static Expr *lower_test(Lowering *l, Node *condition, bool is_at_top)
     return folded;
 }
 
-/* A pointer that the loop assigns must not look untouched after it. */
-static State after_loop(Lowering *l, State head, State back, int first_id)
-{
-    State after = state_copy(l, head);
-    state_widen(l, &after, back, first_id);
-    return after;
-}
-
 static State loop_pass(Lowering *l, Node *const *nodes, int count)
 {
     (void)count;
@@ -124,10 +116,9 @@ static State loop_pass(Lowering *l, Node *const *nodes, int count)
     State back = l->state;
     l->block = outer;
     l->at = node->at;
-    State after = after_loop(l, head, back, first_id);
-    gather_rows(l, loop, after, first_row, first_id);
+    gather_rows(l, loop, head, first_row, first_id);
     g_ptr_array_add(outer, loop);
-    l->state = (State){after.facts, loop->value->kind == EXPR_INTEGER};
+    l->state = (State){head.facts, loop->value->kind == EXPR_INTEGER};
     return back;
 }
 

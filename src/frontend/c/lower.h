@@ -163,6 +163,7 @@ typedef struct {
 
 /* facts.c: emitting, and what is known of scalars. */
 void emit(Lowering *l, Stmt *stmt);
+void fail_if(Lowering *l, Expr *condition, const char *text); /* NULL means always */
 Expr *integer(Lowering *l, long value);
 Var *scalar_new(Lowering *l, const char *name, Type type, Trait traits);
 bool has_trait(Lowering *l, const Var *var, Trait trait);
@@ -277,7 +278,8 @@ void zero_array(Lowering *l, Store *array, Block *block);
 GPtrArray *pointer_array_load(Lowering *l, const Aim *place);
 void pointer_array_store(Lowering *l, const Aim *place, GPtrArray *aims);
 /* Turns the rows that `loop` sets into patterns. It is about to be emitted. */
-void gather_rows(Lowering *l, Stmt *loop, State head, guint first_row, int first_id);
+void gather_rows(Lowering *l, Stmt *loop, State after, guint first_row, int first_id);
+void check_rows_are_set(Lowering *l);
 void add_input_rows(Lowering *l, Store *pointers, Store *target);
 /* If `a` and `b` are alike as rows into two stores: that of `a`, and in `other` that of `b`. */
 Store *paired_rows(Lowering *l, const Store *a, const Store *b, Store **other);
@@ -300,7 +302,7 @@ Value locate(Lowering *l, Node *node);
 void execute(Lowering *l, Node *node);
 Expr *evaluate_number(Lowering *l, Node *node);
 Expr *evaluate_condition(Lowering *l, Node *node);
-void evaluate_all(Lowering *l, int count, Node *const *nodes, Value *values);
+void evaluate_all(Lowering *l, int count, Node *const *nodes, Value *values, int step);
 
 /* jumps.c */
 Label *jump_label(Lowering *l);

@@ -22,7 +22,8 @@ static GPtrArray *compiler_arguments(Context *context, const Sources *sources)
     /* gcc only warns of the last five. */
     static const char *const fixed[] = {"-xc",
                                         "-std=gnu17",
-                                        "-isystem" OWN_HEADERS,
+                                        "-isystem",
+                                        OWN_HEADERS,
                                         "-Wno-implicit-function-declaration",
                                         "-Wno-implicit-int",
                                         "-Wno-int-conversion",

@@ -66,6 +66,7 @@ static void add_dimension(Gathering *g, const Store *pointers, Store *store, Exp
     g_ptr_array_add(g->promoted, store);
     if (store->var) {
         g->leaf = store;
+        forget(g->l, store->var);
         block_walk(g->loop->body, refuse_whole_use, g);
         store->var->rank = store->rank;
         memcpy(store->var->extents, store->extents, sizeof store->extents);
@@ -74,8 +75,10 @@ static void add_dimension(Gathering *g, const Store *pointers, Store *store, Exp
     for (guint k = 0; store->members && k < store->members->len; k++)
         add_dimension(g, pointers, store->members->pdata[k], extent);
     FOR_EACH (Row, row, g->l->rows) {
-        if (row->pointers == store)
+        if (row->pointers == store) {
             prepend(row->index, store->rank - 1, g->index);
+            prepend(row->frozen_index, store->rank - 1, g->index);
+        }
         if (row->aim.store == store)
             prepend(row->aim.at, store->rank - 1, g->index);
     }

@@ -26,12 +26,12 @@ static bool is_pattern(Lowering *l, const Row *row)
 }
 
 /* What `row` says of the pointer at `at`, or NULL. */
-static Aim *instance(Lowering *l, const Row *row, const Aim *pattern, Expr *const *at)
+static Aim *instance(Lowering *l, const Row *row, bool is_frozen, Expr *const *at)
 {
-    Aim *aim = aim_copy(l, pattern);
+    Aim *aim = aim_copy(l, is_frozen ? &row->frozen : &row->aim);
     for (int d = 0; d < row->pointers->rank; d++) {
         if (!is_placeholder(l, row->index[d])) {
-            if (!same_size(l, row->index[d], at[d]))
+            if (!same_size(l, is_frozen ? row->frozen_index[d] : row->index[d], at[d]))
                 return NULL;
             continue;
         }
@@ -44,7 +44,7 @@ static Aim *instance(Lowering *l, const Row *row, const Aim *pattern, Expr *cons
 static Aim *row_pattern(Lowering *l, const Store *pointers, Expr *const *at)
 {
     FOR_EACH_REVERSED (Row, row, l->rows) {
-        Aim *aim = row->pointers == pointers ? instance(l, row, &row->frozen, at) : NULL;
+        Aim *aim = row->pointers == pointers ? instance(l, row, true, at) : NULL;
         if (aim)
             return aim;
     }
@@ -55,8 +55,10 @@ static Row *add_row(Lowering *l, const Aim *place, const Aim *aim)
 {
     Row *row = NEW(l->context, Row);
     *row = (Row){.pointers = place->store, .aim = *aim, .frozen = *aim, .at = l->at};
-    for (int d = 0; d < place->store->rank; d++)
+    for (int d = 0; d < place->store->rank; d++) {
         row->index[d] = plain_size(l, place->at[d]);
+        row->frozen_index[d] = freeze(l, place->at[d]);
+    }
     for (int d = 0; d < aim->store->rank; d++) {
         row->aim.at[d] = plain_size(l, aim->at[d]);
         row->frozen.at[d] = freeze(l, aim->at[d]);
@@ -73,11 +75,11 @@ static Aim *guess_row(Lowering *l, const Aim *place)
 {
     FOR_EACH (Row, first, l->rows) {
         int last = first->aim.store->rank - 1;
-        if (first->pointers != place->store || place->store->rank != 1 || last < 0 ||
-            l->loops->len == 0)
+        if (first->pointers != place->store || is_pattern(l, first) || first->is_guess ||
+            place->store->rank != 1 || last < 0 || l->loops->len == 0)
             continue;
         Var *stride = scalar_new(l, "stride", TYPE_LONG, TRAIT_FIXED);
-        Expr *rows = expr_binary(EXPR_SUB, place->at[0], first->index[0]);
+        Expr *rows = expr_binary(EXPR_SUB, place->at[0], first->frozen_index[0]);
         Aim aim = first->frozen;
         aim.at[last] =
             expr_binary(EXPR_ADD, aim.at[last], expr_binary(EXPR_MUL, rows, expr_var(stride)));
@@ -133,7 +135,7 @@ void check_rows_agree(Lowering *l, const Row *row, bool is_final)
             continue;
         const Row *general = is_pattern(l, other) ? other : row;
         const Row *special = general == row ? other : row;
-        Aim *expected = instance(l, general, &general->aim, special->index);
+        Aim *expected = instance(l, general, false, special->index);
         if (!expected || !same_aim(l, expected, &special->aim))
             refuse_rows(l, row->pointers, "some are set twice");
     }
@@ -144,7 +146,7 @@ static void drop_overwritten(Lowering *l, const Row *row)
 {
     FOR_EACH (Row, old, l->rows)
         if (old != row && old->pointers == row->pointers && old->block == row->block &&
-            !old->is_guess && !is_pattern(l, old) && instance(l, old, &old->aim, row->index)) {
+            !old->is_guess && !is_pattern(l, old) && instance(l, old, true, row->index)) {
             g_ptr_array_remove_index(l->rows, old_at);
             return;
         }
@@ -258,4 +260,13 @@ Store *rows_target_of(Lowering *l, const Store *pointers)
         if (row->pointers == pointers)
             return row->aim.store;
     return NULL;
+}
+
+void check_rows_are_set(Lowering *l)
+{
+    FOR_EACH (Row, row, l->rows) {
+        l->at = row->at;
+        if (row->is_guess || row->stride)
+            refuse_rows(l, row->pointers, "this one is read before it is set");
+    }
 }

@@ -6,8 +6,9 @@
 typedef struct {
     Store *pointers;
     Expr *index[MAX_RANK]; /* where it was stored, or a placeholder for every position */
-    Aim aim;               /* in the scalars of that moment */
-    Aim frozen;            /* in scalars that will not change */
+    Expr *frozen_index[MAX_RANK];
+    Aim aim;    /* in the scalars of that moment */
+    Aim frozen; /* in scalars that will not change */
     Position at;
     const Block *block; /* it was stored after `position` statements of this */
     guint position;

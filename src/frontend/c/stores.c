@@ -157,12 +157,8 @@ static Store *hoisted_store(Lowering *l, Store *made)
         emit(l, stmt_assign(expr_var(store->is_live), integer(l, 0), l->at));
         l->block = block;
     }
-    Stmt *check = stmt_if(expr_var(store->is_live), l->at),
-         *failure = stmt_new(l->context, STMT_FAIL, l->at);
-    failure->text =
-        "this memory is allocated again while it may be in use; allocate it before the loop";
-    g_ptr_array_add(check->body, failure);
-    emit(l, check);
+    fail_if(l, expr_var(store->is_live),
+            "this memory is allocated again while it may be in use; allocate it before the loop");
     emit(l, stmt_assign(expr_var(store->is_live), integer(l, 1), l->at));
     return store;
 }
@@ -269,7 +265,7 @@ Value bind_symbol(Lowering *l, Symbol *symbol, CType *type, Store *store)
     g_hash_table_insert(l->bindings, symbol, binding);
     note_alias(l, symbol->name, symbol->is_global, store);
     Value place = start_of(l, type, store);
-    if (store->kind == STORE_MEMORY && (type->kind == C_ARRAY || type->kind == C_STRUCT)) {
+    if (store->kind == STORE_MEMORY && (store->rank > 0 || store->members)) {
         binding->cell = cell_new(l, symbol->name, !symbol->is_static);
         cell_store(l, binding->cell, place.aims);
     }

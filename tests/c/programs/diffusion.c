@@ -95,6 +95,7 @@ int main(int argc, char *argv[])
                 die("start.txt", 5);
     fclose(in);
     srand(7);
+    printf("%s: %d %d\n", __func__, rand() % 10, rand() % 1000);
     for (int i = 0; i < nx; i++)
         u[1][i] += rand() / (double)RAND_MAX;
 

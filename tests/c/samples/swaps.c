@@ -134,3 +134,41 @@ FLAT_CASE(renewed_each_step)
     }
     return u[nx + 1];
 }
+
+typedef struct { double *now, *next; } Levels;
+static void until_done(Levels *s, int count, int ny, int nx)
+{
+    for (;;) {
+        step(ny, nx, s->now, s->next);
+        if (count-- <= 0) break;
+        SWAP(s->now, s->next);
+    }
+}
+FLAT_CASE(members_swapped_by_a_helper)
+{
+    Levels s = {a, b};
+    EACH(t, nt) { until_done(&s, t, ny, nx); a[nx + 1] += s.now[nx + 2]; }
+    until_done(&s, nt, ny, nx);
+    return s.next[nx + 1] - 2 * b[nx + 1];
+}
+
+static double *newest(double *u, double *v, int count, int ny, int nx)
+{
+    EACH(t, count) { step(ny, nx, u, v); SWAP(u, v); if (u[nx + 1] < 0.7) return u; }
+    return u;
+}
+FLAT_CASE(swapped_pointer_returned)
+{
+    double *result = newest(a, b, nt, ny, nx), *spare = NULL;
+    if (nt > 2) spare = copy_of(ny * nx, result);
+    EACH(t, 2) result = newest(result, result == a ? b : a, t + 1, ny, nx);
+    return result[nx + 1] + (spare ? spare[nx + 1] : 0) + a[nx + 3];
+}
+
+FLAT_CASE(offset_pointers_swapped)
+{
+    double *u = a + nx, *v = b + nx, *w = copy_of(ny * nx, a) + 1;
+    EACH(t, nt) { EACH(i, nx) v[i] = u[i - nx] + u[i]; SWAP(u, v); }
+    EACH(t, nt) { w[-1] += u[0]; u[1] = w[0] * 2; SWAP(u, w); }
+    return u[0] + 2 * w[-1];
+}
