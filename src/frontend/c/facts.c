@@ -255,7 +255,8 @@ bool state_widen(Lowering *l, State *head, State back, int first_id)
         put_fact(l, *head, (Fact){other->var, fact ? fact->value : NULL, aims, serial});
         /* A pointer that the loop assigns must look assigned wherever the loop is left. */
         Fact *entering = first_id == G_MAXINT ? NULL : fact_in(l->before_loop, other->var);
-        is_changed |= aims != before || (entering && fact && entering->serial == fact->serial);
+        is_changed |= aims != before || (entering && fact && entering->serial == fact->serial &&
+                                         serial > fact->serial);
     }
     return is_changed;
 }

@@ -109,8 +109,14 @@ static const char *memory_text(Routine *routine, const Aim *aim, Access access)
         if (store->is_input || is_grid || (store->parent && store->parent->rank > 0))
             REFUSE(l, "pass numbers, or plain arrays of int, long, float or double",
                    "'%s' cannot be passed to '%s'", store->name, routine->call->callee);
+        if (store->site == l || !store->site)
+            REFUSE(l, "keep it in a variable first", "this value cannot be passed to '%s'",
+                   routine->call->callee);
+        /* This lowering is void now, but going on finds the other lessons too. */
         learn(l, store->site, LESSON_ON_HOST);
-        REFUSE(l, NULL, "'%s' cannot be passed to '%s'", store->name, routine->call->callee);
+        if (!l->has_learnt)
+            REFUSE(l, NULL, "'%s' cannot be passed to '%s'", store->name, routine->call->callee);
+        return "0";
     }
     if (store->may_be_array && access != ACCESS_SETS_ONE)
         learn(l, store->site, LESSON_IS_ARRAY);
