@@ -1,5 +1,6 @@
 #include "normal/exposure.h"
 
+#include "normal/flat.h"
 #include "normal/integers.h"
 
 enum { WIDEST_BORDER = 4 };
@@ -33,8 +34,8 @@ static bool spans(const Exposure *exposure, Expr *subscript, Expr *extent)
 {
     if (!exposure->needs_whole || !extent) {
         FOR_EACH (Stmt, loop, exposure->loops)
-            if (expr_uses(subscript, loop->var))
-                return true;
+            if (expr_uses(subscript, loop->var) && (!is_near(loop->first, loop->last) || is_few(extent)))
+ return true;
         return extent && extent->kind == EXPR_INTEGER && subscript->kind == EXPR_INTEGER;
     }
     Stmt *loop = loop_along(exposure, subscript);
@@ -108,7 +109,7 @@ static void note_read(Expr *expr, void *data)
 
 static void scan_block(Exposure *exposure, Block *block);
 
-/* Within a nest, an array is filled only if both sides fill it. */
+/* An array is filled only if both sides fill it. */
 static void scan_branch(Exposure *exposure, Stmt *branch)
 {
     guint from = exposure->log->len;
@@ -119,12 +120,9 @@ static void scan_branch(Exposure *exposure, Stmt *branch)
         g_hash_table_remove(exposure->filled, block_last(then));
     }
     scan_block(exposure, branch->otherwise);
-    bool is_guard = !branch->otherwise->len && block_has_loop(branch->body);
     for (guint k = exposure->log->len; k-- > from;)
         if (!list_has(then, exposure->log->pdata[k]))
             g_hash_table_remove(exposure->filled, g_ptr_array_steal_index(exposure->log, k));
-    for (guint k = 0; is_guard && k < then->len; k++)
-        fill(exposure, then->pdata[k]);
 }
 
 static void scan_call(Exposure *exposure, const HostCall *host)

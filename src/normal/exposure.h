@@ -5,5 +5,5 @@
 #include "normal/blocks.h"
 
 /* With `needs_whole`, a write hides the old values only if its loops run over about the whole
- * array; without, any loops will do. The caller frees the result. */
+ * array; without, any that are longer than a border will do. The caller frees the result. */
 Tally *exposed_arrays(Context *context, Block *block, bool needs_whole);

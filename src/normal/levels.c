@@ -288,7 +288,7 @@ static void search_loop(Search *search, Block *block, Stmt *loop)
     }
 }
 
-/* Rules out the arrays that a loop declares, or whose elements a host call writes. */
+/* An element that a host call writes cannot be a choice between parts. */
 static void rule_out(Stmt *stmt, void *families)
 {
     if (!stmt->host)

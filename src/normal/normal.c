@@ -60,6 +60,8 @@ void normalise(Program *program, const Roles *roles)
     choose_cost(program, roles->cost);
     isolate_parameters(program);
     simplify_scalars(program);
+    for (int round = 0; round < MOST_ROUNDS && hoist_first_calls(program); round++)
+        simplify_scalars(program);
 
     /* The time loop is never unrolled or cut, and gets easier to tell as arrays get their shapes.
      */

@@ -17,6 +17,7 @@ bool propagate_values(Program *program);
 void remove_dead_code(Program *program);
 bool count_loops(Program *program);
 bool count_searches(Program *program);
+bool hoist_first_calls(Program *program);
 bool decide_integers(Program *program);
 bool sign_sizes(Program *program); /* unsigned parameters that are extents or bounds */
 

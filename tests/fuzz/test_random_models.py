@@ -11,6 +11,7 @@ import pytest
 from generator import RandomModel
 from harness import ROOT, YAOLAYOUT, run
 from model import Model
+from tangles import write_tangle
 from verdicts import assert_right_and_repeatable
 
 SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:6").split(":")))
@@ -48,6 +49,8 @@ def test_random_model(seed, tmp_path):
 
 def test_normal_form_of_random_models(tmp_path):
     """The interpreter needs no compiler, so it takes many more models."""
-    sources = [RandomModel(20 * seed + k).write(tmp_path) for seed in SEEDS for k in range(20)]
+    seeds = range(20 * SEEDS.start, 20 * SEEDS.stop)
+    sources = [RandomModel(seed).write(tmp_path) for seed in seeds]
+    sources += [write_tangle(seed, tmp_path) for seed in seeds]
     run(YAOLAYOUT.parent / "tests" / "unit" / "normal_test", *sources, cwd=ROOT,
         CK_TIMEOUT_MULTIPLIER="10")

@@ -132,3 +132,33 @@ void upwind(int n, const double u[n], const double q[n], double flux[n])
         flux[i] = u[i] * q[from] + q[i + side];
     }
 }
+
+static void damp(int n, double a[n], double profile[n], double level)
+{
+    static int first = 1;
+    if (first) {
+        for (int i = 0; i < n; i++)
+            profile[i] = level / (i + 1);
+        first = 0;
+    }
+    for (int i = 0; i < n; i++)
+        a[i] *= profile[i];
+}
+
+//! first_call | no \n    if first
+void first_call(int nt, int n, double level, double a[n], double profile[n])
+{
+    for (int t = 0; t < nt; t++) {
+        a[0] += t;
+        damp(n, a, profile, level);
+    }
+}
+
+//! first_call_too_late | \n    if first
+void first_call_too_late(int nt, int n, double a[n], double profile[n])
+{
+    for (int t = 0; t < nt; t++) {
+        a[0] += 1;
+        damp(n, a, profile, a[0]);
+    }
+}

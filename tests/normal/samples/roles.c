@@ -42,3 +42,20 @@ int sweeps(int ny, int nx, double a[ny][nx], double sums[nx], double *cost)
     *cost = sums[0];
     return 0;
 }
+
+//! restarts | u: input output control | time loop t
+void restarts(int nt, int n, int is_cold, double u[n])
+{
+    double next[n];
+    if (is_cold)
+        for (int i = 0; i < n; i++)
+            u[i] = 0;
+    for (int t = 0; t < nt; t++) {
+        for (int i = 0; i < 2; i++)
+            u[i] = 1;
+        for (int i = 1; i < n; i++)
+            next[i] = 0.5 * (u[i] + u[i - 1]);
+        for (int i = 1; i < n; i++)
+            u[i] = next[i];
+    }
+}
