@@ -34,8 +34,9 @@ static bool spans(const Exposure *exposure, Expr *subscript, Expr *extent)
 {
     if (!exposure->needs_whole || !extent) {
         FOR_EACH (Stmt, loop, exposure->loops)
-            if (expr_uses(subscript, loop->var) && (!is_near(loop->first, loop->last) || is_few(extent)))
- return true;
+            if (expr_uses(subscript, loop->var) &&
+                (!is_near(loop->first, loop->last) || is_few(extent)))
+                return true;
         return extent && extent->kind == EXPR_INTEGER && subscript->kind == EXPR_INTEGER;
     }
     Stmt *loop = loop_along(exposure, subscript);
