@@ -81,6 +81,42 @@ def test_running_past_a_column_stops_the_run(tmp_path):
     assert "past the end of a column" in done.stderr
 
 
+UNSEEN = {
+    "heavy.f90": """
+        subroutine heavy(n, t, cost)
+          real(8) :: t(n), cost, scale
+          real(8), external :: density, density_by_t
+          common /shared/ scale
+          !YAO$ DERIVATIVE density(density_by_t)
+          cost = 0
+          do i = 1, n
+            t(i) = density(t(i), i)
+            cost = cost + scale*t(i)
+          end do
+        end
+        real(8) function density_by_t(t, level)
+          real(8) :: t
+          density_by_t = 2*t*level
+        end""",
+    "density.c": "double density_(double *t, int *level) { return *t * *t * *level; }"}
+
+
+def test_an_unseen_function_needs_its_derivative(tmp_path):
+    write_sources(tmp_path, UNSEEN)
+    t = GRID[0]
+    out = run_job(tmp_path, "heavy", "gradient", {"t": t, "scale": 0.5}, *UNSEEN)
+    assert out["cost"] == 0.5 * np.sum(t**3)
+    assert np.array_equal(out["grad_t"], t**2)
+
+    write_sources(tmp_path, {"heavy.f90": UNSEEN["heavy.f90"].replace("!YAO$", "!")})
+    assert "`density`" in yaolayout("build", *UNSEEN, status=1, cwd=tmp_path).stderr
+
+
+def test_c_cannot_share_a_common_block(tmp_path):
+    write_sources(tmp_path, {**UNSEEN, "density.c": "extern double shared_;" + UNSEEN["density.c"]})
+    assert "/shared/" in yaolayout("build", *UNSEEN, status=1, cwd=tmp_path).stderr
+
+
 PINNED = """\
       subroutine pinned(n, a, b)
       real*8 a(n,n), b(n,n)

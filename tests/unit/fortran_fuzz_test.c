@@ -47,10 +47,10 @@ static void replace_span(GRand *random, GString *text, const char *set, bool is_
 
 static void mutate(GRand *random, GString *text)
 {
-    static const char *const scraps[] = {"(",        ")",          ",", ":",   "*",     "'",  "&",
-                                         "\n",       ";",          "=", "%",   "/",     "[",  "]",
-                                         "::",       "=>",         ".", "(:)", "()",    "\t", "-",
-                                         "\x01\xff", "2147483647", "0", "**",  "!hpf$ "};
+    static const char *const scraps[] = {
+        "(",  ")",  ",", ":",        "*",          "'",  "&",  "\n",     ";",
+        "=",  "%",  "/", "[",        "]",          "::", "=>", ".",      "(:)",
+        "()", "\t", "-", "\x01\xff", "2147483647", "0",  "**", "!hpf$ ", "\n!yao$ derivative "};
     int place = below(random, text->len);
     switch (below(random, 8)) {
     case 0:

@@ -80,12 +80,14 @@ static Value *call_external(Lowering *l, Entity entity, Call *call)
     if (result)
         return result;
     Unit *unit = f_global_unit(l, call->name);
-    if (!unit || unit->kind != (call->is_function ? UNIT_FUNCTION : UNIT_SUBROUTINE))
-        return f_call_unseen(l, entity, call);
-    return f_inline(l, unit, NULL, call);
+    if (unit && unit->kind == (call->is_function ? UNIT_FUNCTION : UNIT_SUBROUTINE))
+        return f_inline(l, unit, NULL, call);
+    const Node *derivative = call->is_function ? f_derivative_of(l, call->name) : NULL;
+    return derivative ? f_call_with_derivative(l, entity, call, derivative)
+                      : f_call_unseen(l, entity, call);
 }
 
-static Value *call_specific(Lowering *l, Entity entity, Call *call)
+Value *f_call_specific(Lowering *l, Entity entity, Call *call)
 {
     if (entity.symbol && entity.symbol->attributes & IS_DUMMY) {
         const Value *actual = f_variable(l, entity);
@@ -203,7 +205,7 @@ Value *f_invoke(Lowering *l, const char *name, Value *object, const GPtrArray *i
         if (!specific.symbol)
             REFUSE(l, "call the procedure by its own name", "which procedure `%s` is, is unknown",
                    name);
-        return call_specific(l, specific, &call);
+        return f_call_specific(l, specific, &call);
     }
     const Symbol *symbol = entity.symbol;
     if (symbol && symbol->formula)
@@ -212,7 +214,7 @@ Value *f_invoke(Lowering *l, const char *name, Value *object, const GPtrArray *i
         specific = resolve_generic(l, &call);
     if (!specific.symbol && symbol && symbol->derived)
         return f_structure(l, f_derived(l, entity), &call);
-    return call_specific(l, specific.symbol ? specific : entity, &call);
+    return f_call_specific(l, specific.symbol ? specific : entity, &call);
 }
 
 bool f_try_defined(Lowering *l, const char *name, Value *left, Value *right, Value **result)
@@ -226,6 +228,6 @@ bool f_try_defined(Lowering *l, const char *name, Value *left, Value *right, Val
         if (!specific.symbol && argument->value->type.derived)
             specific = resolve_binding(l, argument->value->type.derived, name, NULL, &call);
     if (specific.symbol)
-        *result = call_specific(l, specific, &call);
+        *result = f_call_specific(l, specific, &call);
     return specific.symbol;
 }

@@ -67,6 +67,7 @@ Value *f_common_member(Lowering *l, Entity entity)
     GPtrArray *members = g_hash_table_lookup(l->commons, symbol->common);
     if (!members) {
         members = list_new(l->context);
+        g_ptr_array_add(l->common_owners, entity.symbol);
         g_hash_table_insert(l->commons, (char *)symbol->common, members);
     }
     DataType type = f_type_of(l, entity);

@@ -215,7 +215,7 @@ static Lowering *lowering_new(Context *context, GPtrArray *units)
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
     GPtrArray **lists[] = {&l->prologue, &l->globals,     &l->global_bounds, &l->lasting,
-                           &l->cells,    &l->open_scopes, &l->string_tests};
+                           &l->cells,    &l->open_scopes, &l->string_tests,  &l->common_owners};
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *lists[k] = list_new(context);
     l->commons = name_table_new(context);

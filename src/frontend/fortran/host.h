@@ -57,6 +57,11 @@ void f_update_string_tests(Lowering *l);
 void f_lower_io(Lowering *l, const Statement *s);
 void f_lower_stop(Lowering *l, const Statement *s);
 
+/* derivatives.c */
+const Node *f_derivative_of(Lowering *l, const char *name); /* or NULL */
+Value *f_call_with_derivative(Lowering *l, Entity function, const Call *call,
+                              const Node *derivative);
+
 /* unseen.c */
 /* Text for `value` as one argument or specifier. Arrays that are not contiguous are copied first,
  * and f_copy_back, after the call, returns what it wrote. */

@@ -112,7 +112,8 @@ static char *skip_blanks(char *text)
 static bool take_sentinel(char *comment)
 {
     if (g_ascii_strncasecmp(comment + 1, "hpf$", 4) != 0 &&
-        g_ascii_strncasecmp(comment + 1, "dir$", 4) != 0)
+        g_ascii_strncasecmp(comment + 1, "dir$", 4) != 0 &&
+        g_ascii_strncasecmp(comment + 1, "yao$", 4) != 0)
         return false;
     memset(comment, ' ', SENTINEL_LENGTH);
     return true;

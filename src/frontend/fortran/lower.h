@@ -88,7 +88,9 @@ struct Lowering {
     GPtrArray *open_scopes;
     GPtrArray *lasting; /* the values of static names */
     GPtrArray *cells;
-    GHashTable *resets; /* the assignments that only start a local scalar's life */
+    GPtrArray *common_owners; /* one Symbol of each block */
+    GHashTable *resets;       /* the assignments that only start a local scalar's life */
+    bool is_in_derivative;    /* of which only the value is used */
     bool has_sequences, has_command_line;
     GHashTable *loops;    /* an index to its DO statement */
     GHashTable *unrolled; /* a set of those statements, which outlives this attempt */
@@ -250,6 +252,7 @@ void f_add_argument(Lowering *l, Call *call, const char *keyword, Value *value);
 Value *f_raw_argument(const Call *call, int place, const char *keyword);          /* or NULL */
 Value *f_argument(Lowering *l, const Call *call, int place, const char *keyword); /* or NULL */
 Value *f_required(Lowering *l, const Call *call, int place, const char *keyword);
+Value *f_call_specific(Lowering *l, Entity entity, Call *call);
 /* `object` is that of a type-bound procedure, or NULL; so may `items` be. */
 Value *f_invoke(Lowering *l, const char *name, Value *object, const GPtrArray *items,
                 bool is_function);

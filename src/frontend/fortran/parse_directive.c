@@ -1,4 +1,4 @@
-/* HPF's DISTRIBUTE and CRAFT's SHARED. Other directives are comments. */
+/* HPF's DISTRIBUTE, CRAFT's SHARED and our DERIVATIVE. Other directives are comments. */
 #include "frontend/fortran/parser.h"
 
 #include <string.h>
@@ -96,6 +96,21 @@ static void parse_processors(Parser *p)
     }
 }
 
+static void parse_derivative(Parser *p)
+{
+    Node *derivative = f_node(p, NODE_APPLY);
+    derivative->left = f_node(p, NODE_NAME);
+    derivative->left->text = f_name(p);
+    derivative->items = f_parse_items(p);
+    FOR_EACH (Node, partial, derivative->items)
+        if (partial->kind != NODE_NAME)
+            f_expected(p, "the names of functions");
+    Unit *outermost = p->unit;
+    while (outermost->host)
+        outermost = outermost->host;
+    g_ptr_array_add(outermost->derivatives, derivative);
+}
+
 void f_parse_directive(Parser *p)
 {
     Distribution ignored = {.at = f_here(p)};
@@ -103,6 +118,8 @@ void f_parse_directive(Parser *p)
         parse_distribute(p);
     } else if (f_accept(p, "shared")) {
         parse_shared(p);
+    } else if (f_accept(p, "derivative")) {
+        parse_derivative(p);
     } else if (f_accept(p, "geometry")) {
         parse_geometries(p);
     } else if (f_accept(p, "processors")) {

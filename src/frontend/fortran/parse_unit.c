@@ -19,6 +19,7 @@ Unit *f_unit_new(Context *context, UnitKind kind, const char *name, Position at)
 
                    .uses = list_new(context),
                    .data = list_new(context),
+                   .derivatives = list_new(context),
                    .distributions = list_new(context),
                    .common_members = list_new(context),
                    .equivalences = list_new(context),

@@ -1,11 +1,25 @@
 #include "frontend/fortran/lower.h"
 
-/* C files beside a Fortran model hold routines that it calls. They are compiled as they are. */
-static void add_c_file(Program *program, const Sources *sources, const char *file)
+/* The model's blocks are distributed, and not where C would look for them. */
+static void forbid_common(Lowering *l, const char *file, const char *text)
 {
+    FOR_EACH (Symbol, member, l->common_owners) {
+        const char *name = *member->common ? context_printf(l->context, "\\b%s_\\b", member->common)
+                                           : "\\b__BLNK__\\b";
+        if (g_regex_match_simple(name, text, G_REGEX_RAW, 0))
+            refuse(l->context, member->at, "pass its members as arguments",
+                   "%s uses COMMON /%s/, which only Fortran can share", file, member->common);
+    }
+}
+
+/* C files beside a Fortran model hold routines that it calls. They are compiled as they are. */
+static void add_c_file(Lowering *l, const Sources *sources, const char *file)
+{
+    Program *program = l->program;
     HostFile *host = NEW(program->context, HostFile);
     host->name = context_printf(program->context, "called_%u.c", program->host_files->len);
     host->text = f_read_c_text(program->context, sources, file);
+    forbid_common(l, file, host->text);
     g_ptr_array_add(program->host_files, host);
 }
 
@@ -25,9 +39,9 @@ Lowering *f_read(Context *context, const Sources *sources)
 
 Program *read_fortran(Context *context, const Sources *sources)
 {
-    Program *program = f_read(context, sources)->program;
+    Lowering *l = f_read(context, sources);
     for (char **file = sources->files; *file; file++)
         if (!f_is_source(*file))
-            add_c_file(program, sources, *file);
-    return program;
+            add_c_file(l, sources, *file);
+    return l->program;
 }

@@ -8,7 +8,7 @@ typedef struct {
     const Position *places; /* of each character of `text`, and of its end */
     const char *raw;        /* as written, for FORMAT */
     int label;              /* or 0 */
-    bool is_directive;      /* an HPF or CRAFT line, without its sentinel */
+    bool is_directive;      /* an HPF$, DIR$ or YAO$ line, without its sentinel */
 } Line;
 
 /* Refuses the model with gfortran's first error, if it has one. */

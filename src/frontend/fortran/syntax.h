@@ -165,6 +165,7 @@ struct Unit {
     GHashTable *mentioned; /* the names in its expressions */
 
     GPtrArray *uses, *data, *distributions;
+    GPtrArray *derivatives;    /* f(names) nodes, of this unit and all within it */
     GPtrArray *common_members; /* of Symbol, in storage order */
     GPtrArray *equivalences;   /* of lists of nodes */
     GHashTable *templates;     /* HPF's processors and CRAFT's geometries, by name */
