@@ -51,7 +51,8 @@ typedef struct {
     YlLoopKind kind;
     int step;
     bool is_descending;
-    bool is_whole; /* never split between ranks */
+    bool is_whole;      /* never split between ranks */
+    bool is_positional; /* the body uses the index other than as a subscript */
 } YlLoop;
 
 /* Runs the iterations in `box`, which starts on a step and is not empty; one view a port. */

@@ -26,13 +26,17 @@ static void find_versions(Chain *chain)
         v->is_live = v->field->references > v->references;
 }
 
-/* Whether some of `need` keeps the value that it had before the launch. */
-static bool passes_through(const Launch *launch, const Operand *write, const YlBox *need)
+/* Whether some of `need` keeps the value that it had before the launch; `inside` is at most that.
+ */
+static bool passes_through(const Chain *chain, const Launch *launch, const Operand *write,
+                           const YlBox *need, YlBox *inside)
 {
     const Space *space = &write->field->space;
-    YlBox written = operand_image(launch, write, &launch->space.box), inside = *need;
-    box_clip(&inside, &space->box, space->rank);
-    return write->previous && (launch->is_strided || !box_holds(&written, &inside, space->rank));
+    YlBox iterations = unrolled_box(chain, &launch->space);
+    YlBox written = operand_image(launch, write, &iterations);
+    *inside = unrolled_box(chain, space);
+    box_clip(inside, need, space->rank);
+    return write->previous && (launch->is_strided || !box_holds(&written, inside, space->rank));
 }
 
 void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions)
@@ -51,15 +55,12 @@ void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions)
                     box_cover(need, &image, space->rank);
                 continue;
             }
-            YlBox iterations = launch->space.box;
+            YlBox iterations = unrolled_box(chain, &launch->space), inside;
             yl_preimage(operand->indices, space->rank, need, &iterations);
             if (launch_align(launch, &iterations))
                 box_cover(region, &iterations, launch->space.rank);
-            if (passes_through(launch, operand, need)) {
-                YlBox inside = *need;
-                box_clip(&inside, &space->box, space->rank);
+            if (passes_through(chain, launch, operand, need, &inside))
                 box_cover(&needs[version_number(chain, operand->previous)], &inside, space->rank);
-            }
         }
     }
 }
@@ -106,7 +107,7 @@ static void find_needs(Chain *chain, YlBox *needs, YlBox *regions)
             Version *version = operand->field ? operand->field->version : NULL;
             if (operand_writes(operand)) {
                 widen(&launch->width, &version->width, &none, &launch->space);
-                if (passes_through(launch, operand, &version->needed))
+                if (passes_through(chain, launch, operand, &version->needed, &(YlBox){0}))
                     widen(&operand->previous->version->width, &version->width, &none,
                           &operand->field->space);
             } else if (version && operand->is_near && !is_dead(launch)) {
@@ -243,6 +244,9 @@ static Demand halo_of(const Chain *chain, const Version *version)
     Demand demand = yl_demand_for(version->field, &version->field->space);
     demand.space.box = version->needed;
     demand.width = version->width;
+    for (int d = 0; d < demand.space.rank; d++)
+        if (demand.space.cuts[d].axis != YL_NO_AXIS)
+            demand.indices[d].period = chain->periods[demand.space.cuts[d].axis];
     for (size_t k = 0; k < chain->count; k++)
         FOR_OPERANDS (operand, chain->launches[k])
             for (int d = 0; operand->wraps && operand->field == version->field && d < YL_MAX_RANK;
@@ -352,12 +356,14 @@ static void settle(Chain *chain)
     }
 }
 
-bool yl_run_chain(YlEngine *engine, Launch **launches, size_t count, unsigned tileable_axes)
+bool yl_run_chain(YlEngine *engine, const Queue *queue)
 {
-    Chain chain = {
-        .engine = engine, .launches = launches, .count = count, .tileable_axes = tileable_axes};
+    size_t count = queue->count;
+    Chain chain = {engine, queue->launches, count, .tileable_axes = queue->tileable_axes};
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        chain.periods[a] = queue->wrapped_axes & axis_bit(a) ? queue->periods[a] : 0;
     for (size_t k = 0; k < count; k++)
-        chain.operand_count += launches[k]->kernel->port_count;
+        chain.operand_count += chain.launches[k]->kernel->port_count;
     size_t most_versions = 2 * chain.operand_count;
     chain.versions = yl_pool_reserve(
         &engine->pool, &engine->plan,

@@ -37,6 +37,7 @@ typedef struct {
     Launch **launches;
     size_t count;
     unsigned tileable_axes;
+    long periods[YL_MAX_RANK]; /* by axis: nonzero where the chain runs on beyond the seam */
     Version *versions;
     size_t version_count;
     Slot *slots;
@@ -50,6 +51,18 @@ void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions);
 
 /* Computes the inner tiles, ends the exchange, and computes the border. */
 void yl_chain_execute(Chain *chain);
+
+/* A space's box, with no ends along the periodic axes. */
+static inline YlBox unrolled_box(const Chain *chain, const Space *space)
+{
+    YlBox box = space->box;
+    for (int d = 0; d < space->rank; d++)
+        if (space->cuts[d].axis != YL_NO_AXIS && chain->periods[space->cuts[d].axis]) {
+            box.lo[d] = -FAR;
+            box.hi[d] = FAR;
+        }
+    return box;
+}
 
 static inline size_t version_number(const Chain *chain, const YlField *field)
 {

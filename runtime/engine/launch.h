@@ -38,7 +38,10 @@ typedef struct {
     size_t count, capacity;
     unsigned tileable_axes; /* that all of them span, and along which all reads are near */
     unsigned outer_axes;    /* that are the last dimension of none */
-    int least_rank, most_rank;
+    /* By axis: the extent, if all of them would compute the same a whole period further on. */
+    long periods[YL_MAX_RANK];
+    unsigned wrapped_axes; /* along which one reads round the seam what another writes */
+    int most_rank;
     Width depth;
     int passes;
 } Queue;
@@ -80,7 +83,7 @@ void yl_launch_free(YlEngine *engine, Launch *launch);
 /* Collective. Each runs launches and leaves them to the caller to free. A chain declines, by
  * returning false, if running its launches one by one is cheaper. */
 void yl_run_alone(YlEngine *engine, Launch *launch);
-bool yl_run_chain(YlEngine *engine, Launch **launches, size_t count, unsigned tileable_axes);
+bool yl_run_chain(YlEngine *engine, const Queue *queue);
 
 /* Takes over a launch whose writes are all at their own iterations. */
 void yl_enqueue(YlEngine *engine, Launch *launch);

@@ -39,24 +39,59 @@ static int deepest(const Width *width)
     return (int)cells;
 }
 
+/* A launch that covers a whole period and does not know where it is can run beyond the seam. */
+static long period_along(const Launch *launch, int axis)
+{
+    int l = yl_space_dimension(&launch->space, axis);
+    if (l < 0 || launch->space.box.lo[l] != 0 || launch->kernel->loops[l].step != 1 ||
+        launch->kernel->loops[l].is_positional)
+        return 0;
+    long period = launch->space.box.hi[l];
+    FOR_OPERANDS (operand, launch) {
+        const Space *space = operand->field ? &operand->field->space : NULL;
+        if (space && operand->mode == YL_READ &&
+            (!operand->is_near || operand->unaligned_axes & axis_bit(axis)))
+            return 0;
+        for (int d = 0; space && d < space->rank; d++) {
+            const Index *index = &operand->indices[d];
+            if (index->kind != YL_ALONG || index->loop != l)
+                continue;
+            bool expects_zeros = operand->field->is_pointwise && (index->low || index->high);
+            if (space->cuts[d].axis != axis || space->box.lo[d] != 0 ||
+                space->box.hi[d] != period ||
+                (index->period ? index->period != period : expects_zeros))
+                return 0;
+        }
+    }
+    return period;
+}
+
 /* The queue's summary with `launch` added; false if the two could not share a wavefront. */
 static bool join(Queue *queue, const Launch *launch)
 {
     const Space *space = &launch->space;
     if (!queue->count) {
         queue->tileable_axes = queue->outer_axes = ~0U;
-        queue->least_rank = queue->most_rank = space->rank;
+        queue->most_rank = space->rank;
     }
     queue->tileable_axes &= spanned_axes(space, space->rank);
     queue->outer_axes &= spanned_axes(space, space->rank - 1);
-    queue->least_rank = (int)least(queue->least_rank, space->rank);
     queue->most_rank = (int)most(queue->most_rank, space->rank);
     FOR_OPERANDS (operand, launch) {
         if (operand->mode != YL_READ || !operand->field->is_pending)
             continue;
-        if (!operand->is_near || operand->wraps)
+        if (!operand->is_near)
             return false;
         queue->tileable_axes &= ~operand->unaligned_axes;
+        for (int d = 0; d < operand->field->space.rank; d++)
+            if (operand->indices[d].period)
+                queue->wrapped_axes |= axis_bit(operand->field->space.cuts[d].axis);
+    }
+    for (int a = 0; a < YL_MAX_RANK; a++) {
+        long period = period_along(launch, a);
+        queue->periods[a] = !queue->count || period == queue->periods[a] ? period : 0;
+        if (queue->wrapped_axes & axis_bit(a) && !queue->periods[a])
+            return false;
     }
     Width depth = launch_depth(launch);
     unsigned useful_axes = queue->most_rank > 1 ? queue->outer_axes : ~0U;
@@ -91,11 +126,13 @@ void yl_engine_finish(YlEngine *engine)
     Queue *queue = &engine->queue;
     if (!queue->count)
         return;
-    bool has_run = yl_run_chain(engine, queue->launches, queue->count, queue->tileable_axes);
+    bool has_run = yl_run_chain(engine, queue);
     for (size_t k = 0; k < queue->count; k++) {
         Launch *launch = queue->launches[k];
         if (!has_run)
-            yl_run_chain(engine, &launch, 1, spanned_axes(&launch->space, launch->space.rank));
+            yl_run_chain(engine, &(Queue){&launch, 1,
+                                          .tileable_axes =
+                                              spanned_axes(&launch->space, launch->space.rank)});
         FOR_OPERANDS (operand, launch)
             if (operand_writes(operand))
                 operand->field->is_pending = false;

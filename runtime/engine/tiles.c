@@ -369,8 +369,9 @@ static void add_pass_through(const Sweep *sweep, Desk *desk, size_t k, const Ope
     YlBox need = desk->needs[version_number(chain, write->field)], pieces[2 * YL_MAX_RANK];
     YlBox written =
         launch->is_strided ? (YlBox){0} : operand_image(launch, write, &desk->regions[k]);
+    YlBox domain = unrolled_box(chain, space);
     if (write->previous)
-        box_clip(&need, &space->box, space->rank);
+        box_clip(&need, &domain, space->rank);
     for (int p = box_minus(&need, &written, space->rank, pieces); p--;)
         add_task(sweep, desk, space, &pieces[p], launch, copy);
 }

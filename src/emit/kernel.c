@@ -325,6 +325,25 @@ static void describe_port(Writer *writer, const Port *port, bool is_home)
          array_number(writer, port->array), subscripts->str, runtime_type(port->array->type));
 }
 
+static Expr *without_element(Expr *expr, void *unused G_GNUC_UNUSED)
+{
+    return expr_is_element(expr) ? expr_var(var_new(expr->context, "", expr->type, expr->at))
+                                 : expr;
+}
+
+static bool is_positional(const Stmt *stmt, const GPtrArray *ports, const KernelLoop *loop)
+{
+    FOR_EACH (Port, port, ports)
+        for (int d = 0; d < port->array->rank; d++)
+            if (port->subscripts[d].kind == SUBSCRIPT_ANY)
+                return true;
+    Block *body = block_copy(loop->index->context, stmt->body);
+    GPtrArray *reads = list_new(loop->index->context);
+    block_map(body, without_element, NULL);
+    block_collect_reads(body, reads);
+    return list_has(reads, loop->index);
+}
+
 static void describe(Writer *writer, const Stmt *stmt, const GPtrArray *ports, const char *name,
                      bool has_scalars)
 {
@@ -337,8 +356,9 @@ static void describe(Writer *writer, const Stmt *stmt, const GPtrArray *ports, c
     GString *loops = context_string(writer->context);
     for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
         g_string_append_printf(
-            loops, "%s{%s, %ld, %s, %s}", loops->len ? ", " : "", kinds[loop->kind], loop->step,
-            loop->is_descending ? "true" : "false", loop->is_whole ? "true" : "false");
+            loops, "%s{%s, %ld, %s, %s, %s}", loops->len ? ", " : "", kinds[loop->kind], loop->step,
+            loop->is_descending ? "true" : "false", loop->is_whole ? "true" : "false",
+            is_positional(stmt, ports, loop) ? "true" : "false");
     line(writer, "static const YlKernel yl_kernel = {%s_body, %d, %s, %d, {%s}, %u, ports};", name,
          stmt->phase,
          has_scalars ? context_printf(writer->context, "sizeof(%s_scalars)", name) : "0",
