@@ -16,8 +16,8 @@ LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 $(LATER_GOALS): setup
 	@:
 setup:
-	scripts/setup
-	$(if $(LATER_GOALS),$(MAKE) -j$$(nproc) $(LATER_GOALS))
+	scripts/setup $(if $(filter-out all demo install,$(or $(LATER_GOALS),test)),,--no-tests)
+	$(if $(LATER_GOALS),$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(LATER_GOALS))
 else
 
 system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
@@ -25,7 +25,7 @@ WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror
 RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,mpi-c netcdf)
 TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -isystem $(LLVM)/include \
               $(call system_headers,$(PACKAGES) mpi-c)
-TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lglpk -lm
+TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm
 RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))

@@ -7,7 +7,8 @@ from model import Model
 SAMPLES = MODELS.parent / "e2e" / "samples"
 
 
-@pytest.mark.parametrize("files", ["structs.c structs_globals.c", "modules.f90", "common.f"])
+@pytest.mark.parametrize("files", ["names.c", "structs.c structs_globals.c",
+                                   "modules.f90", "common.f"])
 def test_entries_of_every_kind_on_seeded_inputs(files):
     printed = yaolayout("check", *files.split(), cwd=SAMPLES).stdout
     assert "seeded" in printed and "serial source" in printed

@@ -86,10 +86,14 @@ static void choose_placements(Check *check)
 {
     const Options *options = check->options;
     Placement asked = {options->has_procs ? options->procs : 4, options->threads};
-    const Placement wanted[] = {{1, 1}, {1, 2}, {3, 2}, asked};
-    for (size_t k = 0; k < G_N_ELEMENTS(wanted); k++)
-        if (k == 3 || wanted[k].ranks != asked.ranks || wanted[k].threads != asked.threads)
-            check->placements[check->placement_count++] = wanted[k];
+    const Placement usual[] = {{1, 1}, {1, 2}, {3, 2}};
+    bool is_usual = false;
+    for (size_t k = 0; k < G_N_ELEMENTS(usual); k++) {
+        check->placements[check->placement_count++] = usual[k];
+        is_usual |= usual[k].ranks == asked.ranks && usual[k].threads == asked.threads;
+    }
+    if (!is_usual)
+        check->placements[check->placement_count++] = asked;
 }
 
 int command_check(Context *context, const Options *options)
