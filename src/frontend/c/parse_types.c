@@ -42,6 +42,26 @@ static void add_member(Parser *parser, CType *whole, Member member)
     g_ptr_array_add(whole->members, own);
 }
 
+static void add_fields(Parser *parser, CType *record, CXType type, CXCursor declaration)
+{
+    Cursors fields = children_of(parser, declaration);
+    for (int k = 0; k < fields.count; k++) {
+        CXCursor field = fields.items[k];
+        bool is_anonymous = clang_Cursor_isAnonymousRecordDecl(field);
+        /* The C library pads members by unions, as in struct rusage. */
+        if (is_anonymous && clang_Location_isInSystemHeader(clang_getCursorLocation(field))) {
+            add_fields(parser, record, type, field);
+        } else if (is_anonymous || clang_Cursor_isBitField(field)) {
+            record->kind = C_UNSUPPORTED;
+        } else if (field.kind == CXCursor_FieldDecl) {
+            const char *name = cursor_name(parser, field);
+            add_member(parser, record,
+                       (Member){name, convert_type(parser, clang_getCursorType(field)),
+                                clang_Type_getOffsetOf(type, name) / 8});
+        }
+    }
+}
+
 static CType *record_type(Parser *parser, CXType type)
 {
     CType *record = g_hash_table_lookup(parser->records, type.data[0]);
@@ -52,17 +72,7 @@ static CType *record_type(Parser *parser, CXType type)
         type_new(parser, declaration.kind == CXCursor_StructDecl ? C_STRUCT : C_UNSUPPORTED, type);
     record->members = list_new(parser->context);
     g_hash_table_insert(parser->records, type.data[0], record);
-    Cursors fields = children_of(parser, declaration);
-    for (int k = 0; k < fields.count; k++) {
-        CXCursor field = fields.items[k];
-        if (clang_Cursor_isBitField(field) || clang_Cursor_isAnonymousRecordDecl(field))
-            record->kind = C_UNSUPPORTED;
-        else if (field.kind == CXCursor_FieldDecl)
-            add_member(parser, record,
-                       (Member){cursor_name(parser, field),
-                                convert_type(parser, clang_getCursorType(field)),
-                                clang_Cursor_getOffsetOfField(field) / 8});
-    }
+    add_fields(parser, record, type, declaration);
     return record;
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -116,6 +117,8 @@ int main(int argc, char *argv[])
     for (int j = 0; j < ny; j++)
         fwrite(u[j], sizeof(double), nx, out);
     fclose(out);
-    puts(seconds() >= start ? "done" : "the clock ran backwards");
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    puts(seconds() >= start && usage.ru_maxrss > 0 ? "done" : "the clock ran backwards");
     return config.steps % 2;
 }
