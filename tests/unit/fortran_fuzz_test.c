@@ -51,13 +51,13 @@ static void mutate(GRand *random, GString *text)
         "(",  ")",  ",", ":",        "*",          "'",  "&",  "\n",     ";",
         "=",  "%",  "/", "[",        "]",          "::", "=>", ".",      "(:)",
         "()", "\t", "-", "\x01\xff", "2147483647", "0",  "**", "!hpf$ ", "\n!yao$ derivative "};
-    int place = below(random, text->len);
+    int place = below(random, text->len), length = 1 + below(random, 6);
     switch (below(random, 8)) {
     case 0:
         g_string_insert(text, place, scraps[below(random, G_N_ELEMENTS(scraps))]);
         break;
     case 1:
-        g_string_erase(text, place, MIN(1 + below(random, 6), (int)text->len - place));
+        g_string_erase(text, place, MIN(length, (int)text->len - place));
         break;
     case 2:
         replace_span(random, text, "\n", true);
