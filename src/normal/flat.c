@@ -89,6 +89,14 @@ static bool cut_with_carry(Facts *facts, Expr *subscript, Expr *width, GPtrArray
     return true;
 }
 
+/* i + 1, which a leading dimension is surely meant to hold. */
+static bool is_plain_column(const Facts *facts, Expr *column)
+{
+    Linear linear = linear_of(column);
+    return linear.count == 1 && linear.terms[0].factor == 1 &&
+           expr_is_scalar(linear.terms[0].atom) && tally_meets(facts->varying, column);
+}
+
 Cut cut_subscript(Facts *facts, Expr *subscript, Expr *width, Trust trust, GPtrArray *needs)
 {
     Cut cut = {0}, fallback = cut_by_division(subscript, width);
@@ -97,11 +105,12 @@ Cut cut_subscript(Facts *facts, Expr *subscript, Expr *width, Trust trust, GPtrA
     FOR_EACH_REVERSED (Stmt, loop, facts->loops)
         if (runs_over_rows(facts, loop, subscript, width))
             return (Cut){CUT_LOOP, fallback.row, fallback.column, loop};
+    guint needed = needs->len;
     if (trust == TRUST_ANY_SIZES &&
         facts_divide(facts, subscript, width, trust, needs, &cut.row, &cut.column) &&
-        tally_meets(facts->varying, cut.row) && tally_meets(facts->varying, cut.column))
+        tally_meets(facts->varying, cut.row) && is_plain_column(facts, cut.column))
         return cut;
-    guint needed = needs->len;
+    g_ptr_array_set_size(needs, (int)needed);
     if (cut_with_carry(facts, subscript, width, needs, &cut))
         return cut;
     g_ptr_array_set_size(needs, (int)needed);

@@ -87,6 +87,18 @@ static bool bound_quotient(const Proof *proof, const Linear *goal, int t, int de
     return bound_by(proof, goal, t, b->integer, is_lower ? expr_plus(a, 1 - b->integer) : a, depth);
 }
 
+static bool bound_remainder(const Proof *proof, const Linear *goal, int t, int depth)
+{
+    Expr *atom = goal->terms[t].atom, *a = atom->operands[0], *b = atom->operands[1];
+    Expr *most = expr_plus(b, -1), *zero = expr_integer(goal->context, 0);
+    if (goal->terms[t].factor < 0)
+        return prove_expr(proof, b, depth + 1) && bound_by(proof, goal, t, 1, most, depth);
+    if (prove_expr(proof, atom->kind == EXPR_REM ? a : b, depth + 1))
+        return bound_by(proof, goal, t, 1, zero, depth);
+    return prove_expr(proof, b, depth + 1) &&
+           bound_by(proof, goal, t, 1, expr_unary(EXPR_NEG, most), depth);
+}
+
 /* Uses what the form of the term's atom says about its value. */
 static bool open_atom(const Proof *proof, const Linear *goal, int t, int depth)
 {
@@ -108,8 +120,7 @@ static bool open_atom(const Proof *proof, const Linear *goal, int t, int depth)
         return bound_by(proof, goal, t, 1, b, depth) || bound_by(proof, goal, t, 1, a, depth);
     case EXPR_REM:
     case EXPR_WRAP:
-        return prove_expr(proof, is_lower && atom->kind == EXPR_REM ? a : b, depth + 1) &&
-               bound_by(proof, goal, t, 1, is_lower ? zero : expr_plus(b, -1), depth);
+        return bound_remainder(proof, goal, t, depth);
     case EXPR_BIT_AND:
         return prove_expr(proof, b, depth + 1) &&
                bound_by(proof, goal, t, 1, is_lower ? zero : b, depth);

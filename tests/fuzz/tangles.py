@@ -48,7 +48,8 @@ class Tangle(Writer):
                          f"levels[{self.pick('now', '1 - now', '0')}][{self.place()}]")
 
     def test(self):
-        simple = self.pick(f"{self.integer()} {self.pick('<', '<=', '==', '!=', '>')} {self.atom()}",
+        left, relation = self.integer(), self.pick("<", "<=", "==", "!=", ">")
+        simple = self.pick(f"{left} {relation} {self.atom()}",
                            f"{self.element()} > 1.05", f"count - {self.atom()} < 4")
         return f"{simple} {self.pick('&&', '||')} {self.test()}" if self.chance(0.2) else simple
 
@@ -58,7 +59,8 @@ class Tangle(Writer):
             f"{name} = ({self.integer()}) % 50;", f"{name} += {self.pick(1, 2, -1, 'nx')};",
             f"{name} = {self.atom()};", f"sum = 0.5 * sum + {self.element()} + {self.atom()};",
             f"{self.element()} = 0.3 * {self.element()} + 0.6 + 0.01 * {self.atom()};",
-            self.pick(f"small[{self.place('3')}] = {self.atom()};", f"c = small[{self.place('3')}];",
+            self.pick(f"small[{self.place('3')}] = {self.atom()};",
+                      f"c = small[{self.place('3')}];",
                       f"table[{self.place()}] = {self.place()};", "now = 1 - now;")))
 
     def jump(self):

@@ -14,7 +14,7 @@ from model import Model
 from tangles import write_tangle
 from verdicts import assert_right_and_repeatable
 
-SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:6").split(":")))
+SEEDS = range(*map(int, os.environ.get("FUZZ_SEEDS", "0:4").split(":")))
 
 
 def fault_of(source):

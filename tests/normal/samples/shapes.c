@@ -201,3 +201,11 @@ void mixed_widths(size_t ny, size_t nx, double a[ny * nx])
             a[j * nx + i] += a[(south < 0 ? 0 : south) * nx + east];
         }
 }
+
+//! wraps_twice | a\[ny\]\[nx\] | no nx - n | no /
+void wraps_twice(int ny, int nx, int n, double a[ny * nx])
+{
+    for (int j = 0; j < ny; j++)
+        for (int i = 0; i < n; i++)
+            a[j * nx + ((1 - i) % nx + nx) % nx] += i;
+}
