@@ -124,7 +124,8 @@ static GPtrArray *form_groups(const Aligner *aligner)
         if (k == groups->len)
             merge(aligner, add_group(aligner, groups), edges);
     }
-    g_ptr_array_sort(groups, compare_groups);
+    if (groups->len > MOST_ALIGNMENTS)
+        g_ptr_array_sort(groups, compare_groups);
     return groups;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     int axis_count;
     const Array *anchor; /* the template's axes follow its dimensions; NULL if there is no array */
     GPtrArray *affinities;
-    GPtrArray *list; /* each an array of Axes, by array; all differ; the heaviest group's first */
+    GPtrArray *list; /* each an array of Axes, by array; all differ */
     long candidates; /* those that differ on a phase's arrays, summed over the phases */
 } Alignments;
 

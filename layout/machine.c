@@ -18,7 +18,7 @@ const MachineKey machine_keys[] = {
     {KEY(row_seconds), 5e-9, 0, 1, true},
     {KEY(launch_seconds), 1e-6, 0, 1, true},
     {KEY(barrier_seconds), 2e-6, 0, 1, true},
-    {KEY(core_cache_bytes), 1 << 20, 1, 1e20, true},
+    {KEY(core_cache_bytes), 1 << 20, 1, 1e20, false},
     {KEY(node_cache_bytes), 128 << 20, 1, 1e20, true},
     {KEY(cache_bandwidth), 25e9, 1, 1e20, true},
     {KEY(memory_bandwidth), 12e9, 1, 1e20, true},

@@ -3,6 +3,7 @@
 #include "ir/kernel.h"
 #include "ir/linear.h"
 
+#include <glob.h>
 #include <math.h>
 #include <netcdf.h>
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct {
     Sizes *sizes;
     const char *path;
     int id;
+    size_t earlier_records; /* in the files before it that match the same pattern */
 } Input;
 
 static void check(const Input *input, int status)
@@ -39,6 +41,13 @@ static void give_extent(Sizes *sizes, Expr *extent, size_t length)
              floor(((double)length - (double)linear.constant) / (double)linear.terms[0].factor));
 }
 
+static int record_axis(const Input *input)
+{
+    int axis = -1;
+    check(input, nc_inq_unlimdim(input->id, &axis));
+    return axis;
+}
+
 static void read_shape(const Input *input, int variable, const Var *array)
 {
     int rank = 0, axes[NC_MAX_VAR_DIMS];
@@ -47,6 +56,7 @@ static void read_shape(const Input *input, int variable, const Var *array)
     int kept = 0;
     for (int k = 0; k < rank; k++) {
         check(input, nc_inq_dimlen(input->id, axes[k], &lengths[kept]));
+        lengths[kept] += axes[k] == record_axis(input) ? input->earlier_records : 0;
         kept += lengths[kept] != 1 || kept + rank - k <= array->rank;
     }
     for (int d = 0; kept == array->rank && d < kept; d++)
@@ -61,9 +71,12 @@ static void read_integer(const Input *input, int variable, const char *name)
     give(input->sizes, name, value);
 }
 
-static void read_input(Sizes *sizes, const Program *program, const char *path)
+/* Returns the number of records so far. */
+static size_t read_input(Sizes *sizes, const Program *program, const char *path, size_t records)
 {
-    Input input = {sizes, path, 0};
+    Input input = {sizes, path, 0, records};
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        refuse(sizes->context, (Position){0}, NULL, "--in %s names no file", path);
     check(&input, nc_open(path, NC_NOWRITE, &input.id));
     FOR_EACH_REVERSED (Parameter, parameter, program->parameters) {
         int variable = 0;
@@ -74,7 +87,23 @@ static void read_input(Sizes *sizes, const Program *program, const char *path)
         else if (!type_is_real(parameter->var->type))
             read_integer(&input, variable, parameter->name);
     }
+    size_t own = 0;
+    if (record_axis(&input) >= 0)
+        check(&input, nc_inq_dimlen(input.id, record_axis(&input), &own));
     check(&input, nc_close(input.id));
+    return records + own;
+}
+
+static void read_pattern(Sizes *sizes, const Program *program, const char *pattern)
+{
+    glob_t *matches = NEW(sizes->context, glob_t);
+    if (g_file_test(pattern, G_FILE_TEST_EXISTS) || glob(pattern, 0, NULL, matches) != 0) {
+        read_input(sizes, program, pattern, 0);
+        return;
+    }
+    context_own(sizes->context, matches, (GDestroyNotify)globfree);
+    for (size_t k = 0, records = 0; k < matches->gl_pathc; k++)
+        records = read_input(sizes, program, matches->gl_pathv[k], records);
 }
 
 static const char *setting_name(Context *context, const char *setting)
@@ -142,7 +171,7 @@ Sizes *sizes_new(Program *kernels, char **settings, char **inputs)
     Sizes *sizes = NEW(context, Sizes);
     *sizes = (Sizes){context, name_table_new(context), table_new(context), list_new(context)};
     for (char **path = inputs; path && *path; path++)
-        read_input(sizes, kernels, *path);
+        read_pattern(sizes, kernels, *path);
     for (char **list = settings; list && *list; list++) {
         g_auto(GStrv) words = g_strsplit(*list, ",", -1);
         for (char **word = words; *word; word++)

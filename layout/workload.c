@@ -21,6 +21,7 @@ typedef struct {
     GPtrArray *phase_indices; /* of the serial loops that lie within phases */
     History *histories;       /* by array */
     int last_break;           /* the steps from here on could form one chain */
+    int replay_end, replay_trips;
 } Builder;
 
 /* Where the walk stands. */
@@ -308,6 +309,10 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
     builder->last_break = (int)first;
     walk_block(builder, loop->body, place);
     builder->last_break = (int)builder->steps->len;
+    if (loop->replay) {
+        builder->replay_end = (int)builder->steps->len;
+        builder->replay_trips = trips;
+    }
     for (guint s = first; s < builder->steps->len; s++)
         if (!step_at(builder, s)->control_end) {
             step_at(builder, s)->control_first = (int)first;
@@ -505,7 +510,9 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
                                     .shapes = builder.shapes,
                                     .steps = (YlStep *)builder.steps->data,
                                     .uses = (YlUse *)builder.uses->data,
-                                    .flows = packed(context, flows, sizeof(YlFlow))};
+                                    .flows = packed(context, flows, sizeof(YlFlow)),
+                                    .replay_end = builder.replay_end,
+                                    .replay_trips = builder.replay_trips};
     return workload;
 }
 

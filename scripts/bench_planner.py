@@ -30,20 +30,23 @@ def dims_create(ranks: int, axes: int) -> list[int]:
     return [1 << (bits + axes - 1 - axis) // axes for axis in range(axes)]
 
 
-def compare(model: Model, options: tuple, *more: str | int, **settings: str) -> list[dict]:
+def compare(model: Model, options: list, *more: str | int, **settings: str) -> list[dict]:
     done = yaolayout("compare", *model.options, *options, *more, "--json", timeout=3600, **settings)
     return json.loads(done.stdout)["schemes"]
 
 
 def bench(model: Model, ranks: int, machine: Path, top: int) -> str:
     is_simulated = ranks > 2
-    file = model.write(model.arguments(SCALES[model.entry][is_simulated]))
-    options = ("--in", file, "--procs", ranks, "--machine", machine)
+    inputs = model.arguments(SCALES[model.entry][is_simulated])
+    if "maxit" in inputs:  # a plan cannot know when a solver converges
+        inputs["maxit"] = 60
+    file = model.write(inputs)
+    options = ["--in", file, "--procs", ranks, "--machine", machine]
     axes = len(model.plan(*options)["schemes"][0]["phases"][0]["grid"])
     strips = [ranks] + [1] * (axes - 1)
     rivals = ["x".join(map(str, grid)) for grid in (
         strips[::-1] if model.is_fortran else strips, dims_create(ranks, axes))]
-    options += ("--on", "simgrid" if is_simulated else "local")
+    options += ["--on", "simgrid" if is_simulated else "local"]
     schemes = compare(model, options, "--top", top, "--layout", ",".join(rivals))
     times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
     first = schemes[0]["measured_seconds"]

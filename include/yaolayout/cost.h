@@ -120,6 +120,8 @@ struct YlWorkload {
     const YlStep *steps;
     const YlUse *uses;
     const YlFlow *flows;
+    /* If the time loop can be run again from checkpoints: the step after it, and its trips. */
+    int replay_end, replay_trips;
 };
 
 typedef struct {

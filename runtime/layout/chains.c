@@ -1,6 +1,9 @@
 /* The price of parallel kernels that run together, over several passes of their loop. */
 #include "pricing.h"
 
+/* A border across the rows wastes the rest of its vectors and cache lines: about so many cells. */
+enum { SHORT_ROW_CELLS = 12 };
+
 static Role *role_of(const Chain *chain, int array)
 {
     Role *role = &chain->roles[array];
@@ -142,6 +145,7 @@ static double price_link(const Chain *chain, const Kernel *kernel, const Width *
             if (l == 1 && step->loop_count > 2)
                 cuts = floor(kernel->points / kernel->trips[0] / YL_TILE_PLANE_CELLS);
             trips += overlap * (1.5 * sides + cuts) / step->loops[l].step;
+            trips += l + 1 == step->loop_count ? sides * SHORT_ROW_CELLS : 0;
         }
         rows = points * (1 + sides);
         points *= trips;

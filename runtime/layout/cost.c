@@ -3,6 +3,7 @@
 
 /* Scalar code does one element where the machine's figures are for a vector of them. */
 enum { LANES = 3 };
+enum { MOST_REPLAYS = 1000 };
 
 double yl_cost_seconds(const YlCost *cost)
 {
@@ -283,6 +284,32 @@ static double array_bytes(const YlProblem *problem, const YlStage *stages,
     return peak;
 }
 
+/* The tape may take half of the free memory. Beyond that, half of its room goes to k checkpoints,
+ * and r more sweeps of what has been priced so far stretch the rest (k + r choose r) times. */
+static void add_replays(const Chain *chain, double held_bytes)
+{
+    const YlProblem *problem = chain->problem;
+    YlCost *end = chain->costs + problem->workload->phase_count + 1;
+    double tape = 0, trips = greater(problem->sizes[problem->workload->replay_trips], 1);
+    for (const YlCost *cost = chain->costs; cost < end; cost++)
+        tape += cost->tape_bytes;
+    double room = greater((yl_memory_per_rank(problem) - held_bytes) / 2, 2 * tape / trips);
+    if (tape <= room)
+        return;
+    double states = greater(1, floor(room / 2 / greater(held_bytes / 2, tape / trips)));
+    double reach = room / 2;
+    int sweeps = 0;
+    while (reach < tape && sweeps < MOST_REPLAYS) {
+        sweeps++;
+        reach *= (states + sweeps) / sweeps;
+    }
+    for (YlCost *cost = chain->costs; cost < end; cost++) {
+        cost->tape_bytes *= room / tape;
+        for (int kind = 0; kind < YL_COST_COUNT; kind++)
+            cost->seconds[kind] *= 1 + sweeps;
+    }
+}
+
 static void price_steps(Chain *chain, double held_bytes)
 {
     const YlProblem *problem = chain->problem;
@@ -304,6 +331,8 @@ static void price_steps(Chain *chain, double held_bytes)
             yl_end_chain(chain, s);
             chain->working_bytes = step->control_end ? working_bytes(chain, step) : held_bytes;
         }
+        if (s && s == workload->replay_end)
+            add_replays(chain, held_bytes);
         if (yl_can_chain(&kernel)) {
             if (!yl_join_chain(chain, &kernel)) {
                 yl_end_chain(chain, s);

@@ -52,6 +52,7 @@ Batch *batch_new(Context *context, const Options *options, const char *path)
                      .path = path ? absolute_path(context, path) : scratch_directory(context),
                      .machine = machine_read(context, options->machine),
                      .layouts = list_new(context),
+                     .inputs = list_new(context),
                      .trials = list_new(context)};
     if (options->ranks_per_node)
         batch->machine.ranks_per_node = options->ranks_per_node;
@@ -78,6 +79,18 @@ Trial *batch_add_trial(Batch *batch, int layout, int ranks, int threads)
     return trial;
 }
 
+/* smpirun splits its arguments at spaces, so it gets plain names. */
+const char *batch_input_name(Batch *batch, const char *path)
+{
+    path = absolute_path(batch->context, path);
+    if (!batch_is_on(batch, "simgrid") || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return path;
+    guint place = batch->inputs->len;
+    if (!g_ptr_array_find_with_equal_func(batch->inputs, path, g_str_equal, &place))
+        g_ptr_array_add(batch->inputs, (void *)path);
+    return context_printf(batch->context, "input-%u.nc", place + 1);
+}
+
 /* Only a directory that is empty, or that holds an earlier batch, is taken over. */
 static void clear_directory(const Batch *batch)
 {
@@ -90,8 +103,9 @@ static void clear_directory(const Batch *batch)
         bool is_result = g_regex_match_simple(
             "^(layout-\\d+(\\.c)?|trial-\\d+[-.].*|finished|node\\.txt|slurm\\.log)$", name,
             G_REGEX_RAW, 0);
-        bool is_input = g_regex_match_simple("^(run\\.sh|source|platform\\.xml|hosts\\.txt)$", name,
-                                             G_REGEX_RAW, 0);
+        bool is_input = g_regex_match_simple(
+            "^(run\\.sh|source|yl-work|input-\\d+\\.nc|platform\\.xml|hosts\\.txt)$", name,
+            G_REGEX_RAW, 0);
         if (!is_ours && (is_result || is_input || g_str_has_prefix(name, "trial-")))
             refuse(batch->context, NOWHERE, "name another directory with -o",
                    "%s holds '%s', which is not from an earlier comparison", batch->path, name);

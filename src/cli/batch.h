@@ -17,6 +17,7 @@ typedef struct {
     YlMachine machine; /* what SimGrid simulates */
     Directory *sources;
     GPtrArray *layouts, *trials;
+    GPtrArray *inputs; /* the files that the script links to, as input-1.nc and so on */
 } Batch;
 
 /* A command that is run BATCH_RUNS times. Trials and layouts are numbered from 1. */
@@ -36,6 +37,8 @@ typedef struct {
 Batch *batch_new(Context *context, const Options *options, const char *path);
 int batch_add_layout(Batch *batch, const Plan *plan, const Scheme *scheme, bool is_fixed);
 Trial *batch_add_trial(Batch *batch, int layout, int ranks, int threads);
+/* What a trial calls the file or pattern. */
+const char *batch_input_name(Batch *batch, const char *path);
 /* Writes the script, with `notes` for batch_notes, and runs it unless this is a dry run.
  * Returns whether it ran. */
 bool batch_run(Batch *batch, json_t *notes);

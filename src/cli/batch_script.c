@@ -122,7 +122,7 @@ static const char *launcher(const Batch *batch)
     double overhead = batch->machine.message_seconds / 2;
     return context_printf(batch->context,
                           "smpirun -np \"$ranks\" -platform platform.xml -hostfile hosts.txt \\\n"
-                          "        --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:1e-7 \\\n"
+                          "        --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:3e-6 \\\n"
                           "        --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \\\n"
                           "        --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:1e12 \\\n"
                           "        --cfg=smpi/ois:0:%g:0 --cfg=smpi/coll-selector:ompi \\\n"
@@ -138,10 +138,11 @@ static void put_functions(GString *out, const Batch *batch)
         out,
         "\n# build LAYOUT\nbuild() {\n"
         "    [ -x \"layout-$1\" ] && return\n"
-        "    cp \"layout-$1.c\" source/layout.c && make -s -C source%s &&\n"
+        "    [ -d yl-work ] || cp -R source yl-work\n"
+        "    cp \"layout-$1.c\" yl-work/layout.c && make -s -C yl-work%s &&\n"
         "        cp %s \"layout-$1\"\n}\n",
         variables ? context_printf(batch->context, " %s %s", variables[0], variables[1]) : "",
-        quoted(batch, path_in(batch->context, "source", batch->sources->name)));
+        quoted(batch, path_in(batch->context, "yl-work", batch->sources->name)));
     g_string_append_printf(
         out,
         "\n# run TRIAL RUN LAYOUT RANKS THREADS JOB...; none may take more than its share of a "
@@ -176,12 +177,14 @@ const char *batch_script(const Batch *batch)
         put_slurm_header(out, batch);
     g_string_append_printf(out,
                            "# Written by yaolayout, which reads the results with --collect.\n"
-                           "cd %s || exit\nrm -f trial-* finished\n",
+                           "cd %s || exit\nrm -rf trial-* finished yl-work\n",
                            quoted(batch, batch->path));
     g_string_append_printf(
         out,
         "{\n    getconf -a\n    echo \"CORES $(unset OMP_NUM_THREADS && nproc%s)\"\n} >node.txt\n",
         is_slurm ? " --all" : "");
+    FOR_EACH (char, input, batch->inputs)
+        g_string_append_printf(out, "ln -sf %s input-%u.nc\n", quoted(batch, input), input_at + 1);
     put_functions(out, batch);
     /* Taking turns evens out a busy machine's moods; a job that may be cut off finishes each. */
     guint trials = batch->trials->len;

@@ -203,8 +203,10 @@ static void print_fit(const Calibration *calibration, bool is_simulated)
     TextTable *table = text_table_new(context, "lrrrrrr", "kernel", "size", "grid", "threads",
                                       is_simulated ? "simulated" : "measured", "fitted", "off by");
     bool crosses_nodes = false;
+    guint poor = 0;
     FOR_EACH (Sample, sample, calibration->samples) {
         const YlProblem *problem = &sample->scheme->problem;
+        poor += fabs(log(estimate(sample) / sample->measured)) > log(1.5);
         crosses_nodes |= problem->ranks > yl_ranks_per_node(problem);
         text_table_add(
             table, sample->loop, context_printf(context, "%dx%d", sample->ny, sample->nx),
@@ -213,6 +215,9 @@ static void print_fit(const Calibration *calibration, bool is_simulated)
             context_printf(context, "%+.0f%%", 100 * (estimate(sample) / sample->measured - 1)));
     }
     fputs(text_table_plain(table), stdout);
+    if (poor > 2)
+        printf("%u cases fit poorly. If the machine was busy, calibrate again when it is quiet.\n",
+               poor);
     if (!crosses_nodes)
         puts("No run left its node, so the network's figures were not measured; --on slurm with "
              "--procs and --ranks-per-node does that.");

@@ -21,13 +21,14 @@ typedef struct {
     Timing timing;
 } Result;
 
-static void add_arguments(GPtrArray *words, const Plan *plan, const Options *options)
+static void add_arguments(GPtrArray *words, const Plan *plan, Batch *batch)
 {
+    const Options *options = batch->options;
     Context *context = plan->context;
     g_ptr_array_add(words, (void *)options->job);
     for (char **input = options->inputs; *input; input++) {
         g_ptr_array_add(words, "--in");
-        g_ptr_array_add(words, (void *)absolute_path(context, *input));
+        g_ptr_array_add(words, (void *)batch_input_name(batch, *input));
     }
     for (char **setting = options->settings; *setting; setting++)
         FOR_EACH (Parameter, parameter, plan->normal->parameters)
@@ -66,7 +67,7 @@ static bool run_schemes(Batch *batch)
     FOR_EACH (Scheme, scheme, chosen) {
         Trial *trial = batch_add_trial(batch, batch_add_layout(batch, plan, scheme, true),
                                        scheme->problem.ranks, scheme->problem.threads);
-        add_arguments(trial->words, plan, options);
+        add_arguments(trial->words, plan, batch);
     }
     json_t *schemes = json_array();
     FOR_EACH (Scheme, scheme, chosen) {

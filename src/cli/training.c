@@ -8,7 +8,8 @@ const char training_source[] =
     "i++)\n"
     "#define TIMES(count) for (int t = 0; t < count; t++)\n"
     "double training(int ny, int nx, double k, int adds, int products, int quotients, int calls,\n"
-    "                int sums, int dots, int stencils, int downs, int acrosses, int turns)\n"
+    "                int sums, int dots, int stencils, int downs, int acrosses, int turns, int "
+    "systems)\n"
     "{\n"
     "    double a[ny][nx], b[ny][nx], c[ny][nx], cost = 0, step = 0;\n"
     "    EACH(0) { a[j][i] = k + 1e-6 * i; b[j][i] = k + 1e-6 * j; c[j][i] = k - 1e-9 * i; }\n"
@@ -30,6 +31,19 @@ const char training_source[] =
     "        EACH(1) b[j][i] = 0.25 * (a[j - 1][i] + a[j + 1][i] + a[j][i - 1] + a[j][i + 1]);\n"
     "        EACH(1) a[j][i] += c[j][i] * (b[j][i] - a[j][i]);\n"
     "    }\n"
+    "    TIMES(systems) {\n"
+    "        double p[ny][nx], q[ny][nx], r[ny][nx];\n"
+    "        EACH(1) {\n"
+    "            p[j][i] = k * (a[j][i] + a[j][i + 1]) * (b[j][i + 1] - c[j][i]);\n"
+    "            q[j][i] = k * (a[j][i] + a[j + 1][i]) * (c[j + 1][i] - b[j][i]);\n"
+    "            r[j][i] = (b[j - 1][i] - c[j][i - 1]) / (2 + a[j - 1][i - 1] * a[j][i]);\n"
+    "        }\n"
+    "        EACH(2) {\n"
+    "            a[j][i] += 1e-6 * (p[j][i] - p[j][i - 1] + q[j][i] - q[j - 1][i]);\n"
+    "            b[j][i] += 1e-6 * (r[j + 1][i] - r[j][i]) * (q[j][i - 1] + q[j + 1][i]);\n"
+    "            c[j][i] += 1e-6 * (r[j][i + 1] - r[j][i]) * (p[j - 1][i] + p[j][i + 1]);\n"
+    "        }\n"
+    "    }\n"
     "    TIMES(downs) EACH(1) a[j][i] = k * (a[j - 1][i] + a[j][i]) + (b[j][i] - c[j][i]);\n"
     "    TIMES(acrosses) EACH(1) a[j][i] = (a[j][i - 1] + a[j][i]) / (2 + a[j][i - 1]) + b[j][i];\n"
     "    TIMES(turns) {\n"
@@ -40,12 +54,13 @@ const char training_source[] =
     "    return cost;\n"
     "}\n";
 
-const char *const training_loops[] = {"adds",     "products", "quotients", "calls", "sums", "dots",
-                                      "stencils", "downs",    "acrosses",  "turns", NULL};
+const char *const training_loops[] = {"adds",     "products", "quotients", "calls",
+                                      "sums",     "dots",     "stencils",  "downs",
+                                      "acrosses", "turns",    "systems",   NULL};
 
 const TrainingCase training_cases[] = {
     /* Arithmetic, in the core's own cache. */
-    {"adds", 40, 500, ONE_RANK},
+    {"adds", 8, 2500, ONE_RANK},
     {"products", 40, 500, ONE_RANK},
     {"quotients", 40, 500, ONE_RANK},
     {"calls", 40, 500, ONE_RANK},
@@ -60,17 +75,20 @@ const TrainingCase training_cases[] = {
     {"downs", 500, 1000, ONE_RANK},
     {"downs", 5000, 1500, ONE_RANK},
     {"stencils", 1500, 1500, ONE_RANK},
-    {"turns", 900, 900, ONE_RANK},
+    {"systems", 300, 700, ONE_RANK},
+    {"systems", 1200, 1400, ONE_RANK},
+    {"turns", 700, 700, ONE_RANK},
     /* Threads. */
     {"dots", 40, 500, TWO_THREADS},
     /* Within a node. */
     {"dots", 4, 16, TWO_ROWS},
     {"stencils", 8, 64, TWO_ROWS},
     {"stencils", 6, 20000, TWO_ROWS},
-    {"stencils", 300, 300, TWO_COLUMNS},
+    {"systems", 600, 400, TWO_COLUMNS},
+    {"systems", 500, 1000, TWO_ROWS},
     {"acrosses", 500, 250, TWO_COLUMNS},
     {"downs", 5000, 1500, TWO_COLUMNS},
-    {"turns", 450, 900, TWO_ROWS},
+    {"turns", 500, 1000, TWO_ROWS},
     /* On all the ranks that were asked for, if that is more. */
     {"dots", 4, 16, ALL_ROWS},
     {"stencils", 8, 64, ALL_ROWS},

@@ -146,9 +146,9 @@ static void put_workload(GString *out, const Plan *plan, const YlWorkload *table
     g_string_append_printf(
         out,
         "};\n\nstatic const YlWorkload workload = {\n    %d, %d, %d, %d, %d, %d,\n"
-        "    formulas, shapes, steps, uses, flows,\n};\n",
+        "    formulas, shapes, steps, uses, flows, %d, %d,\n};\n",
         tables->formula_count, tables->array_count, tables->step_count, tables->use_count,
-        tables->flow_count, tables->phase_count);
+        tables->flow_count, tables->phase_count, tables->replay_end, tables->replay_trips);
 }
 
 static void put_machine(GString *out, YlMachine machine)
