@@ -33,8 +33,8 @@
 #define YL_ARGUMENTS_2 (x, y)
 
 #define YL_SCALAR(count, name, type, implementation)                                               \
-    _Pragma("omp declare simd notinbranch") __attribute__((const, nothrow))                        \
-    type yl_##name YL_PARAMETERS_##count(type);                                                    \
+    _Pragma("omp declare simd notinbranch")                                                        \
+        __attribute__((const, nothrow)) type yl_##name YL_PARAMETERS_##count(type);                \
     YL_FORM(name, "yl_scalar_" #name, type, YL_PARAMETERS_##count(type), YL_ARGUMENTS_##count,     \
             implementation)                                                                        \
     __asm__(".weak yl_" #name "\n.set yl_" #name ", yl_scalar_" #name);
@@ -42,15 +42,15 @@
 #define YL_MATH_double(count, name, ulps)                                                          \
     YL_SCALAR(count, name, double, Sleef_finz_##name##d1_##ulps##purecfma)                         \
     YL_FORM_##count(name, bN2, __m128d, Sleef_finz_##name##d2_##ulps##avx2128)                     \
-    YL_FORM_##count(name, cN4, __m256d, Sleef_finz_##name##d4_##ulps##avx2)                        \
-    YL_FORM_##count(name, dN4, __m256d, Sleef_finz_##name##d4_##ulps##avx2)                        \
-    YL_WIDEST(count, name, eN8, __m512d, Sleef_finz_##name##d8_##ulps##avx512f)
+        YL_FORM_##count(name, cN4, __m256d, Sleef_finz_##name##d4_##ulps##avx2)                    \
+            YL_FORM_##count(name, dN4, __m256d, Sleef_finz_##name##d4_##ulps##avx2)                \
+                YL_WIDEST(count, name, eN8, __m512d, Sleef_finz_##name##d8_##ulps##avx512f)
 #define YL_MATH_float(count, name, ulps)                                                           \
     YL_SCALAR(count, name##f, float, Sleef_finz_##name##f1_##ulps##purecfma)                       \
     YL_FORM_##count(name##f, bN4, __m128, Sleef_finz_##name##f4_##ulps##avx2128)                   \
-    YL_FORM_##count(name##f, cN8, __m256, Sleef_finz_##name##f8_##ulps##avx2)                      \
-    YL_FORM_##count(name##f, dN8, __m256, Sleef_finz_##name##f8_##ulps##avx2)                      \
-    YL_WIDEST(count, name##f, eN16, __m512, Sleef_finz_##name##f16_##ulps##avx512f)
+        YL_FORM_##count(name##f, cN8, __m256, Sleef_finz_##name##f8_##ulps##avx2)                  \
+            YL_FORM_##count(name##f, dN8, __m256, Sleef_finz_##name##f8_##ulps##avx2)              \
+                YL_WIDEST(count, name##f, eN16, __m512, Sleef_finz_##name##f16_##ulps##avx512f)
 
 #else /* Other processors call libm, which is as repeatable. */
 

@@ -362,9 +362,13 @@ bool yl_run_chain(YlEngine *engine, const Queue *queue)
     Chain chain = {engine, queue->launches, count, .tileable_axes = queue->tileable_axes};
     for (int a = 0; a < YL_MAX_RANK; a++)
         chain.periods[a] = queue->wrapped_axes & axis_bit(a) ? queue->periods[a] : 0;
+    size_t most_versions = 0;
     for (size_t k = 0; k < count; k++)
-        chain.operand_count += chain.launches[k]->kernel->port_count;
-    size_t most_versions = 2 * chain.operand_count;
+        FOR_OPERANDS (operand, chain.launches[k]) {
+            const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
+            most_versions += operand_writes(operand) + (input && !input->is_pending);
+            chain.operand_count++;
+        }
     chain.versions = yl_pool_reserve(
         &engine->pool, &engine->plan,
         most_versions * (sizeof(Version) + sizeof(Slot) + sizeof(YlBox)) + count * sizeof(YlBox));

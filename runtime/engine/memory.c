@@ -121,7 +121,8 @@ void yl_pool_give(Pool *pool, Memory *memory)
 void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes)
 {
     if (memory->bytes < bytes) {
-        yl_pool_give(pool, memory);
+        pool->busy_bytes -= memory->bytes; /* nobody will want an outgrown block again */
+        free(memory->start);
         *memory = yl_pool_take(pool, bytes);
     }
     return memory->data;

@@ -2,6 +2,7 @@
 #include "analysis/kernels.h"
 
 #include "analysis/arithmetic.h"
+#include "analysis/constants.h"
 #include "analysis/flow.h"
 #include "analysis/nest.h"
 #include "analysis/settle.h"
@@ -349,6 +350,7 @@ static void contract_kernel(Stmt *stmt, void *unused G_GNUC_UNUSED)
 Program *form_kernels(Program *normal)
 {
     Context *context = normal->context;
+    read_constants_once(normal);
     Former former = {context,
                      normal,
                      affine_isl_new(context),

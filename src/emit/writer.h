@@ -39,6 +39,6 @@ bool write_plain(Writer *writer, const Stmt *stmt, StmtWriter *write);
 void open_control(Writer *writer, const Stmt *stmt);
 void finish_control(Writer *writer, const Stmt *stmt, StmtWriter *write);
 
-/* kernel.c. Adds to `definitions` the kernel's body, its description and a function that
+/* kernel.c. Adds to `file` the kernel's body, its description and a function that
  * launches it, unless an equal kernel is there, and returns a call of that function. */
-const char *write_kernel(Writer *caller, Writer *definitions, Stmt *stmt);
+const char *write_kernel(Writer *caller, Writer *file, Stmt *stmt);

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import netCDF4
@@ -30,9 +31,11 @@ ENVIRONMENT = {
 def run(*command, status=0, cwd=None, timeout=300, **settings):
     """Run a command, which must exit with `status` (None: any); `settings` join its environment."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, cwd=cwd, env={**ENVIRONMENT, **settings}, timeout=timeout,
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                          errors="replace")
+    # Runs that share a session folder remove it under each other.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as sessions:
+        environment = {**ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": sessions, **settings}
+        done = subprocess.run(words, cwd=cwd, env=environment, timeout=timeout, text=True,
+                              stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     assert status in (None, done.returncode), (
         f"`{' '.join(words)}` exited {done.returncode}\n{done.stdout[-1500:]}{done.stderr[-3000:]}")
     return done

@@ -1,0 +1,53 @@
+"""However the engine tiles, deepens halos or checkpoints, the bits stay the same."""
+
+import pytest
+from harness import MODELS
+from model import Model, find_models
+from verdicts import GRIDS, Trial, assert_same_bits
+
+# YAOLAYOUT_TUNING: passes, two depths, block for each cell of depth, two tile sizes, step.
+STEP_BY_STEP = "1,1,1,1000,1000000000,1000000000,1000000"
+DEEP_AND_FINE = "5,30,30,1,1,1,1"
+
+
+def built(name, folder, **settings):
+    return Model(find_models(MODELS)[name], folder).build(**settings)
+
+
+@pytest.mark.parametrize(("name", "scale", "axes"),
+                         [("shallow", 12, 2), ("wave3d", 4, 3), ("gray_scott", 14, 2)])
+def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
+    model = built(name, tmp_path, CFLAGS="-DYL_POISON")
+    trial = Trial(model, model.arguments(scale))
+    for job in ("forward", "gradient"):
+        plain = trial.run(job, YAOLAYOUT_TUNING=STEP_BY_STEP)
+        if job == "forward":
+            trial.assert_matches_source(plain)
+        assert_same_bits(trial.run(job, threads=3, YAOLAYOUT_TUNING=DEEP_AND_FINE), plain, "tiled")
+        grid = ("--grid", GRIDS[4][axes - 1])
+        assert_same_bits(trial.run(job, *grid, ranks=4, threads=2, YAOLAYOUT_TUNING=DEEP_AND_FINE),
+                         plain, "with deep halos")
+    deep = model.report["messages"]
+    trial.run("gradient", *grid, ranks=4, YAOLAYOUT_TUNING=STEP_BY_STEP)
+    assert deep < model.report["messages"] / 2
+
+
+def test_a_long_trajectory_stays_within_its_budget(tmp_path):
+    model = built("shallow", tmp_path)
+    trial = Trial(model, {**model.arguments(3), "nt": 700})
+    taped = trial.run("gradient")
+    assert model.report["peak_bytes"] > 150 << 20
+    assert_same_bits(trial.run("gradient", "--memory", "12M"), taped, "under 12M")
+    assert model.report["peak_bytes"] < 16 << 20
+    assert_same_bits(trial.run("gradient", "--memory", "2M", ranks=3), taped, "under 2M")
+
+
+@pytest.mark.parametrize("name", ["poisson_cg", "adaptive_step"])
+def test_a_loop_of_unknown_length_is_checkpointed(name, tmp_path):
+    model = built(name, tmp_path)
+    trial = Trial(model, model.arguments())
+    taped = trial.run("gradient")
+    whole = model.report["peak_bytes"]
+    assert_same_bits(trial.run("gradient", "--memory", "1K"), taped, "with one state")
+    assert model.report["peak_bytes"] < whole
+    assert_same_bits(trial.run("gradient", "--memory", "200K", ranks=2), taped, "with a few")
