@@ -2,11 +2,13 @@
 
 import json
 import re
+import signal
+import subprocess
 import sys
 
 import numpy as np
 import pytest
-from harness import ROOT, mpirun, run
+from harness import ENVIRONMENT, ROOT, mpirun, run
 from numpy.testing import assert_allclose, assert_array_equal
 from programs import Program, built, same_bits
 from scipy.interpolate import RegularGridInterpolator
@@ -252,6 +254,19 @@ def test_a_restart_goes_on_to_the_same_bits_on_other_ranks(heat):
     assert same_bits(whole, heat.results(*words, "--iterations", 16, "--grid", "2x2", ranks=4))
     assert "going on from iteration 12" in heat.printed
     assert "other inputs" in heat.refusal(*words, "--length-scale", "temp=3")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGUSR1])
+def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number):
+    words = ["assimilate", *OBSERVED, "--set", "react=0.6,nt=2000", "--control", "temp",
+             "--tolerance", "0", "--restart", "state.nc"]
+    with subprocess.Popen([heat.path, *words], cwd=heat.folder, stdout=subprocess.PIPE, text=True,
+                          env={**ENVIRONMENT, "OMP_NUM_THREADS": "1"}) as process:
+        next(line for line in process.stdout if line.startswith("iteration   2"))
+        process.send_signal(number)
+        assert ("SIGUSR1 asked" in process.stdout.read()) == (number == signal.SIGUSR1)
+    history = heat.results(*words, "--max-seconds", 0, ranks=2)["cost_history"]
+    assert len(history) >= 3 and "--max-seconds has passed" in heat.printed
 
 
 def test_the_library_serves_c_fortran_and_python(heat):
