@@ -264,7 +264,8 @@ def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number):
                           env={**ENVIRONMENT, "OMP_NUM_THREADS": "1"}) as process:
         next(line for line in process.stdout if line.startswith("iteration   2"))
         process.send_signal(number)
-        assert ("SIGUSR1 asked" in process.stdout.read()) == (number == signal.SIGUSR1)
+        assert number == signal.SIGKILL or "SIGUSR1 asked" in process.stdout.read()
+    assert process.returncode == (-number if number == signal.SIGKILL else 0)
     history = heat.results(*words, "--max-seconds", 0, ranks=2)["cost_history"]
     assert len(history) >= 3 and "--max-seconds has passed" in heat.printed
 
