@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import MODELS, run
+from harness import MODELS, mpirun, run, write_netcdf, yaolayout
 from model import Model, find_models
 from verdicts import Trial, assert_same_bits
 
@@ -89,3 +89,36 @@ def test_the_adjoints_messages_mirror_the_forwards(tmp_path):
     downwind = {(0, 1), (0, 2), (1, 3), (2, 3)}
     assert downwind <= forward.keys() <= downwind | {(0, 3)}
     assert gradient - forward == {(to, sender): size for (sender, to), size in forward.items()}
+
+
+RING = """#include <math.h>
+double ring(int nt, int ny, int nx, double a[ny][nx])
+{
+    double b[ny][nx], cost = 0;
+    for (int t = 0; t < nt; t++) {
+        for (int j = 0; j < ny; j++)
+            for (int i = 0; i < nx; i++)
+                b[j][i] = 0.4 * sinh(a[(j + 1) % ny][i] + a[(j + ny - 1) % ny][i]);
+        for (int j = 0; j < ny; j++)
+            for (int i = 0; i < nx; i++)
+                a[j][i] = b[j][i];
+    }
+    for (int j = 0; j < ny; j++)
+        for (int i = 0; i < nx; i++)
+            cost += a[j][i] * a[j][i];
+    return cost;
+}
+"""
+
+
+def test_both_sweeps_compute_the_inside_while_halos_travel(tmp_path):
+    (tmp_path / "ring.c").write_text(RING)
+    yaolayout("build", "ring.c", cwd=tmp_path)
+    spy, log = tmp_path / "overlap_log.so", tmp_path / "calls"
+    run("mpicc", "-shared", "-fPIC", Path(__file__).with_name("overlap_log.c"), "-o", spy)
+    file = write_netcdf(tmp_path / "in.nc", {"nt": 6, "a": np.full((200, 30), 0.1)})
+    mpirun(2, "env", f"LD_PRELOAD={spy}", "ring.yao/ring", "gradient", "--in", file, "--out",
+           "out.nc", "--grid", "2x1", cwd=tmp_path, OVERLAP_LOG=str(log))
+    # Only the forward sweep calls sinh, and only the reverse one cosh.
+    counts = np.loadtxt(log).reshape(2, 2, 2)
+    assert (counts[..., 1] > 4 * counts[..., 0]).all(), counts
