@@ -146,7 +146,8 @@ static unsigned serial_loops(const Nest *nest, const GPtrArray *group)
             if ((k == 0 || item->kind == ITEM_STORE) && !fit_together(group->pdata[k], item))
                 return NO_KERNEL;
         serial |= item->kind == ITEM_STORE ? loops_missing_from(item) : 0;
-        for (int l = 0; item->kind == ITEM_SCATTER && !item->accumulates && l < item->depth; l++)
+        bool needs_order = item->kind == ITEM_SCATTER && !item->accumulates && !item->is_rotation;
+        for (int l = 0; needs_order && l < item->depth; l++)
             if (item->loops[l]->hull.is_descending)
                 return NO_KERNEL;
     }
