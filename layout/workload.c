@@ -64,10 +64,14 @@ static void measure(Builder *builder, const Array *array)
     shape->rank = array->var->rank;
     shape->element_bytes = type_size(array->var->type);
     shape->born = array->is_parameter ? 0 : MAX((int)builder->steps->len - 1, 0);
+    /* An array without extents spans its kernel, or takes its shape from another at run time. */
+    const Var *model = array->var;
+    while (!model->extents[0] && model->primal)
+        model = model->primal;
     for (int d = 0; d < shape->rank; d++)
-        shape->extents[d] = array->var->is_pointwise
-                                ? step_at(builder, builder->steps->len - 1)->loops[d].trips
-                                : formula_of(builder->formulas, array->var->extents[d]);
+        shape->extents[d] = model->extents[d] && !array->var->is_pointwise
+                                ? formula_of(builder->formulas, model->extents[d])
+                                : step_at(builder, builder->steps->len - 1)->loops[d].trips;
 }
 
 static void add_use(Builder *builder, YlStep *step, YlUse use)

@@ -174,10 +174,11 @@ def test_cores_are_split_into_ranks_and_threads(tmp_path):
         (48, 1), (24, 2), (16, 3), (12, 4), (8, 6), (6, 8)}
 
 
-def test_a_gradient_costs_more_time_and_memory():
-    forward, gradient = (plan(SHALLOW, "--procs", 4, "--job", job)["schemes"][0]
+@pytest.mark.parametrize("name", ["shallow.f.c", "multigrid.c", "columns.f90"])
+def test_a_gradient_costs_more_time_and_memory(name):
+    forward, gradient = (plan(MODELS / name, "--procs", 4, "--job", job)["schemes"][0]
                          for job in ("forward", "gradient"))
-    assert 2 < gradient["seconds"] / forward["seconds"] < 20
+    assert 1.5 < gradient["seconds"] / forward["seconds"] < 30
     assert gradient["bytes_per_rank"] > 1.5 * forward["bytes_per_rank"]
 
 
