@@ -40,7 +40,8 @@ def test_a_scheme_with_remaps_runs_on_its_own_grids_and_gives_the_same_bits(tmp_
     alone = model.run("gradient", file)
     assert_same_bits(model.run("gradient", file, ranks=4), alone, scheme["id"])
     assert model.report["grid"] == scheme["phases"][0]["grid"]
-    assert_same_bits(model.run("gradient", file, ranks=3), alone, "on 3 ranks")
+    assert_same_bits(model.run("gradient", file, ranks=3, YAOLAYOUT_OVERLAP="0"), alone,
+                     "on 3 ranks that wait for their halos")
 
 
 def test_grids_are_chosen_at_start_up_as_a_plan_would_choose_them(tmp_path):
