@@ -34,9 +34,10 @@ typedef struct {
     long block_per_depth;
     long tile_bytes[2]; /* a thread's rolling buffers */
     long step_cells;    /* that a kernel computes at one step of a wavefront */
+    long cached_cells;  /* a thread with no more has them in cache, and gains nothing by passes */
 } YlTuning;
 
-#define YL_TUNING ((YlTuning){8, {12, 8}, 20, {400 << 10, 3 << 20}, 512})
+#define YL_TUNING ((YlTuning){8, {12, 8}, 20, {2 << 20, 6 << 20}, 2000, 300000})
 
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {

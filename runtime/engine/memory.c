@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, SHARED_SLAB = 32 << 20 };
 
 void yl_abort(const char *format, ...)
 {
@@ -59,21 +59,51 @@ static size_t size_class(size_t bytes)
     return (bytes / unit + 1) * unit;
 }
 
+static void let_go(Slab *slab)
+{
+    if (!slab || --slab->holders)
+        return;
+    free(slab->start);
+    free(slab);
+}
+
+static Slab *slab_new(size_t bytes)
+{
+    Slab *slab = yl_allocate(sizeof *slab);
+    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    *slab = (Slab){checked(aligned_alloc(HUGE_PAGE, bytes), bytes), bytes, 0, 0};
+    madvise(slab->start, bytes, MADV_HUGEPAGE);
+    return slab;
+}
+
+/* Small blocks share huge pages too: small pages miss the TLB, and collide in the caches. */
+static Slab *slab_for(Pool *pool, size_t bytes)
+{
+    if (bytes > SHARED_SLAB / 4)
+        return slab_new(bytes);
+    if (!pool->open_slab || pool->open_slab->used + bytes > pool->open_slab->bytes) {
+        let_go(pool->open_slab);
+        pool->open_slab = slab_new(SHARED_SLAB);
+        pool->open_slab->holders++;
+    }
+    return pool->open_slab;
+}
+
 static Memory fresh_memory(Pool *pool, size_t bytes)
 {
     double start = MPI_Wtime();
     /* Arrays that start at one offset in a page evict each other from the first-level cache. */
     size_t stagger = bytes < PAGE ? 0 : (size_t)pool->serial++ * 5 * LINE % PAGE;
-    size_t alignment = bytes < HUGE_PAGE ? LINE : HUGE_PAGE, total = bytes + stagger;
-    void *block = NULL;
-    char *memory = checked(posix_memalign(&block, alignment, total) ? NULL : block, total);
-    if (alignment == HUGE_PAGE)
-        madvise(memory, total, MADV_HUGEPAGE);
-#pragma omp parallel for num_threads(pool->threads) if (alignment == HUGE_PAGE)
-    for (size_t at = 0; at < total; at += PAGE)
-        memory[at] = 0;
+    Slab *slab = slab_for(pool, bytes + stagger);
+    char *data = slab->start + slab->used + stagger;
+    slab->used += bytes + stagger;
+    slab->holders++;
+#pragma omp parallel for num_threads(pool->threads) if (bytes > HUGE_PAGE)
+    for (size_t at = 0; at < bytes; at += PAGE)
+        data[at] = 0;
+    data[bytes - 1] = 0;
     pool->counters->setup_seconds += MPI_Wtime() - start;
-    return (Memory){memory, memory + stagger, bytes};
+    return (Memory){slab, data, bytes};
 }
 
 static Memory take_idle(Pool *pool, size_t k)
@@ -96,7 +126,7 @@ Memory yl_pool_take(Pool *pool, size_t bytes)
     /* Blocks of sizes that nobody asks for again may add a half to the peak, and no more. */
     while (!k && pool->idle_count &&
            pool->idle_bytes + pool->busy_bytes > pool->most_busy_bytes * 3 / 2 + HUGE_PAGE)
-        free(take_idle(pool, 0).start);
+        let_go(take_idle(pool, 0).slab);
     Memory memory = k ? take_idle(pool, k - 1) : fresh_memory(pool, bytes);
     pool->busy_bytes += memory.bytes - bytes;
     if (pool->busy_bytes + pool->idle_bytes > pool->counters->peak_bytes)
@@ -109,7 +139,7 @@ Memory yl_pool_take(Pool *pool, size_t bytes)
 
 void yl_pool_give(Pool *pool, Memory *memory)
 {
-    if (!memory->start)
+    if (!memory->slab)
         return;
     RESERVE(pool->idle, pool->idle_capacity, pool->idle_count + 1);
     pool->idle[pool->idle_count++] = *memory;
@@ -122,7 +152,7 @@ void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes)
 {
     if (memory->bytes < bytes) {
         pool->busy_bytes -= memory->bytes; /* nobody will want an outgrown block again */
-        free(memory->start);
+        let_go(memory->slab);
         *memory = yl_pool_take(pool, bytes);
     }
     return memory->data;
@@ -131,6 +161,7 @@ void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes)
 void yl_pool_free(Pool *pool)
 {
     for (size_t k = 0; k < pool->idle_count; k++)
-        free(pool->idle[k].start);
+        let_go(pool->idle[k].slab);
+    let_go(pool->open_slab);
     free(pool->idle);
 }

@@ -3,9 +3,16 @@
 
 #include "yaolayout/engine.h"
 
+/* Huge pages that one or more blocks are cut from. */
 typedef struct {
-    char *start; /* as mapped */
-    char *data;  /* aligned for vectors */
+    char *start;
+    size_t bytes, used;
+    int holders;
+} Slab;
+
+typedef struct {
+    Slab *slab;
+    char *data; /* aligned for vectors */
     size_t bytes;
 } Memory;
 
@@ -13,6 +20,7 @@ typedef struct {
     Memory *idle;
     size_t idle_count, idle_capacity;
     size_t idle_bytes, busy_bytes, most_busy_bytes;
+    Slab *open_slab;
     unsigned serial;
     int threads;
     YlCounters *counters;

@@ -152,6 +152,9 @@ static bool has_room_for_pass(const YlEngine *engine)
         if (box_volume(&space->box, space->rank) > box_volume(&largest->box, largest->rank))
             largest = space;
     }
+    if (engine->ranks == 1 &&
+        box_volume(&largest->box, largest->rank) <= engine->threads * engine->tuning.cached_cells)
+        return false;
     for (int l = 0; l < largest->rank; l++) {
         int axis = largest->cuts[l].axis;
         if (axis == YL_NO_AXIS)

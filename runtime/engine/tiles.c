@@ -372,8 +372,15 @@ static void add_pass_through(const Sweep *sweep, Desk *desk, size_t k, const Ope
     YlBox domain = unrolled_box(chain, space);
     if (write->previous)
         box_clip(&need, &domain, space->rank);
-    for (int p = box_minus(&need, &written, space->rank, pieces); p--;)
+    int wave = yl_space_dimension(space, sweep->wave_axis);
+    long mask = wave >= 0 && wave < space->rank - 1 ? copy.to->view.masks[wave] : -1;
+    for (int p = box_minus(&need, &written, space->rank, pieces); p--;) {
+        /* Nothing overwrites the zeros beside a pointwise field, so a ring gets them once. */
+        if (!write->previous && mask >= 0 && !launch->is_strided &&
+            pieces[p].lo[wave] >= written.lo[wave] && pieces[p].hi[wave] <= written.hi[wave])
+            pieces[p].hi[wave] = least(pieces[p].hi[wave], pieces[p].lo[wave] + mask + 1);
         add_task(sweep, desk, space, &pieces[p], launch, copy);
+    }
 }
 
 static void list_tasks(const Sweep *sweep, Desk *desk, const YlBox *tile)

@@ -102,6 +102,11 @@ static double count_passes(const Chain *chain, const Width *deepest)
         }
     if (chain->first > step->control_first || chain->end < step->control_end)
         return 1;
+    double cells = 1;
+    for (int l = 0; l < step->loop_count; l++)
+        cells *= chain->largest.trips[l];
+    if (problem->ranks == 1 && cells <= (double)(problem->threads * tuning.cached_cells))
+        return 1;
     double passes = lesser(problem->sizes[step->repeats], (double)tuning.passes);
     passes = lesser(passes, (double)YL_MOST_LAUNCHES / chain->length);
     for (int l = 0; l < step->loop_count; l++) {

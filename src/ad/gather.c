@@ -25,18 +25,10 @@ static Stmt *kernel_over_loops(const PointAdjoint *point, const Kernel *box)
     return stmt;
 }
 
-static bool spans(const Stmt *stmt, const Expr *target)
-{
-    for (int l = 0; l < stmt->kernel->loop_count; l++)
-        if (!expr_uses(target, stmt->kernel->loops[l].index))
-            return false;
-    return true;
-}
-
 static Expr *old_value(const Stmt *stmt, const Expr *target)
 {
     Expr *old = expr_copy(target);
-    old->is_carried = !spans(stmt, target);
+    old->is_carried = !kernel_spans(stmt->kernel, target);
     return old;
 }
 
@@ -142,7 +134,8 @@ static bool sum_in_place(PointAdjoint *point, const Contribution *contribution)
     const Kernel *kernel = point->stmt->kernel;
     Expr *target = partner_load(point->pullback.partners, contribution->load);
     Stmt *stmt = kernel_over_loops(point, kernel);
-    if (!kernel->home || spans(stmt, kernel->home) || spans(stmt, target))
+    if (!kernel->home || kernel_spans(stmt->kernel, kernel->home) ||
+        kernel_spans(stmt->kernel, target))
         return false;
     stmt->body = block_copy(point->reverser->context, point->pullback.out);
     kernel_store(stmt, target, shares_sum(contribution->shares, zero_like(target)));
@@ -281,7 +274,7 @@ void gather_contributions(PointAdjoint *point, GPtrArray *contributions)
             g_ptr_array_add(together, g_ptr_array_remove_index(stencils, k--));
         }
         Stmt *stmt = kernel_for(point, &reach);
-        Expr *home = spans(stmt, reach.target) ? reach.target : NULL;
+        Expr *home = kernel_spans(stmt->kernel, reach.target) ? reach.target : NULL;
         FOR_EACH (Stencil, stencil, together)
             kernel_store(stmt, stencil->target,
                          gathered_sum(point, stencil, old_value(stmt, stencil->target), &home));

@@ -1,6 +1,7 @@
 /* The adjoint of a kernel. A first kernel reruns each iteration and reverses it, writing only
  * that iteration's own elements; others then gather. A recurrence runs the opposite way. */
 #include "ad/reverse.h"
+#include "ad/saved.h"
 #include "analysis/tidy.h"
 
 typedef struct {
@@ -86,14 +87,6 @@ Expr *unpinned(const Kernel *kernel, Expr *reference)
     return reference;
 }
 
-static bool spans_loops(const Kernel *kernel, const Expr *reference)
-{
-    for (int l = 0; l < kernel->loop_count; l++)
-        if (!kernel->loops[l].is_pinned && !expr_uses(reference, kernel->loops[l].index))
-            return false;
-    return true;
-}
-
 static Expr *as_carried(Expr *load, bool is_carried)
 {
     Expr *copy = expr_copy(load);
@@ -137,7 +130,7 @@ static Expr *adjoint_of_store(const Rerun *rerun, Expr *target)
     if (g_hash_table_contains(rerun->point.reverser->reductions, target->var))
         return adjoint_of_term(rerun, target);
     Expr *sum = as_carried(partner_load(rerun->point.pullback.partners, target),
-                           !spans_loops(kernel, target));
+                           !kernel_spans(kernel, target));
     FOR_EACH (Carried, carried, rerun->carried) {
         if (carried->load->var != target->var)
             continue;
@@ -231,7 +224,7 @@ static void store_own_adjoints(Rerun *rerun, GHashTable *seeds)
         if (!is_store(store) || store->target->var->is_pointwise ||
             !is_active(point->pullback.partners, store->target))
             continue;
-        bool is_revisited = !spans_loops(rerun->primal->kernel, store->target);
+        bool is_revisited = !kernel_spans(rerun->primal->kernel, store->target);
         Shares *own = take_contribution(rerun, as_carried(store->target, is_revisited));
         const Share *first = own->len == 1 ? own->pdata[0] : NULL;
         const Share *seed = g_hash_table_lookup(seeds, store->target->var);
@@ -297,7 +290,7 @@ static void place_contributions(Rerun *rerun)
         bool has_loops = false;
         if (uses_no_loop(kernel, load, &has_loops) && has_loops)
             sum_into_element(point, contribution);
-        else if (home && same_subscripts(home, load) && spans_loops(kernel, load) &&
+        else if (home && same_subscripts(home, load) && kernel_spans(kernel, load) &&
                  !kernel_target(rerun->primal, load->var) && kernel_stays_in_bounds(kernel, load) &&
                  !has_stencil(rerun->contributions, contribution))
             add_store(point, target, shares_sum(contribution->shares, target));
@@ -307,38 +300,6 @@ static void place_contributions(Rerun *rerun)
     gather_contributions(point, gathered);
     FOR_EACH (Var, scalar, rerun->scalars)
         add_sum(point, partner(point->pullback.partners, scalar), shares_of_scalar(rerun, scalar));
-}
-
-typedef struct {
-    const Reverser *reverser;
-    Stmt *primal;
-    GPtrArray *loads, *arrays;
-} Saver;
-
-/* Keeping a whole array costs no more than the kernel, unless the kernel reads only a slice of
- * it. A carried value is in neither the old array nor, always, the new one. */
-static Expr *from_saved(Expr *expr, void *data)
-{
-    Saver *saver = data;
-    if (!expr_is_element(expr) || !g_hash_table_contains(saver->reverser->changing, expr->var))
-        return expr;
-    const Port *port = kernel_port_of(saver->primal, expr, PORT_READ);
-    bool is_slice = false;
-    for (int d = 0; d < expr->count; d++) {
-        if (port->subscripts[d].kind == SUBSCRIPT_ANY)
-            return expr;
-        is_slice |= port->subscripts[d].kind == SUBSCRIPT_FIXED && !expr->var->is_pointwise;
-    }
-    if (!expr->is_carried && !(is_slice && spans_loops(saver->primal->kernel, expr)))
-        return expr;
-    guint k;
-    if (!g_ptr_array_find_with_equal_func(saver->loads, expr, expr_same, &k)) {
-        k = saver->loads->len;
-        g_ptr_array_add(saver->loads, expr);
-        g_ptr_array_add(saver->arrays,
-                        kernel_pointwise(saver->primal, expr->var->name, expr->type));
-    }
-    return kernel_own_element(saver->primal, saver->arrays->pdata[k]);
 }
 
 static void note_choice(Stmt *stmt, void *has_choices)
@@ -381,11 +342,14 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *
         return;
     store_own_adjoints(&rerun, seeds);
 
+    Saver saver = {reverser, stmt, list_new(context), list_new(context)};
+    if (!rerun.reassigned->len)
+        save_summaries(&saver, point->pullback.out);
+
     /* From here on the body is complete but for its stores, and grows with `pullback.out`. */
     g_ptr_array_extend(again, point->pullback.out, NULL, NULL);
     point->pullback.out = adjoint->body = again;
-    Saver saver = {reverser, stmt, list_new(context), list_new(context)};
-    block_map(adjoint->body, from_saved, &saver);
+    save_slices(&saver, adjoint->body);
     place_contributions(&rerun);
     g_ptr_array_extend(adjoint->body, point->stores, NULL, NULL);
     for (int l = 0; l < adjoint->kernel->loop_count; l++)
@@ -397,11 +361,5 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *
     if (point->stores->len)
         g_ptr_array_add(backward, adjoint);
     g_ptr_array_extend(backward, point->after, NULL, NULL);
-    GPtrArray *reads = list_new(context);
-    block_collect_reads(backward, reads);
-    FOR_EACH (Var, array, saver.arrays)
-        if (list_has(reads, array)) {
-            kernel_store(stmt, kernel_own_element(stmt, array), saver.loads->pdata[array_at]);
-            g_ptr_array_add(saved, array);
-        }
+    store_saved(&saver, backward, saved);
 }

@@ -350,3 +350,11 @@ bool loop_is_within_period(const KernelLoop *loop, Expr *period)
     return is_at_most(expr_integer(period->context, 0), loop->first) &&
            is_at_most(loop->last, expr_plus(period, -1));
 }
+
+bool kernel_spans(const Kernel *kernel, const Expr *reference)
+{
+    for (int l = 0; l < kernel->loop_count; l++)
+        if (!kernel->loops[l].is_pinned && !expr_uses(reference, kernel->loops[l].index))
+            return false;
+    return true;
+}

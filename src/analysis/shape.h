@@ -34,3 +34,5 @@ Expr *kernel_bound(const Kernel *kernel, Expr *expr, bool is_greatest);
 /* 1 + the element's row-major offset; 0 if it is out of bounds or `guard` (may be NULL) fails. */
 Expr *indirect_address(const Expr *element, Expr *guard);
 bool loop_is_within_period(const KernelLoop *loop, Expr *period);
+/* Whether every loop that is not pinned appears in the reference. */
+bool kernel_spans(const Kernel *kernel, const Expr *reference);

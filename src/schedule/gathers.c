@@ -88,8 +88,8 @@ static bool put_off(Context *context, Block *block, guint place, const Stmt *sto
             return false;
     guint after = next_use(context, block, next, array);
     bool is_last = after < block->len && ((Stmt *)block->pdata[after])->kind == STMT_RELEASE;
-    bool joins = user->kernel->is_gather && kernel_target(user, array) &&
-                 can_cover(user->kernel, gather->kernel);
+    bool joins = user->kernel->is_gather && list_has(stmt_read_vars(context, user), array) &&
+                 kernel_target(user, array) && can_cover(user->kernel, gather->kernel);
     Move move = {gather->kernel, user->kernel, array, whole_value(gather, store)};
     GPtrArray *changed = list_new(context);
     for (guint k = place + 1; k < next; k++) {

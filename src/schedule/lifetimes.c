@@ -189,3 +189,39 @@ void share_copies(Context *context, Block *block)
             g_ptr_array_remove_index(block, k--);
     }
 }
+
+static bool is_zero(const Expr *expr)
+{
+    return expr->kind == EXPR_REAL && expr->real == 0;
+}
+
+static Expr *fold_zeros(Expr *expr, void *zeros)
+{
+    Expr *const *x = expr->operands;
+    if (expr_is_element(expr) && !expr->is_carried && list_has(zeros, expr->var))
+        return expr_real(expr->context, expr->type, 0);
+    if (expr->kind == EXPR_ADD && is_zero(x[0]))
+        return x[1];
+    bool is_fma = expr->kind == EXPR_CALL && g_str_equal(expr->function, "fma");
+    return is_fma && is_zero(x[2]) ? expr_binary(EXPR_MUL, x[0], x[1]) : expr;
+}
+
+/* A released adjoint is zero until it is next written. */
+void use_known_zeros(Context *context, Block *block)
+{
+    GPtrArray *zeros = list_new(context);
+    FOR_EACH (Stmt, stmt, block) {
+        bool reads_zero = false;
+        FOR_EACH (Var, var, stmt->kernel ? stmt_read_vars(context, stmt) : list_new(context))
+            reads_zero |= list_has(zeros, var);
+        for (guint k = 0; reads_zero && k < stmt->body->len; k++) {
+            Stmt *inner = stmt->body->pdata[k];
+            if (is_store(inner))
+                inner->value = expr_map(inner->value, fold_zeros, zeros);
+        }
+        FOR_EACH (Var, var, stmt_written_vars(context, stmt))
+            g_ptr_array_remove(zeros, var);
+        if (stmt->kind == STMT_RELEASE && stmt->var->primal)
+            g_ptr_array_add(zeros, stmt->var);
+    }
+}

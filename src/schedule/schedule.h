@@ -17,4 +17,5 @@ void release_scratch(const Program *program);
 void release_pointwise(Context *context, Block *block);
 void drop_dead_stores(Context *context, Block *block);
 bool is_whole_copy(Stmt *kernel, const Stmt *store);
+void use_known_zeros(Context *context, Block *block);
 void share_copies(Context *context, Block *block);

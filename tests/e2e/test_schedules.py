@@ -5,9 +5,9 @@ from harness import MODELS
 from model import Model, find_models
 from verdicts import GRIDS, Trial, assert_same_bits
 
-# YAOLAYOUT_TUNING: passes, two depths, block for each cell of depth, two tile sizes, step.
+# YAOLAYOUT_TUNING gives the members of YlTuning (yaolayout/cost.h), in order.
 STEP_BY_STEP = "1,1,1,1000,1000000000,1000000000,1000000"
-DEEP_AND_FINE = "5,30,30,1,1,1,1"
+DEEP_AND_FINE = "5,30,30,1,1,1,1,1"
 
 
 def built(name, folder, **settings):

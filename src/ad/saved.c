@@ -1,0 +1,116 @@
+#include "ad/saved.h"
+
+/* Below this, the array is cheaper to keep: other adjoints may share it. */
+enum { LEAST_LOADS_A_SUMMARY = 5 };
+
+static Expr *saved_element(Saver *saver, Expr *value)
+{
+    guint k;
+    if (!g_ptr_array_find_with_equal_func(saver->values, value, expr_same, &k)) {
+        k = saver->values->len;
+        g_ptr_array_add(saver->values, value);
+        g_ptr_array_add(
+            saver->arrays,
+            kernel_pointwise(saver->primal, value->var ? value->var->name : "saved", value->type));
+    }
+    return kernel_own_element(saver->primal, saver->arrays->pdata[k]);
+}
+
+typedef struct {
+    Saver *saver;
+    GPtrArray *adjoint_vars; /* what only the reversal has */
+    GPtrArray *summaries;
+} Summary;
+
+/* The loads of changing arrays behind a primal value. */
+static void collect_sources(const Saver *saver, Expr *value, GPtrArray *visited, GPtrArray *loads)
+{
+    if (expr_is_element(value) && g_hash_table_contains(saver->reverser->changing, value->var) &&
+        !g_ptr_array_find_with_equal_func(loads, value, expr_same, NULL))
+        g_ptr_array_add(loads, value);
+    if (expr_is_scalar(value) && list_add_once(visited, value->var)) {
+        FOR_EACH (Stmt, stmt, saver->primal->body)
+            if (stmt->target->var == value->var)
+                collect_sources(saver, stmt->value, visited, loads);
+    }
+    for (int k = 0; k < value->count; k++)
+        collect_sources(saver, value->operands[k], visited, loads);
+}
+
+static void find_summaries(Summary *summary, Expr *expr)
+{
+    if (expr_uses_any(expr, summary->adjoint_vars)) {
+        for (int k = 0; k < expr->count; k++)
+            find_summaries(summary, expr->operands[k]);
+        return;
+    }
+    GPtrArray *loads = list_new(expr->context);
+    collect_sources(summary->saver, expr, list_new(expr->context), loads);
+    if (loads->len && !g_ptr_array_find_with_equal_func(summary->summaries, expr, expr_same, NULL))
+        g_ptr_array_add(summary->summaries, expr);
+}
+
+static Expr *with_summaries(Summary *summary, Expr *expr)
+{
+    if (g_ptr_array_find_with_equal_func(summary->summaries, expr, expr_same, NULL))
+        return saved_element(summary->saver, expr);
+    Expr *operands[MAX_RANK];
+    for (int k = 0; k < expr->count; k++)
+        operands[k] = with_summaries(summary, expr->operands[k]);
+    return expr_rebuild(expr, operands);
+}
+
+void save_summaries(Saver *saver, Block *reversal)
+{
+    Context *context = saver->reverser->context;
+    Summary summary = {saver, list_new(context), list_new(context)};
+    block_collect_writes(reversal, summary.adjoint_vars);
+    FOR_EACH (Stmt, stmt, reversal)
+        find_summaries(&summary, stmt->value);
+    GPtrArray *loads = list_new(context), *visited = list_new(context), *arrays = list_new(context);
+    FOR_EACH (Expr, value, summary.summaries)
+        collect_sources(saver, value, visited, loads);
+    FOR_EACH (Expr, load, loads)
+        if (!kernel_spans(saver->primal->kernel, load))
+            return;
+        else
+            list_add_once(arrays, load->var);
+    if (summary.summaries->len > arrays->len ||
+        loads->len < LEAST_LOADS_A_SUMMARY * summary.summaries->len)
+        return;
+    FOR_EACH (Stmt, stmt, reversal)
+        stmt->value = with_summaries(&summary, stmt->value);
+}
+
+static Expr *from_slice(Expr *expr, void *data)
+{
+    Saver *saver = data;
+    if (!expr_is_element(expr) || !g_hash_table_contains(saver->reverser->changing, expr->var))
+        return expr;
+    const Port *port = kernel_port_of(saver->primal, expr, PORT_READ);
+    bool is_slice = false;
+    for (int d = 0; d < expr->count; d++) {
+        if (port->subscripts[d].kind == SUBSCRIPT_ANY)
+            return expr;
+        is_slice |= port->subscripts[d].kind == SUBSCRIPT_FIXED && !expr->var->is_pointwise;
+    }
+    bool is_saved = expr->is_carried || (is_slice && kernel_spans(saver->primal->kernel, expr));
+    return is_saved ? saved_element(saver, expr) : expr;
+}
+
+void save_slices(Saver *saver, Block *body)
+{
+    block_map(body, from_slice, saver);
+}
+
+void store_saved(const Saver *saver, Block *adjoint, GPtrArray *saved)
+{
+    GPtrArray *reads = list_new(saver->reverser->context);
+    block_collect_reads(adjoint, reads);
+    FOR_EACH (Var, array, saver->arrays)
+        if (list_has(reads, array)) {
+            kernel_store(saver->primal, kernel_own_element(saver->primal, array),
+                         saver->values->pdata[array_at]);
+            g_ptr_array_add(saved, array);
+        }
+}
