@@ -37,7 +37,7 @@ typedef struct {
     long cached_cells;  /* a thread with no more has them in cache, and gains nothing by passes */
 } YlTuning;
 
-#define YL_TUNING ((YlTuning){8, {12, 8}, 20, {2 << 20, 6 << 20}, 2000, 300000})
+#define YL_TUNING ((YlTuning){8, {12, 8}, 8, {2 << 20, 6 << 20}, 2000, 300000})
 
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {

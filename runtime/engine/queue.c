@@ -100,6 +100,16 @@ static bool join(Queue *queue, const Launch *launch)
             deepest(&depth) <= YL_WIDEST_HALO && (queue->tileable_axes & useful_axes));
 }
 
+/* A launch that changes a small part of an array does so in place if it runs alone. At the head
+ * of a chain it would have the rest copied along. */
+static bool is_touch_up(const Launch *launch)
+{
+    const YlField *old = launch->operands[0].previous;
+    return old && !old->is_zero &&
+           box_volume(&launch->space.box, launch->space.rank) * 16 <
+               box_volume(&old->space.box, old->space.rank);
+}
+
 void yl_enqueue(YlEngine *engine, Launch *launch)
 {
     Queue *queue = &engine->queue, joined = *queue;
@@ -119,6 +129,8 @@ void yl_enqueue(YlEngine *engine, Launch *launch)
     }
     RESERVE(queue->launches, queue->capacity, queue->count + 1);
     queue->launches[queue->count++] = launch;
+    if (queue->count == 1 && is_touch_up(launch))
+        yl_engine_finish(engine);
 }
 
 void yl_engine_finish(YlEngine *engine)

@@ -1,5 +1,5 @@
 /* An array that a cheap kernel made from values that are still there need not be stored. */
-#include "ad/reverse.h"
+#include "ad/saved.h"
 #include "analysis/regions.h"
 #include "analysis/tidy.h"
 
@@ -15,8 +15,10 @@ static bool is_cheap(const Expr *expr)
 }
 
 /* The part of `source` that stores the `wanted` arrays which `user` reads only where it stored. */
-static Stmt *slice_of(Context *context, const Stmt *source, Stmt *user, const GPtrArray *wanted)
+static Stmt *slice_of(const Reverser *reverser, const Stmt *source, Stmt *user,
+                      const GPtrArray *wanted)
 {
+    Context *context = reverser->context;
     Stmt *slice = kernel_clone(context, source);
     for (guint k = slice->body->len; k--;) {
         const Stmt *stmt = slice->body->pdata[k];
@@ -26,6 +28,9 @@ static Stmt *slice_of(Context *context, const Stmt *source, Stmt *user, const GP
             g_ptr_array_remove_index(slice->body, k);
     }
     kernel_tidy(context, slice);
+    FOR_EACH (Expr, element, stmt_elements(context, slice))
+        if (is_slice_load(reverser, slice, element) && !kernel_target(slice, element->var))
+            return NULL;
     FOR_EACH (Stmt, stmt, slice->body)
         if (stmt->kind != STMT_ASSIGN || !is_cheap(stmt->value))
             return NULL;
@@ -40,7 +45,7 @@ void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrA
     for (guint k = place; k--;) {
         Stmt *source = block->pdata[k];
         Stmt *slice =
-            source->kernel ? slice_of(context, source, block->pdata[place], wanted) : NULL;
+            source->kernel ? slice_of(reverser, source, block->pdata[place], wanted) : NULL;
         GPtrArray *written = stmt_written_vars(context, source);
         FOR_EACH (Var, var, written) {
             g_ptr_array_remove(wanted, var);

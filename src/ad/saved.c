@@ -82,20 +82,31 @@ void save_summaries(Saver *saver, Block *reversal)
         stmt->value = with_summaries(&summary, stmt->value);
 }
 
+bool is_slice_load(const Reverser *reverser, Stmt *stmt, Expr *load)
+{
+    if (!g_hash_table_contains(reverser->changing, load->var) || load->var->is_pointwise)
+        return false;
+    const Port *port = kernel_port_of(stmt, load, PORT_READ);
+    bool has_fixed = false;
+    int loops = 0;
+    for (int d = 0; d < load->count; d++) {
+        if (port->subscripts[d].kind == SUBSCRIPT_ANY)
+            return false;
+        has_fixed |= port->subscripts[d].kind == SUBSCRIPT_FIXED;
+    }
+    for (int l = 0; l < stmt->kernel->loop_count; l++)
+        loops += !stmt->kernel->loops[l].is_pinned;
+    return has_fixed && loops < load->count;
+}
+
 static Expr *from_slice(Expr *expr, void *data)
 {
     Saver *saver = data;
     if (!expr_is_element(expr) || !g_hash_table_contains(saver->reverser->changing, expr->var))
         return expr;
-    const Port *port = kernel_port_of(saver->primal, expr, PORT_READ);
-    bool is_slice = false;
-    for (int d = 0; d < expr->count; d++) {
-        if (port->subscripts[d].kind == SUBSCRIPT_ANY)
-            return expr;
-        is_slice |= port->subscripts[d].kind == SUBSCRIPT_FIXED && !expr->var->is_pointwise;
-    }
-    bool is_saved = expr->is_carried || (is_slice && kernel_spans(saver->primal->kernel, expr));
-    return is_saved ? saved_element(saver, expr) : expr;
+    return expr->is_carried || is_slice_load(saver->reverser, saver->primal, expr)
+               ? saved_element(saver, expr)
+               : expr;
 }
 
 void save_slices(Saver *saver, Block *body)

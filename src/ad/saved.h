@@ -14,5 +14,6 @@ void save_summaries(Saver *saver, Block *reversal);
 /* Keeping a whole array costs no more than the kernel, unless the kernel reads only a slice of
  * it. And a carried value is in neither the old array nor, always, the new one. */
 void save_slices(Saver *saver, Block *body);
+bool is_slice_load(const Reverser *reverser, Stmt *stmt, Expr *load);
 /* Makes the primal store those that `adjoint` reads, and lists their arrays in `saved`. */
 void store_saved(const Saver *saver, Block *adjoint, GPtrArray *saved);

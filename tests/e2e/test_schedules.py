@@ -51,3 +51,10 @@ def test_a_loop_of_unknown_length_is_checkpointed(name, tmp_path):
     assert_same_bits(trial.run("gradient", "--memory", "1K"), taped, "with one state")
     assert model.report["peak_bytes"] < whole
     assert_same_bits(trial.run("gradient", "--memory", "200K", ranks=2), taped, "with a few")
+
+
+def test_a_march_through_an_array_keeps_slices_of_it_not_copies(tmp_path):
+    model = built("acoustics", tmp_path)
+    inputs = model.arguments(3)
+    model.run("gradient", model.write(inputs))
+    assert model.report["peak_bytes"] < 30 * inputs["re"].nbytes
