@@ -24,10 +24,11 @@ typedef struct {
 
 typedef enum { YL_ALONG, YL_FIXED, YL_ANY } YlSubscriptKind;
 
-/* scale * (the index of `loop`) + a base given at launch + each offset from low to high. */
+/* (scale * (the index of `loop`) + a base given at launch + each offset from low to high),
+ * divided by `divisor` and rounded down. */
 typedef struct {
     YlSubscriptKind kind;
-    int loop, scale, low, high;
+    int loop, scale, low, high, divisor;
 } YlSubscript;
 
 typedef enum {

@@ -13,7 +13,8 @@ static bool is_hazard(const Launch *launch, const Operand *read, const Operand *
         return false;
     for (int d = 0; d < rank; d++) {
         const Index *a = &read->indices[d], *b = &write->indices[d];
-        if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->period)
+        if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->period ||
+            a->divisor > 1)
             return true;
         const YlLoop *loop = a->kind == YL_ALONG ? &launch->kernel->loops[a->loop] : NULL;
         long ahead = !loop || loop->kind != YL_SERIAL ? 0

@@ -1,6 +1,7 @@
 #include "bins.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { CHUNK = 2048, FOLDS = 3, HIGHEST_PLAIN_BIN = 51, LEAST_EXPONENT = -1074 };
@@ -28,39 +29,44 @@ static void deposit(Bins *bins, int bin, int64_t units)
     bins->low[bin] = units & ((1L << BIN_BITS) - 1);
 }
 
-/* Every term is under half a unit of the bin above `top`. */
-static void slice(Bins *bins, const double *terms, long count, int top, int shift)
+/* Returns false, and adds nothing, unless every term is under half a unit of the bin above. */
+static bool slice(Bins *bins, const double *terms, long count, int top, int shift, bool is_sure)
 {
     const double first = splitter(top), second = splitter(top - 1), third = splitter(top - 2);
-    uint64_t a = 0, b = 0, c = 0;
-#pragma omp simd reduction(+ : a, b, c)
+    const uint64_t limit = (1UL << (BIN_BITS - 1)) - 1;
+    const uint64_t lowest = bits_of(first) - limit, highest = bits_of(first) + limit;
+    uint64_t a = 0, b = 0, c = 0, signs = 0;
+#pragma omp simd reduction(+ : a, b, c) reduction(| : signs)
     for (long k = 0; k < count; k++) {
         double rest = terms[k], rounded = rest + first;
         a += bits_of(rounded);
+        signs |= (bits_of(rounded) - lowest) | (highest - bits_of(rounded));
         rest -= rounded - first;
         rounded = rest + second;
         b += bits_of(rounded);
         rest -= rounded - second;
         c += bits_of(rest + third);
     }
+    if (!is_sure && signs >> 63)
+        return false;
     deposit(bins, top + shift, (int64_t)(a - (uint64_t)count * bits_of(first)));
     deposit(bins, top + shift - 1, (int64_t)(b - (uint64_t)count * bits_of(second)));
     deposit(bins, top + shift - 2, (int64_t)(c - (uint64_t)count * bits_of(third)));
     bins->leaders[top + shift] = 1;
+    return true;
 }
 
 static void add_chunk(Bins *bins, const double *terms, long count)
 {
-    /* The exponent is in the upper half, and 32-bit maxima have vector instructions. */
-    typedef int32_t __attribute__((may_alias)) Half;
-    int32_t greatest = 0;
-#pragma omp simd reduction(max : greatest)
-    for (long k = 0; k < 2 * count; k++) {
-        int32_t is_upper = (int32_t)(k & 1) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-        int32_t half = ((const Half *)terms)[k] & INT32_MAX & -is_upper;
-        greatest = half > greatest ? half : greatest;
+    /* Nearly always the terms fit the highest bin so far, and one pass is enough. */
+    if (bins->guess && slice(bins, terms, count, (int)bins->guess, 0, false))
+        return;
+    int exponent = 0;
+    for (long k = 0; k < count; k++) {
+        int own = (int)(bits_of(terms[k]) >> 52 & 0x7ff);
+        exponent = own > exponent ? own : exponent;
     }
-    int exponent = greatest >> 20, top = (exponent + 52) / BIN_BITS;
+    int top = (exponent + 52) / BIN_BITS;
     if (exponent == 0x7ff) {
         for (long k = 0; k < count; k++) {
             bins->nans |= isnan(terms[k]) != 0;
@@ -68,12 +74,13 @@ static void add_chunk(Bins *bins, const double *terms, long count)
             bins->minus_infinities |= terms[k] == -INFINITY;
         }
     } else if (top <= HIGHEST_PLAIN_BIN) {
-        slice(bins, terms, count, top < FOLDS - 1 ? FOLDS - 1 : top, 0);
+        bins->guess = top < FOLDS - 1 ? FOLDS - 1 : top;
+        slice(bins, terms, count, (int)bins->guess, 0, true);
     } else {
         double scaled[CHUNK]; /* the splitter itself would overflow */
         for (long k = 0; k < count; k++)
             scaled[k] = ldexp(terms[k], -2 * BIN_BITS);
-        slice(bins, scaled, count, top - 2, 2);
+        slice(bins, scaled, count, top - 2, 2, true);
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct Bins {
     int64_t low[BIN_COUNT], high[BIN_COUNT]; /* in units of the bin, and 2^40 times those */
     int64_t leaders[BIN_COUNT];              /* nonzero if some term began in this bin */
     int64_t nans, plus_infinities, minus_infinities;
+    int64_t guess; /* a bin that has led, or 0; it has no part in the total */
 } Bins;
 
 enum { BINS_INTEGERS = sizeof(Bins) / sizeof(int64_t) };

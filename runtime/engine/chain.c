@@ -132,7 +132,7 @@ static bool reads_own_element(const Operand *read, const Operand *write)
     for (int d = 0; d < read->field->space.rank; d++) {
         const Index *a = &read->indices[d], *b = &write->indices[d];
         if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->low != b->low ||
-            a->high != b->high || a->period)
+            a->high != b->high || a->period || a->divisor > 1)
             return false;
     }
     return true;

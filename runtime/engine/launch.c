@@ -32,7 +32,8 @@ static void resolve(const YlPort *port, const YlArgument *argument, int rank, In
         const YlSubscript *subscript = &port->subscripts[d];
         long base = argument->bases[d];
         indices[d] = (Index){subscript->kind,       subscript->loop,        subscript->scale,
-                             base + subscript->low, base + subscript->high, argument->periods[d]};
+                             base + subscript->low, base + subscript->high, argument->periods[d],
+                             subscript->divisor};
     }
 }
 
@@ -62,7 +63,8 @@ static void relate_fixed(const Space *launch, const Space *array, Index *indices
             launch->box.hi[loop] - launch->box.lo[loop] != 1)
             continue;
         long at = launch->box.lo[loop];
-        indices[d] = (Index){YL_ALONG, loop, 1, indices[d].low - at, indices[d].high - at, 0};
+        indices[d] =
+            (Index){YL_ALONG, loop, 1, indices[d].low - at, indices[d].high - at, .period = 0};
     }
 }
 
@@ -110,8 +112,8 @@ static void measure_read(const Space *launch, Operand *operand)
         const Cut *own = index->kind == YL_ALONG ? &launch->cuts[index->loop] : NULL;
         operand->wraps |= index->period != 0;
         if (own && own->axis == cut->axis && cut->axis != YL_NO_AXIS && own->ruler == cut->ruler &&
-            index->scale == 1 && is_plain(own) && is_plain(cut) && index->low >= -YL_WIDEST_HALO &&
-            index->high <= YL_WIDEST_HALO) {
+            index->scale == 1 && index->divisor <= 1 && is_plain(own) && is_plain(cut) &&
+            index->low >= -YL_WIDEST_HALO && index->high <= YL_WIDEST_HALO) {
             operand->reach.lo[cut->axis] = (int)most(0, -index->low);
             operand->reach.hi[cut->axis] = (int)most(0, index->high);
         } else {

@@ -19,7 +19,7 @@ static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
 }
 
 #define EACH_DIMENSION(make) make(0), make(1), make(2), make(3), make(4), make(5), make(6)
-#define OWN_INDEX(d) {YL_ALONG, d, 1, 0, 0}
+#define OWN_INDEX(d) {YL_ALONG, d, 1, 0, 0, 1}
 #define UNIT_LOOP(d) {.kind = YL_PARALLEL, .step = 1}
 #define SUM_KERNEL(d)                                                                              \
     {sum_rows, 0, sizeof(SumScalars), (d) + 1, {EACH_DIMENSION(UNIT_LOOP)}, 2, sum_ports}

@@ -122,6 +122,10 @@ YlBox yl_image(const Index *indices, const Space *array, const YlBox *box, int l
         image.lo[d] = index->kind == YL_ANY ? array->box.lo[d] : least(first, last) + index->low;
         image.hi[d] =
             index->kind == YL_ANY ? array->box.hi[d] : most(first, last) + index->high + 1;
+        if (index->divisor > 1) {
+            image.lo[d] = floor_divide(image.lo[d], index->divisor);
+            image.hi[d] = floor_divide(image.hi[d] - 1, index->divisor) + 1;
+        }
     }
     return image;
 }

@@ -42,6 +42,7 @@ typedef struct {
     YlSubscriptKind kind;
     int loop;
     long scale, low, high, period;
+    long divisor; /* counts only above 1 */
 } Index;
 
 static inline bool cut_is_split(const Cut *cut)

@@ -4,11 +4,15 @@
 #include "analysis/tidy.h"
 #include "ir/linear.h"
 
+#include <string.h>
+
 /* Loads of one array that differ only by offsets along loops. */
 typedef struct {
     Expr *target; /* the adjoint's element, with those offsets removed */
     GPtrArray *contributions;
-    Expr *periods[MAX_RANK]; /* by loop */
+    /* By loop. One that wraps, or is divided, gathers over the whole extent of the array. */
+    Expr *periods[MAX_RANK];
+    long divisors[MAX_RANK]; /* less one */
     long low[MAX_RANK], high[MAX_RANK];
 } Stencil;
 
@@ -79,34 +83,37 @@ void gather_at_start(PointAdjoint *point, Expr *load, const long *distance, Var 
     }
 }
 
-/* Splits a load into its place in a stencil and its offset along each loop. False if it wraps in
- * a way that is not one-to-one. */
-static bool split_offsets(const PointAdjoint *point, Expr *load, Expr **centre, Expr **offsets,
-                          Expr **periods)
+/* Splits a load into a stencil of its own and its offset along each loop. False if the elements
+ * cannot find the iterations that read them. */
+static bool split_offsets(const PointAdjoint *point, Expr *load, Stencil *own, Expr **offsets)
 {
     const Kernel *kernel = point->stmt->kernel;
     const Port *port = kernel_port_of(point->stmt, load, PORT_READ);
-    *centre = partner_load(point->pullback.partners, load);
+    Expr *zero = expr_integer(load->context, 0);
+    *own = (Stencil){.target = partner_load(point->pullback.partners, load)};
     for (int l = 0; l < kernel->loop_count; l++)
-        offsets[l] = expr_integer(load->context, 0);
+        offsets[l] = zero;
     for (int d = 0; d < load->count; d++) {
         const Subscript *subscript = &port->subscripts[d];
-        const KernelLoop *loop = &kernel->loops[subscript->loop];
+        int l = subscript->loop;
+        bool is_whole = subscript->wraps || subscript->divisor > 1;
         bool moves = subscript->kind == SUBSCRIPT_ALONG && subscript->scale == 1 &&
-                     ABS(subscript->low) <= 16;
+                     (is_whole || ABS(subscript->low) <= 16);
         for (int other = 0; other < load->count; other++)
-            moves &= other == d || !expr_uses(load->operands[other], loop->index);
-        if (subscript->wraps && !(moves && loop_is_within_period(loop, subscript->period)))
+            moves &= other == d || !expr_uses(load->operands[other], kernel->loops[l].index);
+        if ((is_whole && !moves) ||
+            (subscript->wraps && !loop_is_within_period(&kernel->loops[l], subscript->period)))
             return false;
         if (!moves)
             continue;
-        Expr *index = expr_var(loop->index), *zero = expr_integer(load->context, 0);
-        (*centre)->operands[d] =
-            subscript->wraps ? index : expr_binary(EXPR_ADD, index, subscript->base);
-        offsets[subscript->loop] =
-            expr_plus(subscript->wraps ? subscript->base : zero, subscript->low);
-        if (subscript->wraps)
-            periods[subscript->loop] = subscript->period;
+        own->target->operands[d] = expr_binary(EXPR_ADD, expr_var(kernel->loops[l].index),
+                                               is_whole ? zero : subscript->base);
+        offsets[l] = expr_plus(is_whole ? subscript->base : zero, subscript->low);
+        own->low[l] = own->high[l] = subscript->low;
+        own->periods[l] = subscript->wraps ? subscript->period
+                          : is_whole       ? load->var->extents[d]
+                                           : NULL;
+        own->divisors[l] = subscript->divisor - 1;
     }
     return true;
 }
@@ -156,32 +163,41 @@ static bool sum_in_place(PointAdjoint *point, const Contribution *contribution)
     return true;
 }
 
+static bool same_divisors(const Stencil *a, const Stencil *b)
+{
+    return memcmp(a->divisors, b->divisors, sizeof a->divisors) == 0;
+}
+
+static void widen_stencil(Stencil *stencil, const Stencil *other)
+{
+    for (int l = 0; l < MAX_RANK; l++) {
+        stencil->periods[l] = other->periods[l] ? other->periods[l] : stencil->periods[l];
+        stencil->low[l] = MIN(stencil->low[l], other->low[l]);
+        stencil->high[l] = MAX(stencil->high[l], other->high[l]);
+    }
+}
+
 static void add_to_stencil(PointAdjoint *point, GPtrArray *stencils, Contribution *contribution)
 {
-    Expr *centre, *offsets[MAX_RANK], *periods[MAX_RANK] = {0};
-    if (sum_in_place(point, contribution))
-        return;
-    if (!split_offsets(point, contribution->load, &centre, offsets, periods)) {
+    Context *context = point->reverser->context;
+    Stencil *own = NEW(context, Stencil);
+    Expr *offsets[MAX_RANK];
+    if (!split_offsets(point, contribution->load, own, offsets)) {
         scatter(point, contribution);
         return;
     }
-    Stencil *stencil = NULL;
+    if (same_divisors(own, &(Stencil){0}) && sum_in_place(point, contribution))
+        return;
     FOR_EACH (Stencil, known, stencils)
-        if (known->target->var == centre->var && same_subscripts(known->target, centre))
-            stencil = known;
-    bool is_new = !stencil;
-    if (is_new) {
-        stencil = NEW(centre->context, Stencil);
-        *stencil = (Stencil){centre, .contributions = list_new(centre->context)};
-        g_ptr_array_add(stencils, stencil);
-    }
-    g_ptr_array_add(stencil->contributions, contribution);
-    for (int l = 0; l < point->stmt->kernel->loop_count; l++) {
-        stencil->periods[l] = periods[l] ? periods[l] : stencil->periods[l];
-        stencil->low[l] = is_new ? offsets[l]->integer : MIN(stencil->low[l], offsets[l]->integer);
-        stencil->high[l] =
-            is_new ? offsets[l]->integer : MAX(stencil->high[l], offsets[l]->integer);
-    }
+        if (known->target->var == own->target->var && same_subscripts(known->target, own->target) &&
+            same_divisors(known, own)) {
+            widen_stencil(known, own);
+            g_ptr_array_add(known->contributions, contribution);
+            return;
+        }
+    own->contributions = list_new(context);
+    g_ptr_array_add(own->contributions, contribution);
+    g_ptr_array_add(stencils, own);
 }
 
 /* Keeps the atoms if they are fewer than the contributions, else the contributions themselves. */
@@ -198,27 +214,39 @@ static void choose_atoms(PointAdjoint *point, const Stencil *stencil)
                 shares_of(&point->pullback, "v", shares_sum(contribution->shares, NULL));
 }
 
+/* Fills `source` with the nth iteration that reads an element at these offsets; false if there
+ * are not that many. Along a divided loop, several iterations read each element. */
+static bool find_reader(const Kernel *kernel, const Stencil *stencil, Expr *const *offsets, long n,
+                        Expr **source)
+{
+    for (int l = 0; l < kernel->loop_count; l++) {
+        long divisor = stencil->divisors[l] + 1;
+        Expr *index = expr_var(kernel->loops[l].index);
+        Expr *first = expr_binary(EXPR_MUL, expr_integer(index->context, divisor), index);
+        source[l] = expr_simplify(expr_binary(EXPR_SUB, expr_plus(first, n % divisor), offsets[l]));
+        if (stencil->periods[l] && divisor == 1)
+            source[l] = expr_binary(EXPR_WRAP, source[l], stencil->periods[l]);
+        n /= divisor;
+    }
+    return n == 0;
+}
+
 static Expr *gathered_sum(PointAdjoint *point, const Stencil *stencil, Expr *start, Expr **home)
 {
     const Kernel *kernel = point->stmt->kernel;
     Shares *all = list_new(point->reverser->context);
     choose_atoms(point, stencil);
     FOR_EACH (Contribution, contribution, stencil->contributions) {
-        Expr *centre, *offsets[MAX_RANK], *periods[MAX_RANK], *source[MAX_RANK];
-        split_offsets(point, contribution->load, &centre, offsets, periods);
-        for (int l = 0; l < kernel->loop_count; l++) {
-            source[l] =
-                expr_simplify(expr_binary(EXPR_SUB, expr_var(kernel->loops[l].index), offsets[l]));
-            if (stencil->periods[l])
-                source[l] = expr_binary(EXPR_WRAP, source[l], stencil->periods[l]);
-        }
-        FOR_EACH (Share, share, contribution->shares) {
-            Share *moved = NEW(start->context, Share);
-            Var *kept = keep_atom(point, share->atom);
-            *moved = (Share){share->factor, unpinned(kernel, expr_load(kept, source)), NULL};
-            g_ptr_array_add(all, moved);
-            *home = *home ? *home : own_element(point, kept);
-        }
+        Expr *offsets[MAX_RANK], *source[MAX_RANK];
+        split_offsets(point, contribution->load, &(Stencil){0}, offsets);
+        for (long n = 0; find_reader(kernel, stencil, offsets, n, source); n++)
+            FOR_EACH (Share, share, contribution->shares) {
+                Share *moved = NEW(start->context, Share);
+                Var *kept = keep_atom(point, share->atom);
+                *moved = (Share){share->factor, unpinned(kernel, expr_load(kept, source)), NULL};
+                g_ptr_array_add(all, moved);
+                *home = *home ? *home : own_element(point, kept);
+            }
     }
     return shares_sum(all, start);
 }
@@ -241,8 +269,8 @@ static bool share_a_kernel(const Stencil *a, const Stencil *b)
     for (int l = 0; l < MAX_RANK; l++)
         if (!a->periods[l] != !b->periods[l])
             return false;
-    return a->target->var != b->target->var && same_subscripts(a->target, b->target) &&
-           same_extents(a->target->var, b->target->var);
+    return a->target->var != b->target->var && same_divisors(a, b) &&
+           same_subscripts(a->target, b->target) && same_extents(a->target->var, b->target->var);
 }
 
 /* Beyond its box, a gather along every loop finds only zeros, unless it wraps round. */
@@ -267,10 +295,7 @@ void gather_contributions(PointAdjoint *point, GPtrArray *contributions)
             const Stencil *stencil = stencils->pdata[k];
             if (together->len && !share_a_kernel(&reach, stencil))
                 continue;
-            for (int l = 0; l < MAX_RANK; l++) {
-                reach.low[l] = MIN(reach.low[l], stencil->low[l]);
-                reach.high[l] = MAX(reach.high[l], stencil->high[l]);
-            }
+            widen_stencil(&reach, stencil);
             g_ptr_array_add(together, g_ptr_array_remove_index(stencils, k--));
         }
         Stmt *stmt = kernel_for(point, &reach);

@@ -75,7 +75,8 @@ static int loops_followed(Builder *builder, Expr *reference)
         if (subscript->kind == SUBSCRIPT_FIXED &&
             !expr_uses_any(subscript->base, builder->nest->varying))
             continue;
-        if (subscript->kind != SUBSCRIPT_ALONG || subscript->wraps || ABS(subscript->scale) != 1)
+        if (subscript->kind != SUBSCRIPT_ALONG || subscript->wraps || subscript->divisor > 1 ||
+            ABS(subscript->scale) != 1)
             return -1;
         loops |= 1U << subscript->loop;
     }

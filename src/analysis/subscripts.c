@@ -134,6 +134,29 @@ static Expr *periodic(const Nest *nest, const Item *place, Expr *subscript, Expr
     return stays ? image : expr_binary(EXPR_WRAP, image, extent);
 }
 
+/* `i / 2` and its kin, as a coarse grid is read from a fine one. */
+static Expr *divided(const Nest *nest, const Item *place, Expr *subscript, const Var *index)
+{
+    Linear linear = linear_of(subscript);
+    Kernel box = item_box(place);
+    int found = 0;
+    for (int k = 0; k < linear.count; k++) {
+        Expr *atom = linear.terms[k].atom, *const *x = atom->operands;
+        if (!loops_in(nest, place, atom))
+            continue;
+        bool is_shift = atom->kind == EXPR_SHIFT_RIGHT;
+        if ((!is_shift && atom->kind != EXPR_DIV) || linear.terms[k].factor != 1 ||
+            x[1]->kind != EXPR_INTEGER || x[1]->integer < 1 || x[1]->integer > (is_shift ? 3 : 8) ||
+            !plain(nest, place, x[0]) || !has_unit_scale(x[0], index) ||
+            !is_at_most(expr_integer(nest->context, 0), kernel_bound(&box, x[0], false)))
+            return NULL;
+        long divisor = is_shift ? 1L << x[1]->integer : x[1]->integer;
+        linear.terms[k].atom = expr_binary(EXPR_DIV, x[0], expr_integer(nest->context, divisor));
+        found++;
+    }
+    return found == 1 ? linear_expr(&linear) : NULL;
+}
+
 /* The least and greatest of subscript - index, if they are close. */
 static bool offset_range(const Nest *nest, const Item *place, Expr *subscript, Var *index,
                          long *range)
@@ -202,6 +225,8 @@ static Expr *resolve(Nest *nest, const Item *place, Expr *load, int d)
     Var *index = is_one_bit(loops) ? place->loops[g_bit_nth_lsf(loops, -1)]->hull.index : NULL;
     if (!simple && index)
         simple = periodic(nest, place, subscript, load->var->extents[d], index);
+    if (!simple && index && load->var->extents[d])
+        simple = divided(nest, place, subscript, index);
     if (simple)
         return resolve(nest, place, with_subscript(load, d, simple), d + 1);
     long range[2];
@@ -259,7 +284,12 @@ Expr *nest_resolve_loads(Nest *nest, const Item *place, Expr *expr)
 Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target)
 {
     Expr *resolved = resolve(nest, place, target, 0);
-    return resolved && expr_is_element(resolved) ? resolved : NULL;
+    if (!resolved || !expr_is_element(resolved))
+        return NULL;
+    for (int d = 0; d < resolved->count; d++)
+        if (resolved->operands[d]->kind != EXPR_WRAP && !plain(nest, place, resolved->operands[d]))
+            return NULL;
+    return resolved;
 }
 
 Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPtrArray *unknown)

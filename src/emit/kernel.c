@@ -316,8 +316,9 @@ static void describe_port(Writer *writer, const Port *port, bool is_home)
     bool defines = !is_home && port->mode == PORT_WRITE && port->array->is_pointwise;
     GString *subscripts = context_string(writer->context);
     for (const Subscript *s = port->subscripts; s < port->subscripts + port->array->rank; s++)
-        g_string_append_printf(subscripts, "%s{%s, %d, %ld, %ld, %ld}", subscripts->len ? ", " : "",
-                               kinds[s->kind], s->loop, s->scale, s->low, s->high);
+        g_string_append_printf(subscripts, "%s{%s, %d, %ld, %ld, %ld, %ld}",
+                               subscripts->len ? ", " : "", kinds[s->kind], s->loop, s->scale,
+                               s->low, s->high, s->divisor);
     line(writer, "{%s, %d, {%s}, %s},",
          is_home   ? "YL_HOME"
          : defines ? "YL_DEFINE"

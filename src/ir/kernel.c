@@ -2,15 +2,32 @@
 
 #include "ir/linear.h"
 
+/* Rewrites n / d + b as (n + d * b) / d, and returns d; or 1 if there is no such quotient. */
+static long take_divisor(Linear *linear, const GPtrArray *varying)
+{
+    for (int k = 0; k < linear->count; k++) {
+        Expr *quotient = linear->terms[k].atom;
+        if (quotient->kind != EXPR_DIV || linear->terms[k].factor != 1 ||
+            quotient->operands[1]->kind != EXPR_INTEGER || !expr_uses_any(quotient, varying))
+            continue;
+        Expr *rest = expr_binary(EXPR_SUB, linear_expr(linear), quotient);
+        *linear = linear_of(expr_binary(EXPR_ADD, quotient->operands[0],
+                                        expr_binary(EXPR_MUL, quotient->operands[1], rest)));
+        return quotient->operands[1]->integer;
+    }
+    return 1;
+}
+
 static Subscript classify(const Kernel *kernel, const GPtrArray *varying, Expr *subscript)
 {
     Context *context = subscript->context;
-    Subscript any = {.kind = SUBSCRIPT_ANY, .base = expr_integer(context, 0)};
+    Subscript any = {.kind = SUBSCRIPT_ANY, .divisor = 1, .base = expr_integer(context, 0)};
     Subscript result = {.kind = SUBSCRIPT_FIXED};
     /* Kernel formation leaves EXPR_WRAP around an index only where the modulus is the extent. */
     result.wraps = subscript->kind == EXPR_WRAP && expr_uses_any(subscript, varying);
     result.period = result.wraps ? subscript->operands[1] : NULL;
     Linear linear = linear_of(result.wraps ? subscript->operands[0] : subscript);
+    result.divisor = take_divisor(&linear, varying);
     for (int l = 0; l < kernel->loop_count; l++) {
         long scale = linear_take(&linear, kernel->loops[l].index);
         if (scale && result.kind == SUBSCRIPT_ALONG)
@@ -54,7 +71,7 @@ static bool merge(Port *into, const Port *port)
     for (int d = 0; d < port->array->rank; d++) {
         const Subscript *a = &into->subscripts[d], *b = &port->subscripts[d];
         if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale ||
-            !expr_equal(a->base, b->base) ||
+            a->divisor != b->divisor || !expr_equal(a->base, b->base) ||
             MAX(a->high, b->high) - MIN(a->low, b->low) > WIDEST_STENCIL)
             return false;
     }

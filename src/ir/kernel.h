@@ -29,7 +29,7 @@ struct Kernel {
 };
 
 typedef enum {
-    SUBSCRIPT_ALONG, /* scale * (the index of `loop`) + base + offset */
+    SUBSCRIPT_ALONG, /* (scale * (the index of `loop`) + base + offset) / divisor */
     SUBSCRIPT_FIXED, /* base + offset */
     SUBSCRIPT_ANY,   /* known only inside the body */
 } SubscriptKind;
@@ -37,7 +37,7 @@ typedef enum {
 typedef struct {
     SubscriptKind kind;
     int loop;
-    long scale;
+    long scale, divisor;
     Expr *base;     /* in scalars from outside the kernel; the integer 0 if there is none */
     Expr *period;   /* what it is taken modulo, if it wraps */
     long low, high; /* the least and greatest constant offset */
