@@ -221,24 +221,6 @@ static bool choose_slots(Chain *chain)
     return chain->count == 1 || copies <= work + YL_LEAST_THREADED_WORK;
 }
 
-/* Fields made from now on get room for a halo like this one. */
-static void learn_margins(YlEngine *engine, const Version *version)
-{
-    const Space *space = &version->field->space;
-    for (int d = 0; d < space->rank; d++) {
-        int a = space->cuts[d].axis;
-        if (a == YL_NO_AXIS)
-            continue;
-        if (cut_is_split(&space->cuts[d])) {
-            engine->margin.lo[a] = (int)most(engine->margin.lo[a], version->width.lo[a]);
-            engine->margin.hi[a] = (int)most(engine->margin.hi[a], version->width.hi[a]);
-        }
-        long beyond = most(least(space->box.lo[d] - version->needed.lo[d], version->width.lo[a]),
-                           least(version->needed.hi[d] - space->box.hi[d], version->width.hi[a]));
-        engine->overhang[a] = (int)most(engine->overhang[a], beyond);
-    }
-}
-
 static Demand halo_of(const Chain *chain, const Version *version)
 {
     Demand demand = yl_demand_for(version->field, &version->field->space);
@@ -304,9 +286,6 @@ static void fetch_inputs(Chain *chain)
         chain->inner.lo[a] = -FAR;
         chain->inner.hi[a] = FAR;
     }
-    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
-        if (!box_is_empty(&v->needed, v->field->space.rank) && (!v->producer || v->is_live))
-            learn_margins(chain->engine, v);
     for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
         if (!v->producer)
             fetch_halo(chain, v);

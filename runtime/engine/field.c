@@ -124,6 +124,25 @@ Storage yl_field_storage(YlEngine *engine, const YlField *field, const YlBox *ne
     return yl_storage_new(&engine->pool, space->rank, yl_type_size(field->type), &box);
 }
 
+/* Fields made from now on get room for a halo like this one. */
+static void learn_margins(YlEngine *engine, const YlField *field, const YlBox *needed)
+{
+    const Space *space = &field->space;
+    YlBox block = yl_field_block(field);
+    if (!box_meets(&block, needed, space->rank))
+        return;
+    for (int d = 0; d < space->rank; d++) {
+        int a = space->cuts[d].axis;
+        if (a == YL_NO_AXIS)
+            continue;
+        long below = block.lo[d] - needed->lo[d], above = needed->hi[d] - block.hi[d];
+        long beyond = most(space->box.lo[d] - needed->lo[d], needed->hi[d] - space->box.hi[d]);
+        engine->margin.lo[a] = (int)most(engine->margin.lo[a], least(below, YL_WIDEST_HALO));
+        engine->margin.hi[a] = (int)most(engine->margin.hi[a], least(above, YL_WIDEST_HALO));
+        engine->overhang[a] = (int)most(engine->overhang[a], least(beyond, YL_WIDEST_HALO));
+    }
+}
+
 void yl_field_make_room(YlEngine *engine, YlField *field, const YlBox *needed)
 {
     int rank = field->space.rank;
@@ -131,13 +150,12 @@ void yl_field_make_room(YlEngine *engine, YlField *field, const YlBox *needed)
     if (!field->is_zero && (!needed || box_holds(&old.box, needed, rank)))
         return;
     YlBox wanted = old.box;
-    if (needed)
+    if (needed) {
         box_cover(&wanted, needed, rank);
+        learn_margins(engine, field, needed);
+    }
     field->storage = yl_field_storage(engine, field, &wanted);
-    double start = MPI_Wtime();
     yl_storage_copy(&field->storage, &old, field->is_zero ? &field->storage.box : &old.box);
-    if (!field->is_zero) /* margins are learnt, so this happens on first use only */
-        engine->counters.setup_seconds += MPI_Wtime() - start;
     yl_pool_give(&engine->pool, &old.memory);
     field->is_zero = false;
 }

@@ -21,6 +21,7 @@ typedef struct {
     YlIndirectMode mode;
     const YlField *array, *values, *where;
     int *counts, *starts; /* by rank: sent, then received */
+    int *copies, copy_count, rank_strides[YL_MAX_RANK];
     Request *sent, *received;
     long sent_count, received_count;
 } Post;
@@ -42,64 +43,114 @@ static long ordinal(const Space *space, const long *index)
     return place;
 }
 
-/* The ranks that must hear of an element: every copy's, unless it is only read. */
-static YlBox owners_of(const Post *post, long offset)
+/* The ranks that hear of an element, less its place along the array's split dimensions: those
+ * with every copy of it, unless it is only read. */
+static void find_copies(Post *post)
 {
     const Space *space = &post->array->space;
-    YlBox owners;
+    YlBox copies;
     for (int a = 0; a < YL_MAX_RANK; a++) {
-        bool is_one = space->only[a] || post->mode == YL_GATHER;
-        owners.lo[a] = space->only[a] ? space->only[a] - 1 : is_one ? space->grid->here.at[a] : 0;
-        owners.hi[a] = is_one ? owners.lo[a] + 1 : space->grid->shape.ranks[a];
+        bool is_split = yl_space_dimension(space, a) >= 0;
+        bool is_one = is_split || space->only[a] || post->mode == YL_GATHER;
+        copies.lo[a] = space->only[a]        ? space->only[a] - 1
+                       : is_one && !is_split ? space->grid->here.at[a]
+                                             : 0;
+        copies.hi[a] = is_one ? copies.lo[a] + 1 : space->grid->shape.ranks[a];
     }
-    long index[YL_MAX_RANK];
-    unravel(&space->box, space->rank, offset, index);
+    FOR_POINTS (copy, &copies, YL_MAX_RANK) {
+        Coordinates at;
+        for (int a = 0; a < YL_MAX_RANK; a++)
+            at.at[a] = (int)copy[a];
+        post->copies[post->copy_count++] = yl_rank_at(space->grid, &at);
+    }
     for (int d = 0; d < space->rank; d++)
         if (cut_is_split(&space->cuts[d])) {
-            owners.lo[space->cuts[d].axis] = yl_space_owner(space, d, index[d]);
-            owners.hi[space->cuts[d].axis] = owners.lo[space->cuts[d].axis] + 1;
+            Coordinates next = {0};
+            next.at[space->cuts[d].axis] = 1;
+            post->rank_strides[d] = yl_rank_at(space->grid, &next);
         }
-    return owners;
 }
 
-typedef enum { COUNT, PACK, UNPACK } Stage;
-
-static void visit_request(Post *post, Stage stage, const long *point, long offset, int rank)
+static int first_owner(const Post *post, long offset)
 {
-    size_t bytes = yl_type_size(post->array->type);
-    int slot = post->starts[rank] + post->counts[rank]++;
-    if (stage == COUNT)
+    const Space *space = &post->array->space;
+    long index[YL_MAX_RANK];
+    int rank = 0;
+    unravel(&space->box, space->rank, offset, index);
+    for (int d = 0; d < space->rank; d++)
+        if (post->rank_strides[d])
+            rank += post->rank_strides[d] * yl_space_owner(space, d, index[d]);
+    return rank;
+}
+
+static inline void copy_element(void *to, const void *from, size_t bytes)
+{
+    bytes == sizeof(double) ? memcpy(to, from, sizeof(double)) : memcpy(to, from, sizeof(float));
+}
+
+/* `value` is read by a store or a sum, and written by the rest. */
+static inline void apply(const Post *post, long offset, void *value)
+{
+    const Storage *storage = &post->array->storage;
+    YlType type = post->array->type;
+    long index[YL_MAX_RANK];
+    unravel(&post->array->space.box, storage->rank, offset, index);
+    void *element = storage_at(storage, index);
+    if (post->mode <= YL_TAKE)
+        copy_element(value, element, storage->element_bytes);
+    if (post->mode == YL_TAKE || post->mode == YL_STORE)
+        copy_element(element, post->mode == YL_TAKE ? &(long){0} : value, storage->element_bytes);
+    if (post->mode != YL_ADD)
         return;
-    Request *request = &post->sent[slot];
-    if (stage == UNPACK) {
-        memcpy(storage_at(&post->values->storage, point), &request->value, bytes);
-        return;
+    if (type == YL_DOUBLE)
+        *(double *)element += *(double *)value;
+    else if (type == YL_FLOAT)
+        *(float *)element += *(float *)value;
+    else if (storage->element_bytes == sizeof(long))
+        *(long *)element += *(long *)value;
+    else
+        *(int *)element += *(int *)value;
+}
+
+typedef enum { APPLY, COUNT, PACK, UNPACK } Stage;
+
+static void visit_row(Post *post, Stage stage, const long *start, long length)
+{
+    size_t bytes = post->values->storage.element_bytes;
+    const long *where = storage_at(&post->where->storage, start);
+    char *values = storage_at(&post->values->storage, start);
+    long first = ordinal(&post->where->space, start);
+    for (long k = 0; k < length; k++) {
+        if (!where[k])
+            continue;
+        if (stage == APPLY) {
+            apply(post, where[k] - 1, values + k * bytes);
+            continue;
+        }
+        int owner = first_owner(post, where[k] - 1);
+        for (int c = 0; c < post->copy_count; c++) {
+            int rank = owner + post->copies[c], slot = post->starts[rank] + post->counts[rank]++;
+            if (stage == UNPACK)
+                copy_element(values + k * bytes, &post->sent[slot].value, bytes);
+            if (stage != PACK)
+                continue;
+            post->sent[slot] = (Request){first + k, where[k] - 1, {0}};
+            copy_element(&post->sent[slot].value, values + k * bytes, bytes);
+        }
     }
-    *request = (Request){ordinal(&post->where->space, point), offset, {0}};
-    if (post->mode >= YL_ADD)
-        memcpy(&request->value, storage_at(&post->values->storage, point), bytes);
 }
 
 static void visit_requests(Post *post, Stage stage)
 {
     const Space *space = &post->where->space;
+    int last = space->rank - 1;
     YlBox block = yl_field_block(post->where);
     memset(post->counts, 0, post->engine->ranks * sizeof(int));
     if (box_is_empty(&block, space->rank) ||
         (post->mode >= YL_ADD && !yl_space_is_first_copy(space)))
         return;
-    FOR_POINTS (point, &block, space->rank) {
-        long offset = *(const long *)storage_at(&post->where->storage, point) - 1;
-        if (offset < 0)
-            continue;
-        YlBox owners = owners_of(post, offset);
-        FOR_POINTS (owner, &owners, YL_MAX_RANK) {
-            Coordinates at;
-            for (int a = 0; a < YL_MAX_RANK; a++)
-                at.at[a] = (int)owner[a];
-            visit_request(post, stage, point, offset, yl_rank_at(post->array->space.grid, &at));
-        }
-    }
+    FOR_POINTS (row, &block, last)
+        visit_row(post, stage, row, block.hi[last] - block.lo[last]);
 }
 
 static long running_starts(const int *counts, int *starts, int ranks)
@@ -134,18 +185,6 @@ static void deliver(const Post *post, bool is_reply)
         }
 }
 
-static void add_value(YlType type, void *element, const Request *request)
-{
-    if (type == YL_DOUBLE)
-        *(double *)element += request->value.real;
-    else if (type == YL_FLOAT)
-        *(float *)element += request->value.single;
-    else if (yl_type_size(type) == sizeof(long))
-        *(long *)element += request->value.integer;
-    else
-        *(int *)element += request->value.narrow;
-}
-
 static int by_iteration(const void *left, const void *right)
 {
     long a = (*(Request *const *)left)->iteration, b = (*(Request *const *)right)->iteration;
@@ -154,8 +193,6 @@ static int by_iteration(const void *left, const void *right)
 
 static void serve(const Post *post)
 {
-    const YlField *array = post->array;
-    size_t bytes = yl_type_size(array->type);
     long count = post->received_count;
     Request **order = (Request **)yl_allocate(count * sizeof(Request *));
     bool is_sorted = true;
@@ -166,22 +203,37 @@ static void serve(const Post *post)
     if (!is_sorted && post->mode != YL_GATHER)
         qsort((void *)order, count, sizeof(Request *), by_iteration);
     for (long n = 0; n < count; n++) {
-        long k = post->mode == YL_TAKE ? count - 1 - n : n, index[YL_MAX_RANK];
-        Request *request = order[k];
-        unravel(&array->space.box, array->space.rank, request->offset, index);
-        void *element = storage_at(&array->storage, index);
-        if (post->mode == YL_ADD)
-            add_value(array->type, element, request);
-        else if (post->mode == YL_STORE)
-            memcpy(element, &request->value, bytes);
-        else if (post->mode == YL_TAKE && n && order[k + 1]->iteration == request->iteration)
-            request->value = order[k + 1]->value; /* from another copy of the same iteration */
+        long k = post->mode == YL_TAKE ? count - 1 - n : n;
+        if (post->mode == YL_TAKE && n && order[k + 1]->iteration == order[k]->iteration)
+            order[k]->value = order[k + 1]->value; /* from another copy of the same iteration */
         else
-            memcpy(&request->value, element, bytes);
-        if (post->mode == YL_TAKE)
-            memset(element, 0, bytes);
+            apply(post, order[k]->offset, &order[k]->value);
     }
     free((void *)order);
+}
+
+static void send_and_serve(Post *post)
+{
+    YlEngine *engine = post->engine;
+    int ranks = engine->ranks;
+    find_copies(post);
+    visit_requests(post, COUNT);
+    yl_check_mpi(
+        MPI_Alltoall(post->counts, 1, MPI_INT, post->counts + ranks, 1, MPI_INT, engine->comm));
+    post->sent_count = running_starts(post->counts, post->starts, ranks);
+    post->received_count = running_starts(post->counts + ranks, post->starts + ranks, ranks);
+    Memory memory =
+        yl_pool_take(&engine->pool, (post->sent_count + post->received_count) * sizeof(Request));
+    post->sent = (Request *)memory.data;
+    post->received = post->sent + post->sent_count;
+    visit_requests(post, PACK);
+    deliver(post, false);
+    serve(post);
+    if (post->mode <= YL_TAKE) {
+        deliver(post, true);
+        visit_requests(post, UNPACK);
+    }
+    yl_pool_give(&engine->pool, &memory);
 }
 
 void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
@@ -200,24 +252,12 @@ void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField
 
     int ranks = engine->ranks;
     Post post = {engine,  mode,  *array,
-                 *values, where, .counts = yl_allocate(4 * sizeof(int) * ranks)};
+                 *values, where, .counts = yl_allocate(5 * sizeof(int) * ranks)};
     post.starts = post.counts + 2L * ranks;
-    visit_requests(&post, COUNT);
-    yl_check_mpi(
-        MPI_Alltoall(post.counts, 1, MPI_INT, post.counts + ranks, 1, MPI_INT, engine->comm));
-    post.sent_count = running_starts(post.counts, post.starts, ranks);
-    post.received_count = running_starts(post.counts + ranks, post.starts + ranks, ranks);
-    Memory memory =
-        yl_pool_take(&engine->pool, (post.sent_count + post.received_count) * sizeof(Request));
-    post.sent = (Request *)memory.data;
-    post.received = post.sent + post.sent_count;
-    visit_requests(&post, PACK);
-    deliver(&post, false);
-    serve(&post);
-    if (mode <= YL_TAKE) {
-        deliver(&post, true);
-        visit_requests(&post, UNPACK);
-    }
-    yl_pool_give(&engine->pool, &memory);
+    post.copies = post.starts + 2L * ranks;
+    if (ranks == 1 && mode != YL_TAKE)
+        visit_requests(&post, APPLY); /* they come in order as it is */
+    else
+        send_and_serve(&post);
     free(post.counts);
 }

@@ -13,7 +13,7 @@ void yl_tape_free(YlTape *tape)
     *tape = (YlTape){0};
 }
 
-/* The largest block of any rank, with its margins. */
+/* The largest block of any rank, with its usual halo. Every rank must get the same figure. */
 static double share_of(const YlEngine *engine, const YlField *field)
 {
     const Space *space = &field->space;
@@ -21,9 +21,11 @@ static double share_of(const YlEngine *engine, const YlField *field)
     for (int d = 0; d < space->rank; d++) {
         const Cut *cut = &space->cuts[d];
         long extent = space->box.hi[d] - space->box.lo[d];
-        if (cut_is_split(cut))
-            extent = least(extent, cut->ruler / space->grid->shape.ranks[cut->axis] + 1 +
-                                       engine->margin.lo[cut->axis] + engine->margin.hi[cut->axis]);
+        long block =
+            cut_is_split(cut) ? cut->ruler / space->grid->shape.ranks[cut->axis] + 1 : extent;
+        long halo = least(engine->tuning.depth[space->rank > 2],
+                          block / engine->tuning.block_per_depth + 2);
+        extent = least(extent, block + 2 * halo);
         bytes *= (double)(extent + (d == space->rank - 1 ? 8 : 0));
     }
     return bytes + sizeof *field;

@@ -66,7 +66,8 @@ static const char *offset_code(Writer *writer, guint view, const Expr *reference
 typedef struct {
     const char *row;
     guint view;
-    const char *value; /* once it is in a scalar */
+    const char *value;  /* once it is in a scalar */
+    const char *latest; /* the scalar with what the row last stored, if this is that element */
 } Element;
 
 static const char *element_code(Writer *writer, const Element *element, const Expr *reference)
@@ -123,7 +124,7 @@ static void write_rows(Writer *writer, Writer *declarations)
                 }
             }
             Element *element = NEW(writer->context, Element);
-            *element = (Element){row, port_at, NULL};
+            *element = (Element){row, port_at, NULL, NULL};
             g_hash_table_insert(port->mode == PORT_WRITE ? body->targets : body->elements,
                                 reference, element);
         }
@@ -144,11 +145,51 @@ static void write_loads(Writer *writer, bool of_row)
         for (guint k = 0; is_known && moves != of_row && k < port->references->len; k++) {
             const Expr *load = port->references->pdata[k];
             Element *element = g_hash_table_lookup(body->elements, load);
-            const char *code = element_code(writer, element, load);
+            const char *code =
+                element->latest ? element->latest : element_code(writer, element, load);
             element->value = fresh_name(writer, port->array->name);
             line(writer, "const %s %s = %s;", type_name(load->type), element->value, code);
         }
     }
+}
+
+/* A recurrence along a row waits for its last value, and a register has it sooner than memory. */
+static void keep_latest(Writer *writer)
+{
+    const Body *body = writer->data;
+    const KernelLoop *inner = body->inner;
+    int along = (int)(inner - body->kernel->loops);
+    FOR_EACH (Port, port, body->ports)
+        for (guint k = 0; port->mode == PORT_CARRIED && k < port->references->len; k++) {
+            const Expr *load = port->references->pdata[k],
+                       *target = kernel_target(body->stmt, port->array);
+            long distance[MAX_RANK], last[MAX_RANK] = {0};
+            last[along] = !expr_uses(target, inner->index) ? 0 : inner->is_descending ? -1 : 1;
+            if (inner->step != 1 || !kernel_distance(body->kernel, target, load, distance) ||
+                memcmp(distance, last, sizeof last) != 0 ||
+                (!last[along] && expr_uses(load, inner->index)))
+                continue;
+            Element *element = g_hash_table_lookup(body->elements, load);
+            const char *latest = fresh_name(writer, "latest");
+            line(writer, "%s %s;", type_name(load->type), latest);
+            line(writer, "{");
+            line(writer,
+                 inner->is_descending ? "const long %s = box->hi[%d] - 1;"
+                                      : "const long %s = box->lo[%d];",
+                 name_of(writer, inner->index), along);
+            line(writer, "%s = %s;", latest, element_code(writer, element, load));
+            line(writer, "}");
+            element->latest = ((Element *)g_hash_table_lookup(body->targets, target))->latest =
+                latest;
+        }
+}
+
+static void write_store(Writer *writer, const Stmt *store)
+{
+    const Element *element = g_hash_table_lookup(((Body *)writer->data)->targets, store->target);
+    line(writer, "%s = %s%s%s;", element_code(writer, element, store->target),
+         element->latest ? element->latest : "", element->latest ? " = " : "",
+         code_of(writer, store->value));
 }
 
 static void write_code(Writer *writer, const Stmt *stmt)
@@ -164,10 +205,7 @@ static void write_iteration(Writer *writer)
         line(writer, "%s %s = 0;", type_name(scalar->type), name_of(writer, scalar));
     FOR_EACH (Stmt, stmt, body->stmt->body)
         if (is_store(stmt))
-            line(writer, "%s = %s;",
-                 element_code(writer, g_hash_table_lookup(body->targets, stmt->target),
-                              stmt->target),
-                 code_of(writer, stmt->value));
+            write_store(writer, stmt);
         else if (stmt->kind == STMT_ASSIGN && !list_has(body->reassigned, stmt->target->var))
             line(writer, "const %s %s = %s;", type_name(stmt->target->type),
                  name_of(writer, stmt->target->var), code_of(writer, stmt->value));
@@ -248,6 +286,8 @@ static void write_loops(Writer *writer)
     } else {
         write_rows(writer, NULL);
         write_loads(writer, true);
+        if (body->inner && body->inner->kind != LOOP_PARALLEL)
+            keep_latest(writer);
         if (body->inner && body->inner->kind == LOOP_PARALLEL && !body->reassigned->len)
             open_vector_loop(writer);
         else if (body->inner)

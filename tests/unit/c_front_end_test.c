@@ -5,7 +5,8 @@
 #include "ir/verify.h"
 #include "normal/normal.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <dlfcn.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
@@ -104,14 +105,8 @@ END_TEST
 
 int main(void)
 {
-    Suite *suite = suite_create("C front end");
     TCase *cases = tcase_create("cases");
     tcase_set_timeout(cases, 120);
     tcase_add_loop_test(cases, cases_match_gcc, 0, G_N_ELEMENTS(samples));
-    suite_add_tcase(suite, cases);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    int failures = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    return run_tests("C front end", cases);
 }

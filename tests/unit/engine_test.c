@@ -1,7 +1,8 @@
 #include "engine/bins.h"
 #include "engine/space.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <float.h>
 #include <glib.h>
 #include <math.h>
@@ -108,11 +109,5 @@ int main(void)
     tcase_add_test(tests, a_sum_keeps_what_cancellation_would_lose);
     tcase_add_loop_test(tests, every_index_has_exactly_one_owner, 0, 100);
     tcase_add_loop_test(tests, a_box_is_its_hole_and_the_pieces_around_it, 0, 50);
-    Suite *suite = suite_create("engine");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_tests("engine", tests);
 }

@@ -2,7 +2,8 @@
  * worse. FUZZ_ROUNDS and FUZZ_SEED give a longer or another run. */
 #include "frontend/fortran/lower.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,11 +112,5 @@ int main(void)
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 30 + (double)setting("FUZZ_ROUNDS", USUAL_ROUNDS) / 10);
     tcase_add_loop_test(tests, damaged_source_is_lowered_or_refused, 0, G_N_ELEMENTS(samples));
-    Suite *suite = suite_create("fortran fuzz");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_tests("fortran fuzz", tests);
 }

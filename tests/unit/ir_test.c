@@ -2,7 +2,8 @@
 #include "ir/linear.h"
 #include "ir/print.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <math.h>
 
 static Context *context;
@@ -197,11 +198,5 @@ int main(void)
     tcase_add_test(tests, a_stencil_is_one_port_and_a_transpose_another);
     tcase_add_test(tests, a_loop_evaluates_its_list_once);
     tcase_add_test(tests, a_refusal_names_its_place);
-    Suite *suite = suite_create("ir");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_tests("ir", tests);
 }

@@ -4,7 +4,8 @@
 #include "jobs/boxes.h"
 #include "jobs/classic.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <glib.h>
 #include <glib/gstdio.h>
 #include <math.h>
@@ -160,11 +161,5 @@ int main(void)
     tcase_add_test(tests, damaged_options_are_read_or_refused);
     tcase_add_test(tests, dates_count_seconds_from_1970);
     tcase_add_loop_test(tests, slabs_cover_a_range_in_order_beyond_32_bits, 0, 20);
-    Suite *suite = suite_create("jobs");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_tests("jobs", tests);
 }

@@ -10,7 +10,8 @@
 #include "ir/print.h"
 #include "normal/normal.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <glob.h>
 #include <string.h>
 
@@ -116,12 +117,7 @@ int main(int count, char **arguments)
 
     TCase *tests = tcase_create("all");
     tcase_add_loop_test(tests, normalising_keeps_behaviour, 0, (int)samples->len);
-    Suite *suite = suite_create("normal");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
+    int status = run_tests("normal", tests);
     context_free(shared);
-    return failed != 0;
+    return status;
 }

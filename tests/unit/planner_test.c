@@ -1,7 +1,8 @@
 #include "layout/selection.h"
 #include "yaolayout/cost.h"
 
-#include <check.h>
+#include "runner.h"
+
 #include <math.h>
 
 static int count_distributions(int ranks, int axis_count)
@@ -134,11 +135,5 @@ int main(void)
     tcase_add_test(tests, distributions_are_those_of_kennedy_and_kremers_table);
     tcase_add_loop_test(tests, selection_finds_what_trying_everything_finds, 1, 60);
     tcase_add_test(tests, a_search_too_large_to_finish_says_so);
-    Suite *suite = suite_create("planner");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    return run_tests("planner", tests);
 }

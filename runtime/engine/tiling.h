@@ -1,0 +1,32 @@
+/* How a chain is cut into tiles on this rank, and how far its launches lead each other. */
+#pragma once
+
+#include "chain.h"
+
+typedef struct {
+    const Chain *chain;
+    int wave_axis; /* or YL_NO_AXIS */
+    long step;     /* layers at a time */
+    YlBox hull;    /* by axis; [0, 1) along those that are not tiled */
+    long tile_extents[YL_MAX_RANK];
+    int threads;
+    size_t buffer_bytes, thread_bytes;
+} Tiling;
+
+/* Its hull is empty if this rank has nothing to do. */
+Tiling yl_tiling_of(const Chain *chain);
+/* Shapes a rolling buffer for `box`, and returns the bytes that it takes. */
+size_t yl_shape_buffer(const Tiling *tiling, const Slot *slot, const YlBox *box, Storage *buffer);
+
+static inline YlBox wanted_of(const Version *version)
+{
+    const Space *space = &version->field->space;
+    return yl_space_block(space, &space->grid->here, &version->width);
+}
+
+static inline YlBox iterations_of_sink(const Launch *launch)
+{
+    const Space *space = &launch->space;
+    return yl_space_is_first_copy(space) ? yl_space_block(space, &space->grid->here, NULL)
+                                         : (YlBox){0};
+}
