@@ -288,3 +288,29 @@ bool parameter_is_seen(const Parameter *parameter)
 {
     return !parameter->is_by_value;
 }
+
+bool accumulates_into(const Expr *value, const Expr *target)
+{
+    if (value->kind != EXPR_ADD && value->kind != EXPR_SUB)
+        return expr_equal(value, target);
+    for (int k = 0; k < 2; k++)
+        if (!expr_uses(value->operands[1 - k], target->var) &&
+            accumulates_into(value->operands[k], target))
+            return true;
+    return false;
+}
+
+static void name_local(Stmt *stmt, void *names)
+{
+    if (stmt->kind == STMT_DECLARE || stmt->kind == STMT_FOR)
+        g_hash_table_insert(names, stmt->var, var_like(stmt->var, stmt->var->name));
+}
+
+Block *block_duplicate(Context *context, const Block *block)
+{
+    Block *copy = block_copy(context, block);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    block_walk(copy, name_local, names);
+    block_rename(copy, names);
+    return copy;
+}

@@ -20,6 +20,7 @@ bool block_has_loop(Block *block);
 
 bool stmt_is_loop(const Stmt *stmt);
 bool stmt_sets_scalar(const Stmt *stmt);
+bool accumulates_into(const Expr *value, const Expr *target); /* it only adds to `target` */
 Stmt *stmt_set(Var *scalar, Expr *value, Position at);
 Stmt *stmt_set_integer(Var *scalar, long value, Position at);
 
@@ -55,5 +56,7 @@ Tally *block_declarations(Block *block);
 
 /* Replaces each variable that is a key of `names`, wherever the statements mention it. */
 void block_rename(Block *block, GHashTable *names);
+/* A copy with indices and local arrays of its own. */
+Block *block_duplicate(Context *context, const Block *block);
 
 bool parameter_is_seen(const Parameter *parameter); /* by the caller, after the model returns */

@@ -96,18 +96,29 @@ static Expr *without_casts(Expr *expr)
     return expr->kind == EXPR_CAST ? without_casts(expr->operands[0]) : expr;
 }
 
+/* The side of a comparison that must be greater, less the other. */
+static Linear slack_of(Expr *test)
+{
+    bool is_less = test->kind == EXPR_LT || test->kind == EXPR_LE;
+    return linear_of(as_index(
+        expr_subtract(as_index(test->operands[is_less]), as_index(test->operands[!is_less]))));
+}
+
+static long take_counter(Linear *slack, Var *counter)
+{
+    for (int k = 0; k < slack->count; k++)
+        if (expr_equal(slack->terms[k].atom, as_index(expr_var(counter))))
+            slack->terms[k].atom = without_casts(slack->terms[k].atom);
+    return linear_take(slack, counter);
+}
+
 Expr *limit_of(Var *counter, Expr *step, Expr *test, const Tally *writes, int *direction)
 {
     test = expr_truth(test);
     if (test->kind == EXPR_NOT || !expr_compares_integers(test) || test->kind == EXPR_EQ)
         return NULL;
-    bool is_less = test->kind == EXPR_LT || test->kind == EXPR_LE;
-    Linear slack = linear_of(as_index(
-        expr_subtract(as_index(test->operands[is_less]), as_index(test->operands[!is_less]))));
-    for (int k = 0; k < slack.count; k++)
-        if (expr_equal(slack.terms[k].atom, as_index(expr_var(counter))))
-            slack.terms[k].atom = without_casts(slack.terms[k].atom);
-    long factor = linear_take(&slack, counter);
+    Linear slack = slack_of(test);
+    long factor = take_counter(&slack, counter);
     Expr *rest = linear_expr(&slack);
     if (ABS(factor) != 1 || tally_meets(writes, rest))
         return NULL;
@@ -136,6 +147,17 @@ typedef struct {
     Expr *guard; /* what must hold for the loop to start */
 } Range;
 
+/* `i > 0` as i rises: once true, it stays so. */
+static bool recedes_from(const Loop *loop, const Counter *counter, Expr *test)
+{
+    int direction;
+    return counter->step->kind == EXPR_INTEGER && !type_is_unsigned(counter->var->type) &&
+           expr_truth(test)->kind != EXPR_NE && expr_compares_integers(test) &&
+           !type_is_unsigned(test->operands[0]->type) &&
+           limit_of(counter->var, expr_unary(EXPR_NEG, counter->step), test, loop->writes,
+                    &direction);
+}
+
 static bool find_range(const Loop *loop, const Counter *counter, Expr *test, Range *range)
 {
     g_autoptr(GPtrArray) conjuncts = g_ptr_array_new();
@@ -151,7 +173,7 @@ static bool find_range(const Loop *loop, const Counter *counter, Expr *test, Ran
         /* A later test may be safe to evaluate only once the earlier ones have passed. */
         if (range->limit && !expr_is_formula(conjunct))
             return false;
-        if (!tally_meets(loop->writes, conjunct)) {
+        if (!tally_meets(loop->writes, conjunct) || recedes_from(loop, counter, conjunct)) {
             range->guard = expr_both(range->guard, conjunct);
             continue;
         }
@@ -234,6 +256,35 @@ static Block *make_counted(Loop *loop, Block *out)
     return out;
 }
 
+/* A test such as `i < j` or `2 * i < n`, whose sides near each other at a constant rate, becomes
+ * one on a new counter of passes. */
+static bool count_passes(const Loop *loop, Block *out)
+{
+    Stmt *stmt = loop->stmt;
+    Expr *test = stmt->value;
+    if (!expr_compares_integers(test) || test->kind >= EXPR_EQ || !expr_is_formula(test))
+        return false;
+    Linear slack = slack_of(test), rest = slack;
+    long rate = 0, weight = 0;
+    FOR_EACH (Counter, counter, loop->counters) {
+        long factor = take_counter(&rest, counter->var);
+        if (factor && counter->step->kind != EXPR_INTEGER)
+            return false;
+        rate -= factor * counter->step->integer;
+        weight += ABS(factor);
+    }
+    if (rate <= 0 || weight < 2 || tally_meets(loop->writes, linear_expr(&rest)))
+        return false;
+    slack.constant -= test->kind == EXPR_LT || test->kind == EXPR_GT;
+    Expr *trips = frozen(steps_within(linear_expr(&slack), expr_integer(loop->context, rate)),
+                         "trips", out, stmt->at);
+    Var *pass = var_new(loop->context, "pass", trips->type, stmt->at);
+    g_ptr_array_add(out, stmt_set_integer(pass, 0, stmt->at));
+    g_ptr_array_add(stmt->body, stmt_set(pass, expr_plus(expr_var(pass), 1), stmt->at));
+    stmt->value = expr_binary(EXPR_LT, expr_var(pass), trips);
+    return true;
+}
+
 /* start + step * count, in the arithmetic of the counter's own type. */
 static Stmt *advanced(Var *var, Expr *start, Expr *step, Expr *count, Position at)
 {
@@ -292,6 +343,8 @@ static void count_loop(Stmt *stmt, Block *out, void *data)
     find_counters(&loop);
     if (stmt->kind == STMT_WHILE)
         out = make_counted(&loop, out);
+    if (stmt->kind == STMT_WHILE)
+        counting->has_changed |= count_passes(&loop, out);
     if (stmt->kind == STMT_FOR && counters->len) {
         close_counters(&loop, out);
         counting->has_changed = true;

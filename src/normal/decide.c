@@ -119,9 +119,21 @@ static Expr *decide_division(Expr *expr, Facts *facts)
     return expr->kind == EXPR_DIV ? row : column;
 }
 
+/* i ? i - 1 : n - 1 */
+static Expr *decide_choice(Expr *expr, Facts *facts)
+{
+    Expr *test = expr->operands[0];
+    if (!expr_is_scalar(test) || test->type > TYPE_LONG)
+        return expr;
+    test = decide_comparison(expr_truth(test), facts);
+    return test->kind == EXPR_INTEGER ? expr->operands[test->integer ? 1 : 2] : expr;
+}
+
 static Expr *decided(Expr *expr, Facts *facts)
 {
     ExprKind kind = expr->kind;
+    if (kind == EXPR_SELECT)
+        return decide_choice(expr, facts);
     bool divides = kind == EXPR_DIV || kind == EXPR_REM || kind == EXPR_WRAP;
     bool chooses = kind == EXPR_MIN || kind == EXPR_MAX;
     bool compares = expr_compares_integers(expr);

@@ -30,7 +30,8 @@ static Expr *map_expr(Walk *walk, Expr *expr)
 
 static void map_slot(Expr **slot, void *walk)
 {
-    *slot = map_expr(walk, *slot);
+    if (((Walk *)walk)->rewrite)
+        *slot = map_expr(walk, *slot);
 }
 
 static void assume_within(Facts *facts, Var *index, Expr *bound, bool is_upper)

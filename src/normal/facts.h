@@ -30,8 +30,8 @@ void facts_assume(Facts *facts, Expr *condition);
 bool facts_divide(Facts *facts, Expr *index, Expr *width, Trust trust, GPtrArray *needs, Expr **row,
                   Expr **column);
 
-/* block_map, with the facts that hold at each node. `visit`, which may be NULL, sees each
- * statement first. What either adds to `checks` becomes a STMT_FAIL. */
+/* block_map, with the facts that hold at each node. `visit` sees each statement first.
+ * Either may be NULL. What either adds to `checks` becomes a STMT_FAIL. */
 typedef Expr *FactRewrite(Expr *expr, Facts *facts, void *data);
 typedef void FactVisit(Stmt *stmt, Facts *facts, void *data);
 void map_with_facts(Program *program, FactRewrite *rewrite, FactVisit *visit, void *data);

@@ -61,7 +61,8 @@ static bool runs_over_rows(Facts *facts, const Stmt *loop, Expr *subscript, Expr
     if (ends[1].kind != CUT_EXACT)
         return !tally_meets(facts->varying, quotient);
     long rows;
-    return !expr_difference(ends[1].row, ends[0].row, &rows) || rows > 1;
+    return !expr_difference(ends[1].row, ends[0].row, &rows) || rows > 1 ||
+           (rows == 1 && covers_whole_rows(ends, width));
 }
 
 static bool cut_with_carry(Facts *facts, Expr *subscript, Expr *width, GPtrArray *needs, Cut *cut)
@@ -157,12 +158,7 @@ static void cut_loop(Stmt *loop, Facts *facts, void *widths)
     tally_add(facts->varying, column);
 }
 
-static Expr *unchanged(Expr *expr, G_GNUC_UNUSED Facts *facts, G_GNUC_UNUSED void *data)
-{
-    return expr;
-}
-
 void cut_loops(Program *program, GHashTable *widths)
 {
-    map_with_facts(program, unchanged, cut_loop, widths);
+    map_with_facts(program, NULL, cut_loop, widths);
 }

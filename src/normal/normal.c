@@ -62,6 +62,7 @@ void normalise(Program *program, const Roles *roles)
     simplify_scalars(program);
     for (int round = 0; round < MOST_ROUNDS && hoist_first_calls(program); round++)
         simplify_scalars(program);
+    open_token_extents(program);
 
     /* The time loop is never unrolled or cut, and gets easier to tell as arrays get their shapes.
      */
@@ -70,6 +71,8 @@ void normalise(Program *program, const Roles *roles)
         simplify_scalars(program);
     resolve_constants(program, false);
     resolve_shapes(program);
+    while (merge_tiles(program))
+        simplify_scalars(program);
     infer_extents(program);
     resolve_shapes(program);
     mark_time_loop(program, roles->time_loop);
@@ -81,5 +84,7 @@ void normalise(Program *program, const Roles *roles)
         resolve_constants(program, true);
     }
     mark_time_loop(program, roles->time_loop);
+    if (peel_seams(program))
+        simplify_scalars(program);
     verify(program, FORM_NORMAL);
 }

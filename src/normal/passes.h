@@ -26,9 +26,12 @@ bool fold_tables(Program *program);
 /* One step: cuts loops that run over several rows or, if there are none, one dimension of each
  * flat array. */
 bool find_shapes(Program *program, bool may_cut_loops);
+void open_token_extents(Program *program); /* Fortran 66 wrote x(1) for x(*) */
 void infer_extents(Program *program);
 bool split_components(Program *program, bool takes_parameters);
 bool split_time_levels(Program *program);
+bool merge_tiles(Program *program);
+bool peel_seams(Program *program);
 
 void choose_cost(Program *program, const char *name);
 void assign_roles(Program *program, char **controls);

@@ -12,8 +12,9 @@ enum { MOST_WIDTHS = 6 };
 typedef struct {
     int dimension;
     Expr *width;
-    bool divides_extent;
+    bool divides_extent, has_open_extent;
     bool is_block; /* the extent is a few times the width: x[i] and x[n + i] */
+    bool has_offset_rows, has_other_rows; /* together: it holds matrices of several widths */
     int exact, misfits;
     int witnesses; /* subscripts whose row and column both vary */
 } Shape;
@@ -25,6 +26,7 @@ typedef struct {
     GHashTable *chosen; /* by family */
     GHashTable *loops;  /* to be cut: their widths */
     GPtrArray *needs;   /* scratch */
+    GPtrArray *pitches; /* widths that stores show to be leading dimensions */
 } Shapes;
 
 static void note_birth(Stmt *stmt, void *births)
@@ -59,6 +61,7 @@ static bool fits(const Shapes *shapes, const Family *family, Shape *shape)
             (extent && !rows && is_fixed) || (rows && expr_is_integer(rows, 1)))
             return false;
         shape->divides_extent |= rows != NULL;
+        shape->has_open_extent |= !extent;
     }
     return !family->is_redeclared;
 }
@@ -120,11 +123,44 @@ static Expr *propose_widths(Expr *expr, Facts *facts, void *data)
     return expr;
 }
 
-static Cut cut_element(Facts *facts, Expr *element, const Shape *shape, GPtrArray *needs)
+/* Windows that overlap are read, or added to. Rows that are overwritten are meant to be apart. */
+static void note_pitches(Stmt *stmt, Facts *facts, void *data)
 {
-    bool is_declared_so = shape->divides_extent && !is_few(shape->width) && !shape->is_block;
+    Shapes *shapes = data;
+    Expr *target = stmt->target;
+    if (!target || !target->count || accumulates_into(stmt->value, target))
+        return;
+    GPtrArray *proposals = family_of(&shapes->families, target->var)->notes;
+    for (guint k = 0; proposals && k < proposals->len; k++) {
+        const Shape *shape = proposals->pdata[k];
+        Expr *subscript = target->operands[shape->dimension], *width = shape->width;
+        if (!shape->is_block && expr_is_scalar(width) &&
+            cut_subscript(facts, subscript, width, TRUST_LARGE_SIZES, shapes->needs).kind >
+                CUT_LOOP &&
+            cut_subscript(facts, subscript, width, TRUST_ANY_SIZES, shapes->needs).kind ==
+                CUT_EXACT)
+            list_add_once(shapes->pitches, width->var);
+    }
+}
+
+static Cut cut_element(const Shapes *shapes, Facts *facts, Expr *element, const Shape *shape,
+                       GPtrArray *needs)
+{
+    bool is_pitch = shape->has_open_extent && expr_is_scalar(shape->width) &&
+                    list_has(shapes->pitches, shape->width->var);
+    bool is_declared_so =
+        (shape->divides_extent || is_pitch) && !is_few(shape->width) && !shape->is_block;
     return cut_subscript(facts, element->operands[shape->dimension], shape->width,
                          is_declared_so ? TRUST_ANY_SIZES : TRUST_LARGE_SIZES, needs);
+}
+
+static bool has_steady_term(const Facts *facts, Expr *sum)
+{
+    Linear linear = linear_of(sum);
+    for (int k = 0; k < linear.count; k++)
+        if (!tally_meets(facts->varying, linear.terms[k].atom))
+            return true;
+    return false;
 }
 
 static Expr *try_widths(Expr *expr, Facts *facts, void *data)
@@ -135,10 +171,14 @@ static Expr *try_widths(Expr *expr, Facts *facts, void *data)
     for (guint k = 0; proposals && k < proposals->len; k++) {
         Shape *shape = proposals->pdata[k];
         g_ptr_array_set_size(shapes->needs, 0);
-        Cut cut = cut_element(facts, expr, shape, shapes->needs);
+        Cut cut = cut_element(shapes, facts, expr, shape, shapes->needs);
         bool is_exact = cut.kind == CUT_EXACT;
         shape->exact += is_exact;
         shape->misfits += !is_exact && cut.kind != CUT_LOOP;
+        shape->has_offset_rows |=
+            is_exact && tally_meets(facts->varying, cut.row) && has_steady_term(facts, cut.row);
+        shape->has_other_rows |= cut.kind == CUT_DIVIDES && expr_is_formula(cut.row) &&
+                                 tally_meets(facts->varying, cut.row);
         if (shape->is_block)
             shape->witnesses += is_exact && is_few(cut.row) && cut.row->integer > 0 &&
                                 tally_meets(facts->varying, cut.column);
@@ -152,7 +192,9 @@ static Expr *try_widths(Expr *expr, Facts *facts, void *data)
 static bool is_plausible(const Shape *shape)
 {
     bool must_be_perfect = shape->is_block || is_few(shape->width);
-    return shape->witnesses && !(must_be_perfect && shape->misfits);
+    /* A vector of weights, say, whose size need not be whole rows of any of them. */
+    bool is_packed = shape->has_open_extent && shape->has_offset_rows && shape->has_other_rows;
+    return shape->witnesses && !is_packed && !(must_be_perfect && shape->misfits);
 }
 
 static bool is_better(const Shape *shape, const Shape *best)
@@ -188,7 +230,7 @@ static Expr *find_flat_loops(Expr *expr, Facts *facts, void *data)
     Expr *width = shape ? shape->width : NULL;
     Cut cut = {0};
     if (shape) {
-        cut = cut_element(facts, expr, shape, shapes->needs);
+        cut = cut_element(shapes, facts, expr, shape, shapes->needs);
     } else if (expr->kind == EXPR_DIV && expr_is_formula(expr) && expr->type <= TYPE_LONG) {
         width = expr->operands[1];
         if (!is_few(width) && !tally_meets(facts->varying, width))
@@ -206,7 +248,7 @@ static Expr *cut_subscripts(Expr *expr, Facts *facts, void *data)
     Shape *shape = shape_of(data, expr);
     if (!shape)
         return expr;
-    Cut cut = cut_element(facts, expr, shape, facts->checks);
+    Cut cut = cut_element(data, facts, expr, shape, facts->checks);
     Expr *subscripts[MAX_RANK];
     for (int d = 0; d < expr->count; d++)
         subscripts[d + (d > shape->dimension)] = expr->operands[d];
@@ -249,6 +291,7 @@ bool find_shapes(Program *program, bool may_cut_loops)
                      table_new(context),
                      table_new(context),
                      table_new(context),
+                     list_new(context),
                      list_new(context)};
     block_walk(program->body, note_birth, shapes.births);
     map_with_facts(program, propose_widths, NULL, &shapes);
@@ -258,6 +301,7 @@ bool find_shapes(Program *program, bool may_cut_loops)
             if (array->extents[d])
                 propose_blocks(&shapes, family, d, array->extents[d]);
     }
+    map_with_facts(program, NULL, note_pitches, &shapes);
     map_with_facts(program, try_widths, NULL, &shapes);
     choose_shapes(&shapes);
     if (may_cut_loops)

@@ -41,17 +41,6 @@ static bool moves_with_index(const Survey *survey, const Expr *target)
     return false;
 }
 
-static bool accumulates_into(const Expr *value, const Expr *target)
-{
-    if (value->kind != EXPR_ADD && value->kind != EXPR_SUB)
-        return expr_equal(value, target);
-    for (int k = 0; k < 2; k++)
-        if (!expr_uses(value->operands[1 - k], target->var) &&
-            accumulates_into(value->operands[k], target))
-            return true;
-    return false;
-}
-
 static void survey_stmt(Stmt *stmt, void *data)
 {
     Survey *survey = data;

@@ -5,6 +5,7 @@
 
 enum {
     MOST_STAGES = 4,
+    MOST_DIRECTIONS = 8,
     SURELY_COMPONENTS = 5, /* no grid is this small */
     LIKELY_COMPONENTS = 9,
     LARGEST_RESULT = 4000, /* statements */
@@ -209,6 +210,20 @@ static void hear_element(Expr *expr, void *data)
     }
 }
 
+/* A step or a bound that the index picks, rather than adds to, sets the direction of a sweep. */
+static bool picks_direction(const Stmt *stmt, const Var *index)
+{
+    bool is_step = stmt_sets_scalar(stmt) && !type_is_real(stmt->target->type) &&
+                   expr_uses(stmt->value, stmt->target->var) && expr_is_formula(stmt->value);
+    if (!is_step && stmt->kind != STMT_FOR)
+        return false;
+    Linear linear = linear_of(is_step ? stmt->value : stmt->last);
+    for (int k = 0; k < linear.count; k++)
+        if (linear.terms[k].atom->kind == EXPR_SELECT && expr_uses(linear.terms[k].atom, index))
+            return true;
+    return false;
+}
+
 /* An index that picks between whole nests, as a colour or a stage does, or looks up an offset. */
 static void hear_stmt(Stmt *stmt, void *data)
 {
@@ -219,6 +234,7 @@ static void hear_stmt(Stmt *stmt, void *data)
                       : stmt->kind == STMT_FOR &&
                             (expr_uses(stmt->first, index) || expr_uses(stmt->last, index));
     hearing->is_useful |= steers && hearing->trips <= MOST_STAGES;
+    hearing->is_useful |= picks_direction(stmt, index) && hearing->trips <= MOST_DIRECTIONS;
     if (stmt_sets_scalar(stmt) && !type_is_real(stmt->target->type)) {
         Search search = {hearing, false};
         expr_walk(stmt->value, find_table_lookup, &search);
@@ -249,12 +265,6 @@ static bool should_unroll(Unrolling *unrolling, Stmt *loop)
     return hearing.is_useful && !hearing.is_grid && !holds_time_loop;
 }
 
-static void name_local(Stmt *stmt, void *names)
-{
-    if (stmt->kind == STMT_DECLARE || stmt->kind == STMT_FOR)
-        g_hash_table_insert(names, stmt->var, var_like(stmt->var, stmt->var->name));
-}
-
 static void unroll_stmt(Stmt *stmt, Block *out, void *data)
 {
     Unrolling *unrolling = data;
@@ -273,13 +283,9 @@ static void unroll_stmt(Stmt *stmt, Block *out, void *data)
     }
     unrolling->has_changed = true;
     for (long trip = 0; trip < trips_of(stmt); trip++) {
-        Block *copy = block_copy(context, stmt->body);
-        g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-        block_walk(copy, name_local, names);
-        block_rename(copy, names);
         g_ptr_array_add(
             out, stmt_set_integer(stmt->var, stmt->first->integer + trip * stmt->step, stmt->at));
-        block_append(out, copy);
+        block_append(out, block_duplicate(context, stmt->body));
     }
 }
 

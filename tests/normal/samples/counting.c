@@ -162,3 +162,61 @@ void first_call_too_late(int nt, int n, double a[n], double profile[n])
         damp(n, a, profile, a[0]);
     }
 }
+
+//! from_both_ends | for pass | no while
+double from_both_ends(int n, double a[n])
+{
+    int i, j, k;
+    for (i = 0, j = n - 1; i < j; i++, j--) {
+        double kept = a[i];
+        a[i] = a[j], a[j] = kept;
+    }
+    for (k = 1; 3 * k <= n - 7; k++)
+        a[3 * k] += k;
+    return i + 100 * j + 10000 * k;
+}
+
+//! four_sweeps | for j = ny - 2 .. 1 by -1 | for i = 1 .. nx - 2 by 1 | no while | no for q
+void four_sweeps(int nt, int ny, int nx, double a[ny][nx])
+{
+    for (int t = 0; t < nt; t++)
+        for (int q = 0; q < 4; q++) {
+            int dx = q & 1 ? -1 : 1, dy = q & 2 ? -1 : 1;
+            for (int j = dy > 0 ? 1 : ny - 2; j > 0 && j < ny - 1; j += dy)
+                for (int i = dx > 0 ? 1 : nx - 2; i > 0 && i < nx - 1; i += dx)
+                    a[j][i] = 0.5 * (a[j - dy][i] + a[j][i - dx]);
+        }
+}
+
+//! tiled_product | for k = 0 .. n - 1 by 1 | no by 4
+void tiled_product(int ny, int nx, int n, double c[ny][nx], double a[ny][n], double b[n][nx])
+{
+    for (int jj = 0; jj < ny; jj += 4)
+        for (int kk = 0; kk < n; kk += 4)
+            for (int ii = 0; ii < nx; ii += 4)
+                for (int j = jj; j < (jj + 4 < ny ? jj + 4 : ny); j++)
+                    for (int k = kk; k < kk + 4 && k < n; k++)
+                        for (int i = ii; i < ii + 4 && i < nx; i++) {
+                            double term = a[j][k] * b[k][i];
+                            c[j][i] = 0.5 * c[j][i] + term;
+                        }
+}
+
+//! tiles_that_matter | for ii = 1 .. nx - 2 by 4
+void tiles_that_matter(int ny, int nx, double a[ny][nx])
+{
+    for (int ii = 1; ii < nx - 1; ii += 4)
+        for (int j = 1; j < ny; j++)
+            for (int i = ii; i < ii + 4 && i < nx - 1; i++)
+                a[j][i] += a[j - 1][i + 1];
+}
+
+//! round_a_torus | a\[j\]\[i \+ 1\] | a\[j - 1\]\[i\] | a\[j\]\[0\] =
+void round_a_torus(int nt, int ny, int nx, double a[ny][nx])
+{
+    for (int t = 0; t < nt; t++)
+        for (int j = ny - 1; j >= 0; j--)
+            for (int i = (j + t) % 2; i < nx; i += 2)
+                a[j][i] = 0.3 * (a[j][(i + 1) % nx] + a[j][(i + nx - 1) % nx] +
+                                 a[j == 0 ? ny - 1 : j - 1][i]);
+}

@@ -209,3 +209,49 @@ void wraps_twice(int ny, int nx, int n, double a[ny * nx])
         for (int i = 0; i < n; i++)
             a[j * nx + ((1 - i) % nx + nx) % nx] += i;
 }
+
+//! wrapped_pointer | u\[ny\]\[nx\], | k\[ny\]\[nx\]
+void wrapped_pointer(int ny, int nx, const double *u, const double *k, double *v)
+{
+    for (int j = 0; j < ny; j++)
+        for (int i = 0; i < nx; i++) {
+            int south = j - 1;
+            if (south < 0)
+                south += ny;
+            v[j * nx + i] = u[south * nx + i] + k[(j + 2 >= ny ? 2 * ny - 4 - j : j + 2) * nx + i];
+        }
+}
+
+//! pitched_pointer lda=15 | u\[ny\]\[lda\] | k\[ny\]\[lda\] | no %
+void pitched_pointer(int ny, int nx, int lda, double *u, const double *k)
+{
+    for (int j = 1; j < ny - 1; j++)
+        for (int i = 1; i < nx - 1; i++)
+            u[j * lda + i] = k[j * lda + i] * (u[j * lda + i - 1] + u[(j + 1) * lda + i]);
+}
+
+//! unrolled_by_hand x_extent0=12 | x\[x_extent0\]
+void unrolled_by_hand(int n, double *x)
+{
+    for (int i = n % 2; i < n; i += 2)
+        x[i] *= 2, x[i + 1] *= 2;
+}
+
+//! one_sided u_extent0=11,c_extent0=4 | u\[u_extent0\]\[nx \+ 2\] | c\[c_extent0\] | c is too short
+void one_sided(int ny, int nx, const double *c, double *u)
+{
+    for (int j = ny; j >= 1; j--)
+        for (int i = 1; i <= nx; i++)
+            u[j * (nx + 2) + i] = c[0] * u[j * (nx + 2) + i] + c[1] * u[(j - 1) * (nx + 2) + i];
+}
+
+//! packed_weights w_extent0=400 | w\[w_extent0\],
+void packed_weights(int ny, int nx, const double *w, double x[nx], double y[ny])
+{
+    for (int j = 0; j < ny; j++)
+        for (int i = 0; i < nx; i++)
+            y[j] += w[j * nx + i] * x[i];
+    for (int i = 0; i < nx; i++)
+        for (int j = 0; j < ny; j++)
+            x[i] += w[ny * nx + i * ny + j] * y[j] + w[2 * ny * nx + j * nx + i];
+}
