@@ -19,7 +19,13 @@ static Expr *bound_from_extent(const Nest *nest, const Kernel *hull, Stmt *loop,
 {
     bool both_vary =
         expr_uses_any(loop->first, nest->varying) && expr_uses_any(loop->last, nest->varying);
-    FOR_EACH (Stmt, stmt, loop->body) {
+    /* A pass that does not take its only branch does nothing, so it need not be counted. */
+    Block *body = loop->body;
+    Stmt *only = body->len == 1 ? body->pdata[0] : NULL;
+    GPtrArray *stmts = list_copy(nest->context, body);
+    if (only && only->kind == STMT_IF && !only->otherwise->len)
+        g_ptr_array_extend(stmts, only->body, NULL, NULL);
+    FOR_EACH (Stmt, stmt, stmts) {
         Stmt own = *stmt;
         own.body = own.otherwise = NULL;
         FOR_EACH (Expr, element, stmt_elements(nest->context, &own)) {
@@ -329,6 +335,13 @@ typedef struct {
     bool is_refused;
 } Code;
 
+bool is_searchable(const Nest *nest, const Var *array)
+{
+    bool is_active =
+        type_is_real(array->type) && g_hash_table_contains(nest->former->varied, array);
+    return !is_active && !list_has(nest->varying, array);
+}
+
 static Expr *hoist_from_code(Expr *expr, void *data)
 {
     Code *code = data;
@@ -341,9 +354,7 @@ static Expr *hoist_from_code(Expr *expr, void *data)
         nest_add_item(nest, &code->flat->place, ITEM_VALUE, scalar, value);
         return scalar;
     }
-    bool is_active =
-        type_is_real(expr->type) && g_hash_table_contains(nest->former->varied, expr->var);
-    if (is_active || list_has(nest->varying, expr->var))
+    if (!is_searchable(nest, expr->var))
         code->is_refused = !nest_fail(
             nest, nest->root,
             context_printf(nest->context, "an inner loop searches or indexes `%s` by its data",

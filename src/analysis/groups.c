@@ -175,6 +175,7 @@ static bool reject(Nest *nest, const GPtrArray *component)
             outermost = dependence;
     if (!outermost)
         return nest_fail(nest, nest->root, "it stores at computed places in descending order");
+    nest->obstacle = outermost->var;
     return nest_fail(nest, outermost->from->loops[outermost->level]->source,
                      context_printf(nest->context,
                                     "its iterations depend on each other through `%s`",

@@ -6,6 +6,7 @@
 #include "analysis/flow.h"
 #include "analysis/nest.h"
 #include "analysis/settle.h"
+#include "ir/linear.h"
 
 static void form_block(Former *former, const Block *block, Block *out);
 
@@ -73,6 +74,7 @@ static Nest start_nest(Former *former, Stmt *root)
         if (GPOINTER_TO_INT(g_hash_table_lookup(former->read_counts, var)) >
             GPOINTER_TO_INT(g_hash_table_lookup(inside, var)))
             g_hash_table_add(nest.read_elsewhere, var);
+    nest_prepare(&nest);
     return nest;
 }
 
@@ -80,7 +82,6 @@ static Nest start_nest(Former *former, Stmt *root)
  */
 static bool analyse(Nest *nest)
 {
-    nest_prepare(nest);
     nest_find_reductions(nest);
     if (!nest_privatise_scalars(nest) || !nest_expand_local_arrays(nest))
         return false;
@@ -96,30 +97,50 @@ static bool analyse(Nest *nest)
 
 static void form_control_loop(Former *former, Stmt *loop, const char *why, Block *out);
 
+static void form_sunk(const Nest *nest, const Block *sunk, const char *why, Block *out)
+{
+    Former *former = nest->former;
+    form_block(former, nest->before, out);
+    FOR_EACH (Stmt, piece, sunk) {
+        Block *alone = list_new(former->context);
+        g_ptr_array_add(alone, piece);
+        if (piece->var == nest->culprit->var)
+            form_control_loop(former, piece, why, out);
+        else
+            form_block(former, alone, out);
+    }
+    form_block(former, nest->after, out);
+}
+
+static bool form_in_lockstep(Former *former, Stmt *root, const char *why, Block *out)
+{
+    Nest nest = start_nest(former, root);
+    GHashTable *guards = nest_close_loops(&nest);
+    Block *sunk = g_hash_table_size(guards) && analyse(&nest) ? nest_lockstep(&nest, guards) : NULL;
+    if (sunk)
+        form_sunk(&nest, sunk, why, out);
+    return sunk;
+}
+
 /* Returns NULL once it has added the kernels to `out`, or else why it cannot. */
 static const char *form_nest(Former *former, Stmt *root, Block *out)
 {
     Nest nest = start_nest(former, root);
-    Block *kernels = list_new(former->context), *sunk = NULL;
     if (!analyse(&nest))
-        return nest.why;
-    if ((nest.culprit || !nest_group(&nest) || !nest_build(&nest, kernels)) &&
-        !(sunk = nest_sink(&nest)))
-        return nest.why;
-    form_block(former, nest.before, out);
-    if (!sunk)
+        return form_in_lockstep(former, root, nest.why, out) ? NULL : nest.why;
+    Block *kernels = list_new(former->context);
+    if (!nest.culprit && nest_group(&nest) && nest_build(&nest, kernels)) {
+        form_block(former, nest.before, out);
         g_ptr_array_extend(out, kernels, NULL, NULL);
-    for (guint k = 0; sunk && k < sunk->len; k++) {
-        Stmt *piece = sunk->pdata[k];
-        Block *alone = list_new(former->context);
-        g_ptr_array_add(alone, piece);
-        if (piece->var == nest.culprit->var)
-            form_control_loop(former, piece, nest.why, out);
-        else
-            form_block(former, alone, out);
+        form_block(former, nest.after, out);
+        return NULL;
     }
-    form_block(former, nest.after, out);
-    return NULL;
+    Block *stamped = nest_stamp_stores(&nest, root), *sunk = stamped ? NULL : nest_sink(&nest);
+    if (stamped)
+        form_block(former, stamped, out);
+    if (sunk)
+        form_sunk(&nest, sunk, nest.why, out);
+    return stamped || sunk ? NULL : nest.why;
 }
 
 typedef struct {
@@ -254,6 +275,26 @@ static int greatest_rank(const GPtrArray *vars)
     return rank;
 }
 
+/* Whether the loop makes a few passes, or as many as an array has ghost cells at each end. */
+static bool is_border_loop(const Stmt *loop, const GPtrArray *arrays)
+{
+    enum { WIDEST_BORDER = 8 };
+    if (loop->kind != STMT_FOR)
+        return false;
+    FOR_EACH (Stmt, stmt, loop->body)
+        if (stmt_contains(stmt, 1U << STMT_FOR | 1U << STMT_WHILE | 1U << STMT_HOST))
+            return false;
+    Linear span = linear_of(expr_binary(EXPR_SUB, loop->last, loop->first));
+    if (span.count != 1 || !expr_is_scalar(span.terms[0].atom))
+        return !span.count && ABS(span.constant) < WIDEST_BORDER;
+    FOR_EACH (Var, array, arrays) {
+        Linear extent = array->rank == 1 ? linear_of(array->extents[0]) : (Linear){0};
+        if (extent.count > 1 && linear_take(&extent, span.terms[0].atom->var) == 2)
+            return true;
+    }
+    return false;
+}
+
 /* A loop whose steps would be single elements, or would each gather whole arrays, is better run
  * as it was written. */
 static void form_control_loop(Former *former, Stmt *loop, const char *why, Block *out)
@@ -266,7 +307,8 @@ static void form_control_loop(Former *former, Stmt *loop, const char *why, Block
     int traversed = rank_traversed(context, loop), spanned = greatest_rank(former->state);
     GPtrArray *arrays = stmt_read_vars(context, loop);
     stmt_collect_writes(loop, arrays);
-    bool is_point_list = !contents.whole && traversed < greatest_rank(arrays);
+    bool is_point_list =
+        !contents.whole && (traversed < greatest_rank(arrays) || is_border_loop(loop, arrays));
     bool is_slow =
         contents.whole ? !loop->is_time_loop || !contents.has_sweep : !contents.has_sweep;
     if (!traversed || !is_slow || is_point_list ||

@@ -74,6 +74,7 @@ typedef struct {
     /* Set when an attempt fails. */
     const Stmt *culprit; /* the loop that has to run as ordinary control flow */
     const char *why;
+    Var *obstacle; /* the array whose dependences no kernel can hold, if that is why */
 } Nest;
 
 /* prepare.c: hoists invariant addresses, and writes branches and sliding loops more simply. */
@@ -97,6 +98,8 @@ void count_reads(Stmt *stmt, GHashTable *counts);
 /* flatten.c. `hull` has the loops around `loop`; false if no box is known to hold it. */
 bool loop_hull(const Nest *nest, const Kernel *hull, Stmt *loop, KernelLoop *box);
 bool is_scalar_code(const Nest *nest, const Kernel *hull, Stmt *loop);
+/* Whether a loop inside a kernel may read `array` at places that it computes. */
+bool is_searchable(const Nest *nest, const Var *array);
 bool nest_flatten(Nest *nest);
 Item *nest_add_item(Nest *nest, const Item *place, ItemKind kind, Expr *target, Expr *value);
 Kernel item_box(const Item *item);
@@ -119,3 +122,12 @@ bool is_carried_load(const Nest *nest, const GPtrArray *group, const Expr *load)
 bool nest_build(Nest *nest, Block *out);
 /* Moves the parallel loops around the culprit inside it; NULL if one of them is not parallel. */
 Block *nest_sink(Nest *nest);
+
+/* lockstep.c. Makes each loop that no kernel can hold a single pass, for the analysis. Returns
+ * their guards by index. Then `nest_lockstep` sinks the nest, and restores them; or gives NULL. */
+GHashTable *nest_close_loops(Nest *nest);
+Block *nest_lockstep(Nest *nest, GHashTable *guards);
+/* stamps.c: what to run in place of `root` if only racing stores stop its nest; or NULL. */
+Block *nest_stamp_stores(const Nest *nest, const Stmt *root);
+/* prepare.c: loops over all the elements of `array`, added to `out`. Returns the innermost body. */
+Block *sweep_over(Var *array, const Stmt *origin, Expr **subscripts, Block *out);

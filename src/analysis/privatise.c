@@ -257,7 +257,8 @@ static bool lift_declarations(Nest *nest, Stmt *stmt, Kernel hull, GPtrArray *de
         for (int d = 0; d < array->rank; d++)
             if (expr_uses_any(array->extents[d], nest->varying))
                 return nest_fail(nest, nest->root, "the size of a local array changes in it");
-        Var *lifted = stmt->kind == STMT_FOR ? expand(nest, stmt, box, array) : array;
+        bool repeats = stmt->kind == STMT_FOR && !expr_equal(stmt->first, stmt->last);
+        Var *lifted = repeats ? expand(nest, stmt, box, array) : array;
         if (!lifted)
             return nest_fail(nest, nest->root, "a local array has too many dimensions");
         g_ptr_array_add(declared, lifted);

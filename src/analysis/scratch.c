@@ -232,6 +232,9 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
         FOR_EACH (Stmt, stmt, body)
             if (stmt_mentions(nest->context, stmt, array) && ++count)
                 only = stmt;
+        if (count == 1 && only->kind == STMT_FOR && expr_is_integer(only->first, 0) &&
+            expr_is_integer(only->last, 0))
+            continue;
         if (count != 1 || only->kind != STMT_IF || expr_uses(only->value, array))
             break;
         Stmt rest = *only;

@@ -1,6 +1,7 @@
 /* A parallel loop may be split anywhere and moved inside any loop that it holds. That leaves a
  * serial loop on the outside, with whole sweeps of the parallel ones as its steps. */
 #include "analysis/nest.h"
+#include "ir/linear.h"
 
 #include <string.h>
 
@@ -162,6 +163,23 @@ static void keep_scalars(Nest *nest, const GPtrArray *path)
     }
 }
 
+/* A scatter's dependences on itself are not listed: it keeps the order of its loops instead. */
+static bool may_overwrite_across(const Nest *nest, const Stmt *loop)
+{
+    FOR_EACH (Item, item, nest->items) {
+        bool is_apart = item->kind != ITEM_SCATTER || item->accumulates || item->is_rotation ||
+                        !holds((Stmt *)nest->culprit, item->source);
+        for (int d = 0; !is_apart && d < item->target->count; d++) {
+            Linear linear = linear_of(item->target->operands[d]);
+            is_apart = linear_take(&linear, loop->var) &&
+                       !expr_uses_any(linear_expr(&linear), nest->varying);
+        }
+        if (!is_apart)
+            return true;
+    }
+    return false;
+}
+
 Block *nest_sink(Nest *nest)
 {
     if (nest->culprit == nest->root || nest->culprit->kind != STMT_FOR)
@@ -173,7 +191,8 @@ Block *nest_sink(Nest *nest)
         if (stmt->kind == STMT_IF)
             continue;
         if (stmt->kind != STMT_FOR || !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]) ||
-            (stmt != nest->culprit && nest_carries(nest, stmt, &example)))
+            (stmt != nest->culprit &&
+             (nest_carries(nest, stmt, &example) || may_overwrite_across(nest, stmt))))
             return NULL;
         hull.loop_count++;
     }
