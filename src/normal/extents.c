@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *ends; /* one past the last element; none is plainly below another */
     long margin;     /* elements at the start that are never touched, up to WIDEST_BORDER */
     bool is_unbounded;
+    bool follows_time;
 } Reach;
 
 typedef struct {
@@ -162,6 +163,10 @@ static Expr *note_reach(Expr *expr, Facts *facts, void *data)
         bool is_doubtful;
         Expr *end = end_of(facts, expr->operands[d], &is_doubtful);
         inference->has_doubts |= is_doubtful;
+        long lag;
+        FOR_EACH (Stmt, loop, facts->loops)
+            reach->follows_time |= loop->is_time_loop && loop->var &&
+                                   expr_difference(expr->operands[d], expr_var(loop->var), &lag);
         if (is_doubtful != inference->is_second_look)
             continue;
         /* The file knows an argument's size better than a rough bound does. */
@@ -213,18 +218,22 @@ static Expr *extent_reached(const Inference *inference, const Reach *reach)
     return reach->is_unbounded ? NULL : extent;
 }
 
-/* Whether an argument may well go on past `extent`: a list of coefficients, or a grid whose far
- * border is never read. */
-static bool may_be_longer(const Inference *inference, const Var *array, Expr *extent, long margin)
+/* Whether an argument may well go on past `extent`: a list of coefficients, a profile whose ends
+ * are not used, a series that outlasts the run, or a grid whose far border is never read. */
+static bool may_be_longer(const Inference *inference, const Var *array, Expr *extent,
+                          const Reach *reach)
 {
     if (!program_parameter_of(inference->program, array) || !tally_count(inference->reads, array))
         return false;
+    bool is_list = array->rank == 1 && (is_few(extent) || reach->margin);
+    if (!tally_count(inference->writes, array) && (is_list || reach->follows_time))
+        return true;
     if (extent->kind == EXPR_INTEGER)
-        return array->rank == 1 && is_few(extent) && !tally_count(inference->writes, array);
+        return false;
     long border = linear_of(extent).constant;
     Expr *row = array->rank > 1 ? array->extents[array->rank - 1] : NULL;
     bool has_wider_rows = row && row->kind != EXPR_INTEGER && linear_of(row).constant > border;
-    return border < 0 || (border > 0 && (has_wider_rows || border == margin));
+    return border < 0 || (border > 0 && (has_wider_rows || border == reach->margin));
 }
 
 static void require_extent(Program *program, const Var *array, Expr *extent, Expr *least)
@@ -262,8 +271,7 @@ static void complete(Inference *inference, Family *family, int dimension)
     bool is_declared = extent;
     if (!extent || (family->arrays->len > 1 && tally_meets(inference->writes, extent)))
         extent = extent_reached(inference, reach);
-    if (extent && !is_declared && !dimension &&
-        may_be_longer(inference, first, extent, reach->margin)) {
+    if (extent && !is_declared && !dimension && may_be_longer(inference, first, extent, reach)) {
         Expr *least = extent;
         extent = extent_from_file(program, first, dimension);
         require_extent(program, first, extent, least);
@@ -284,7 +292,7 @@ void infer_extents(Program *program)
         int rank = ((Var *)family->arrays->pdata[0])->rank;
         Reach *own = family->notes = NEW_ARRAY(context, Reach, rank);
         for (int d = 0; d < rank; d++)
-            own[d] = (Reach){list_new(context), WIDEST_BORDER, family->is_passed_whole};
+            own[d] = (Reach){list_new(context), WIDEST_BORDER, family->is_passed_whole, false};
     }
     map_with_facts(program, note_reach, NULL, &inference);
     inference.is_second_look = true;

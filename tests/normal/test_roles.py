@@ -54,3 +54,10 @@ def test_a_named_time_loop_replaces_the_outermost(plan):
 def test_refusals(plan, option, value, cause):
     message = plan(option, value, status=1).stderr
     assert message.startswith("model.c:") and cause in message
+
+
+def test_a_fortran_argument_of_size_one_is_as_large_as_its_subscripts(tmp_path):
+    (tmp_path / "old.f90").write_text(
+        "subroutine old(n, a)\n  real(8) :: a(1)\n"
+        "  do i = 1, n\n    a(i) = 2 * a(i)\n  end do\nend\n")
+    assert "double a[n]" in yaolayout("plan", "old.f90", "--dump", "normal", cwd=tmp_path).stdout

@@ -32,7 +32,7 @@ void across_rows(int ny, int nx, double a[ny * nx], double b[ny * nx])
         b[k] = a[k - 1] + a[k + 1] + a[k + nx] + a[k - nx - 1];
 }
 
-//! pointers_3d | u\[nz\]\[ny\]\[nx\] | f\[nz\]\[ny\]\[nx\] | v\[nz\]\[ny\]\[nx\] | w\[nz\]
+//! pointers_3d w_extent0=8 | u\[nz\]\[ny\]\[nx\] | f\[nz\]\[ny\]\[nx\] | v\[nz\]\[ny\]\[nx\] | w\[w_extent0\]
 void pointers_3d(int nz, int ny, int nx, const double *u, const double *f, double *v, double *w)
 {
     for (int k = 1; k < nz - 1; k++)
@@ -254,4 +254,12 @@ void packed_weights(int ny, int nx, const double *w, double x[nx], double y[ny])
     for (int i = 0; i < nx; i++)
         for (int j = 0; j < ny; j++)
             x[i] += w[ny * nx + i * ny + j] * y[j] + w[2 * ny * nx + j * nx + i];
+}
+
+//! long_series force_extent0=20 | force\[force_extent0\] | a\[n\]
+void long_series(int nt, int n, const double *force, double *a)
+{
+    for (int t = 0; t < nt; t++)
+        for (int i = 0; i < n; i++)
+            a[i] = 0.5 * a[i] + force[t];
 }
