@@ -116,7 +116,7 @@ def test_both_sweeps_compute_the_inside_while_halos_travel(tmp_path):
     yaolayout("build", "ring.c", cwd=tmp_path)
     spy, log = tmp_path / "overlap_log.so", tmp_path / "calls"
     run("mpicc", "-shared", "-fPIC", Path(__file__).with_name("overlap_log.c"), "-o", spy)
-    file = write_netcdf(tmp_path / "in.nc", {"nt": 6, "a": np.full((200, 30), 0.1)})
+    file = write_netcdf(tmp_path / "in.nc", {"nt": 6, "a": np.full((600, 30), 0.1)})
     mpirun(2, "env", f"LD_PRELOAD={spy}", "ring.yao/ring", "gradient", "--in", file, "--out",
            "out.nc", "--grid", "2x1", cwd=tmp_path, OVERLAP_LOG=str(log))
     # Only the forward sweep calls sinh, and only the reverse one cosh.

@@ -174,12 +174,20 @@ def test_cores_are_split_into_ranks_and_threads(tmp_path):
         (48, 1), (24, 2), (16, 3), (12, 4), (8, 6), (6, 8)}
 
 
-@pytest.mark.parametrize("name", ["shallow.f.c", "multigrid.c", "columns.f90"])
+@pytest.mark.parametrize("name", ["shallow.f.c", "heat_swap.f.c", "columns.f90"])
 def test_a_gradient_costs_more_time_and_memory(name):
     forward, gradient = (plan(MODELS / name, "--procs", 4, "--job", job)["schemes"][0]
                          for job in ("forward", "gradient"))
     assert 1.5 < gradient["seconds"] / forward["seconds"] < 30
     assert gradient["bytes_per_rank"] > 1.5 * forward["bytes_per_rank"]
+
+
+def test_a_linear_models_gradient_holds_adjoints_but_no_trajectory():
+    forward, short, long = (
+        plan(MODELS / "multigrid.c", "--procs", 4, "--job", job, "--set", f"cycles={cycles}")
+        ["schemes"][0] for job, cycles in (("forward", 10), ("gradient", 10), ("gradient", 1000)))
+    assert 1.5 < short["seconds"] / forward["seconds"] < 30
+    assert forward["bytes_per_rank"] < short["bytes_per_rank"] == long["bytes_per_rank"]
 
 
 def test_a_tape_that_overflows_memory_is_paid_for_in_time(tmp_path):

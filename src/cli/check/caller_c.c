@@ -101,7 +101,7 @@ static const char *pointee_count(const Walk *walk, Object pointer)
     FOR_EACH (Member, member, element->members) {
         const CType *number = element_of(member->type);
         k = parameter_number(walk->program,
-                             context_printf(context, "%s.%s", pointer.name, member->name));
+                             context_printf(context, "%s_%s", pointer.name, member->name));
         if (k >= 0 && number->kind == C_NUMBER)
             return context_printf(context, "%s / (%ld * %s ?: 1)", element_count(walk, k),
                                   elements_in(member->type), pointer.copies);
@@ -153,7 +153,7 @@ static void walk_object(const Walk *walk, Object object)
         FOR_EACH (Member, member, type->members) {
             Object part = object;
             part.type = member->type;
-            part.name = context_printf(context, "%s.%s", object.name, member->name);
+            part.name = context_printf(context, "%s_%s", object.name, member->name);
             part.address = context_printf(context, "%s + %ld", object.address, member->offset);
             walk_object(walk, part);
         }
@@ -179,7 +179,7 @@ static guint unit_of(const Sources *sources, Position at)
 
 static bool is_exchanged(const Program *program, const Symbol *global)
 {
-    g_autofree char *prefix = g_strconcat(global->name, ".", NULL);
+    g_autofree char *prefix = g_strconcat(global->name, "_", NULL);
     FOR_EACH (Parameter, parameter, program->parameters)
         if (parameter->is_global && global->is_global &&
             (g_str_equal(parameter->name, global->name) ||
