@@ -4,7 +4,8 @@
 #include "ir/expr.h"
 
 /* Places `fma` in real sums, except under comparisons and conversions to integers, where a
- * rounding can change which way the source goes. */
-Expr *contract(Expr *expr);
+ * rounding can change which way the source goes. If it `spares_floats`, those round as in the
+ * source. */
+Expr *contract(Expr *expr, bool spares_floats);
 /* sum + factor * value, fused, and with no product by 1 or -1. `sum` may be NULL. */
 Expr *add_product(Expr *sum, Expr *factor, Expr *value);

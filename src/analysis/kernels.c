@@ -380,12 +380,21 @@ static void note_whole(Stmt *stmt, void *data)
                                     stmt->why_serial));
 }
 
-static void contract_kernel(Stmt *stmt, void *unused G_GNUC_UNUSED)
+/* Such a model's results are expected to all their digits, even if a coefficient is a float. */
+static bool has_only_double_fields(const Program *program)
+{
+    FOR_EACH (Parameter, parameter, program->parameters)
+        if (parameter->var->rank && parameter->var->type == TYPE_FLOAT)
+            return false;
+    return true;
+}
+
+static void contract_kernel(Stmt *stmt, void *spares_floats)
 {
     for (guint k = 0; stmt->kernel && k < stmt->body->len; k++) {
         Stmt *inner = stmt->body->pdata[k];
         if (inner->kind == STMT_ASSIGN)
-            inner->value = contract(inner->value);
+            inner->value = contract(inner->value, *(bool *)spares_floats);
     }
 }
 
@@ -410,7 +419,7 @@ Program *form_kernels(Program *normal)
     block_walk(program->body, note_whole, program);
     /* A whole program must print what its serial build prints. */
     if (!program->is_whole_program)
-        block_walk(program->body, contract_kernel, NULL);
+        block_walk(program->body, contract_kernel, &(bool){has_only_double_fields(program)});
     settle_sums(context, program->body);
     return program;
 }
