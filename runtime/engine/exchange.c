@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { TAG = 1, LONGEST_MESSAGE = 1 << 30 };
+enum { PACKED_TAG = 1, DIRECT_TAG = 2, LONGEST_MESSAGE = 1 << 30 };
+/* A piece this large travels on its own, straight between the arrays, and takes no buffers. */
+enum { LEAST_DIRECT_BYTES = 1 << 20 };
 
 Demand yl_demand_for(YlField *field, const Space *space)
 {
@@ -231,20 +233,44 @@ static Storage packed(const Piece *piece, char *data)
                              &piece->box);
 }
 
-static void post_message(YlEngine *engine, Traffic *traffic, int peer, char *data, size_t bytes)
+static void post_message(YlEngine *engine, Traffic *traffic, int peer, int tag, void *data,
+                         int count, MPI_Datatype type)
 {
-    for (size_t at = 0; at < bytes; at += LONGEST_MESSAGE) {
-        int count = (int)least((long)(bytes - at), LONGEST_MESSAGE);
-        RESERVE(traffic->requests, traffic->request_capacity, traffic->request_count + 1);
-        MPI_Request *request = &traffic->requests[traffic->request_count++];
-        if (traffic == &engine->exchange.in) {
-            yl_check_mpi(MPI_Irecv(data + at, count, MPI_BYTE, peer, TAG, engine->comm, request));
-            continue;
-        }
-        yl_check_mpi(MPI_Isend(data + at, count, MPI_BYTE, peer, TAG, engine->comm, request));
+    RESERVE(traffic->requests, traffic->request_capacity, traffic->request_count + 1);
+    MPI_Request *request = &traffic->requests[traffic->request_count++];
+    if (traffic == &engine->exchange.in) {
+        yl_check_mpi(MPI_Irecv(data, count, type, peer, tag, engine->comm, request));
+    } else {
+        yl_check_mpi(MPI_Isend(data, count, type, peer, tag, engine->comm, request));
         engine->counters.messages++;
-        engine->counters.bytes += count;
     }
+}
+
+static void post_packed(YlEngine *engine, Traffic *traffic, int peer, char *data, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += LONGEST_MESSAGE)
+        post_message(engine, traffic, peer, PACKED_TAG, data + at,
+                     (int)least((long)(bytes - at), LONGEST_MESSAGE), MPI_BYTE);
+}
+
+static void post_direct(YlEngine *engine, Traffic *traffic, const Piece *piece)
+{
+    const Storage *storage = piece->storage;
+    const YlBox *box = &piece->box;
+    MPI_Datatype type, inner;
+    long size = (long)storage->element_bytes;
+    int last = storage->rank - 1;
+    yl_check_mpi(
+        MPI_Type_contiguous((int)((box->hi[last] - box->lo[last]) * size), MPI_BYTE, &type));
+    for (int d = last; d--;) {
+        inner = type;
+        yl_check_mpi(MPI_Type_create_hvector((int)(box->hi[d] - box->lo[d]), 1,
+                                             storage->view.strides[d] * size, inner, &type));
+        yl_check_mpi(MPI_Type_free(&inner));
+    }
+    yl_check_mpi(MPI_Type_commit(&type));
+    post_message(engine, traffic, piece->peer, DIRECT_TAG, storage_at(storage, box->lo), 1, type);
+    yl_check_mpi(MPI_Type_free(&type));
 }
 
 static void wait_for(YlEngine *engine, Traffic *traffic)
@@ -263,9 +289,18 @@ static void post(YlEngine *engine, Traffic *traffic)
         return;
     wait_for(engine, traffic);
     qsort(traffic->pieces, traffic->count, sizeof(Piece), by_peer);
-    size_t total = 0;
-    for (size_t k = 0; k < traffic->count; k++)
-        total += piece_bytes(&traffic->pieces[k]);
+    size_t total = 0, kept = 0;
+    for (size_t k = 0; k < traffic->count; k++) {
+        size_t bytes = piece_bytes(&traffic->pieces[k]);
+        engine->counters.bytes += traffic == &engine->exchange.out ? (long)bytes : 0;
+        if (bytes >= LEAST_DIRECT_BYTES && bytes <= LONGEST_MESSAGE) {
+            post_direct(engine, traffic, &traffic->pieces[k]);
+        } else {
+            traffic->pieces[kept++] = traffic->pieces[k];
+            total += bytes;
+        }
+    }
+    traffic->count = kept;
     char *message = yl_pool_reserve(&engine->pool, &traffic->buffer, total), *end = message;
     for (size_t k = 0; k < traffic->count; k++) {
         const Piece *piece = &traffic->pieces[k];
@@ -275,7 +310,7 @@ static void post(YlEngine *engine, Traffic *traffic)
         }
         end += piece_bytes(piece);
         if (k + 1 == traffic->count || piece[1].peer != piece->peer) {
-            post_message(engine, traffic, piece->peer, message, end - message);
+            post_packed(engine, traffic, piece->peer, message, end - message);
             message = end;
         }
     }

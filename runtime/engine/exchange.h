@@ -43,8 +43,8 @@ YlBox yl_demand_need(const Demand *demand); /* this rank's */
 YlBox yl_exchange_add(YlEngine *engine, const Demand *demand, const Storage *into);
 void yl_traffic_add(Traffic *traffic, int peer, const Storage *storage, const YlBox *box);
 
-/* Collective among the peers. Between the two, the caller may write what is sent, and must not
- * touch what is received. */
+/* Collective among the peers. Between the two, the caller may not write what is sent, nor touch
+ * what is received. */
 void yl_exchange_begin(YlEngine *engine);
 void yl_exchange_end(YlEngine *engine);
 void yl_exchange_run(YlEngine *engine);

@@ -49,7 +49,7 @@ def test_zero_and_one_time_steps(tmp_path):
         assert_right_on(model, model.arguments() | {"steps": steps}, 4, "2x2")
 
 
-@pytest.mark.parametrize("name", ["shallow", "wave3d"])
+@pytest.mark.parametrize("name", ["shallow", "wave3d", "transpose"])
 def test_each_of_four_ranks_holds_well_under_half(name, tmp_path):
     model = built(name, tmp_path)
     log = tmp_path / "peaks"
