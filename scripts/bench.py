@@ -15,7 +15,8 @@ from harness import MODELS  # noqa: E402
 from model import Model, find_models  # noqa: E402
 
 # A grid grows until its inputs reach these bytes, or its source these seconds.
-SIZES = {"small": (1 << 20, 0.05), "large": (64 << 20, 0.6)}
+SIZES = {"small": (1 << 20, 0.05), "large": (64 << 20, 0.6), "huge": (256 << 20, 2.5)}
+USUAL_SIZES = ("small", "large")
 COLUMNS = ("forward", "gradient", "2 ranks", "2 threads", "grad 2r", "grad 2t")
 LEGEND = """\
 forward, gradient: time on one core, over the source's forward time (less is better).
@@ -84,7 +85,7 @@ def bench(source: Path, options: argparse.Namespace, results: dict[str, list]) -
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these models")
-    parser.add_argument("--size", choices=SIZES, help="only this size")
+    parser.add_argument("--size", choices=SIZES, action="append", help="only these sizes")
     parser.add_argument("--one-core", action="store_true", help="leave out the speed-ups")
     parser.add_argument("--repeat", type=int, default=3, help="runs of a large grid (default 3)")
     parser.add_argument("--models", type=Path, default=MODELS, help="their folder")
@@ -95,7 +96,7 @@ def main() -> int:
 
     headings = ("source s", "plan s", "build s", *COLUMNS[:2 if options.one_core else None])
     print(f"{LEGEND}\n{'model':14}{'size':6}{'MiB':>7}" + "".join(f"{h:>10}" for h in headings))
-    results: dict[str, list] = {size: [] for size in SIZES if options.size in (None, size)}
+    results: dict[str, list] = {size: [] for size in options.size or USUAL_SIZES}
     failures = 0
     for name in options.names or models:
         try:

@@ -42,11 +42,14 @@ void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrA
 {
     Context *context = reverser->context;
     GPtrArray *changed = list_new(context), *wanted = list_copy(context, needed);
-    for (guint k = place; k--;) {
+    for (guint k = place; wanted->len && k--;) {
         Stmt *source = block->pdata[k];
-        Stmt *slice =
-            source->kernel ? slice_of(reverser, source, block->pdata[place], wanted) : NULL;
-        GPtrArray *written = stmt_written_vars(context, source);
+        g_autoptr(GPtrArray) written = g_ptr_array_new();
+        stmt_collect_writes(source, written);
+        bool is_wanted = false;
+        FOR_EACH (Var, var, written)
+            is_wanted |= source->kernel && list_has(wanted, var);
+        Stmt *slice = is_wanted ? slice_of(reverser, source, block->pdata[place], wanted) : NULL;
         FOR_EACH (Var, var, written) {
             g_ptr_array_remove(wanted, var);
             if (!source->kernel || var->rank)

@@ -109,7 +109,7 @@ static void survey_branch(Survey *survey, Stmt *stmt, Site site)
 static void survey_block(Survey *survey, Block *block, Site site)
 {
     FOR_EACH (Stmt, stmt, block) {
-        if (!stmt_mentions(survey->context, stmt, survey->array))
+        if (!stmt_mentions(stmt, survey->array))
             continue;
         Expr *read[] = {stmt->value, stmt->first, stmt->last};
         for (size_t k = 0; k < G_N_ELEMENTS(read); k++)
@@ -193,7 +193,7 @@ static bool reads_are_local(const Former *former, Block *block, Var *array, Var 
     Block *run = list_new(context); /* simple statements and loops that rely on their neighbours */
     bool relies = false;
     FOR_EACH (Stmt, stmt, block) {
-        if (stmt->kind == STMT_DECLARE || !stmt_mentions(context, stmt, array))
+        if (stmt->kind == STMT_DECLARE || !stmt_mentions(stmt, array))
             continue;
         Block *alone = list_new(context);
         g_ptr_array_add(alone, stmt);
@@ -230,7 +230,7 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
     for (Stmt *only = NULL;; body = only->body, only = NULL) {
         int count = 0;
         FOR_EACH (Stmt, stmt, body)
-            if (stmt_mentions(nest->context, stmt, array) && ++count)
+            if (stmt_mentions(stmt, array) && ++count)
                 only = stmt;
         if (count == 1 && only->kind == STMT_FOR && expr_is_integer(only->first, 0) &&
             expr_is_integer(only->last, 0))
@@ -239,7 +239,7 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
             break;
         Stmt rest = *only;
         rest.body = whole;
-        if (stmt_mentions(nest->context, &rest, array))
+        if (stmt_mentions(&rest, array))
             break;
     }
     g_ptr_array_add(whole, nest->root);

@@ -87,7 +87,10 @@ GHashTable *name_table_new(Context *context)
 
 bool list_has(const GPtrArray *list, const void *item)
 {
-    return g_ptr_array_find((GPtrArray *)list, item, NULL);
+    for (guint k = 0; k < list->len; k++)
+        if (list->pdata[k] == item)
+            return true;
+    return false;
 }
 
 bool list_add_once(GPtrArray *list, void *item)

@@ -304,8 +304,10 @@ GPtrArray *stmt_elements(Context *context, Stmt *stmt)
     return elements;
 }
 
-bool stmt_mentions(Context *context, Stmt *stmt, const Var *var)
+bool stmt_mentions(Stmt *stmt, const Var *var)
 {
-    return list_has(stmt_read_vars(context, stmt), var) ||
-           list_has(stmt_written_vars(context, stmt), var);
+    g_autoptr(GPtrArray) vars = g_ptr_array_new();
+    stmt_collect_reads(stmt, vars);
+    stmt_collect_writes(stmt, vars);
+    return list_has(vars, var);
 }

@@ -127,7 +127,7 @@ void block_collect_writes(Block *block, GPtrArray *vars);
 /* The same as a new list. */
 GPtrArray *stmt_read_vars(Context *context, Stmt *stmt);
 GPtrArray *stmt_written_vars(Context *context, Stmt *stmt);
-bool stmt_mentions(Context *context, Stmt *stmt, const Var *var); /* reads or writes */
+bool stmt_mentions(Stmt *stmt, const Var *var); /* reads or writes */
 /* Whether any statement in or below `stmt` has one of these kinds, given as bits. */
 bool stmt_contains(Stmt *stmt, unsigned kinds);
 /* Every array element that is loaded or stored in or below `stmt`. */

@@ -36,7 +36,7 @@ static bool is_private(const Untiling *untiling, Block *body, Var *scalar)
         !tally_count(reads, scalar))
         return false;
     FOR_EACH (Stmt, stmt, body) {
-        if (!stmt_mentions(untiling->context, stmt, scalar))
+        if (!stmt_mentions(stmt, scalar))
             continue;
         if (stmt->kind == STMT_FOR)
             return stmt->var == scalar ||

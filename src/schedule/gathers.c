@@ -14,9 +14,9 @@ static bool is_at_indices(const Kernel *kernel, const Expr *reference)
 }
 
 /* The next statement to mention the array, or the block's length. */
-static guint next_use(Context *context, const Block *block, guint place, const Var *array)
+static guint next_use(const Block *block, guint place, const Var *array)
 {
-    while (++place < block->len && !stmt_mentions(context, block->pdata[place], array))
+    while (++place < block->len && !stmt_mentions(block->pdata[place], array))
         continue;
     return place;
 }
@@ -78,7 +78,7 @@ static bool put_off(Context *context, Block *block, guint place, const Stmt *sto
 {
     Stmt *gather = block->pdata[place];
     Var *array = store->target->var;
-    guint next = next_use(context, block, place, array);
+    guint next = next_use(block, place, array);
     Stmt *user = next < block->len ? block->pdata[next] : NULL;
     if (!user || !user->kernel || !kernel_is_parallel(user->kernel) ||
         !is_at_indices(gather->kernel, store->target))
@@ -86,7 +86,7 @@ static bool put_off(Context *context, Block *block, guint place, const Stmt *sto
     FOR_EACH (Expr, element, stmt_elements(context, user))
         if (element->var == array && !is_at_indices(user->kernel, element))
             return false;
-    guint after = next_use(context, block, next, array);
+    guint after = next_use(block, next, array);
     bool is_last = after < block->len && ((Stmt *)block->pdata[after])->kind == STMT_RELEASE;
     bool joins = user->kernel->is_gather && list_has(stmt_read_vars(context, user), array) &&
                  kernel_target(user, array) && can_cover(user->kernel, gather->kernel);
