@@ -181,7 +181,7 @@ static void reverse_kernel_step(Step *step, const Block *block, guint place)
     Stmt *stmt = stmt_copy(context, block->pdata[place]);
     GPtrArray *saved = list_new(context), *results = stmt_written_vars(context, stmt);
     Block *adjoint = list_new(context), *after = list_new(context);
-    reverse_kernel(reverser, stmt, adjoint, saved);
+    reverse_kernel(reverser, stmt, step->forward, adjoint, saved);
     GPtrArray *needed = needs_of(reverser, adjoint);
     recompute_arrays(reverser, block, place, needed, step->backward, after);
     g_ptr_array_extend(step->backward, adjoint, NULL, NULL);

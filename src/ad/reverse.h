@@ -19,9 +19,10 @@ typedef struct {
 void reverse_block(Reverser *reverser, const Block *block, Block *forward, Block *backward);
 void note_changing(Reverser *reverser, const Block *block);
 
-/* Adds a kernel's adjoint to `backward`. It may give the kernel more results for that to read,
- * and adds those to `saved`. */
-void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *saved);
+/* Adds a kernel's adjoint to `backward`. For that to read, it may give the kernel more results
+ * and add kernels to `forward`, ahead of it; their arrays go in `saved`. */
+void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *forward, Block *backward,
+                    GPtrArray *saved);
 
 /* What one load of a kernel adds to its array's adjoint, at each iteration. */
 typedef struct {

@@ -314,7 +314,8 @@ static void note_choice(Stmt *stmt, void *has_choices)
     }
 }
 
-void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *saved)
+void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *forward, Block *backward,
+                    GPtrArray *saved)
 {
     Context *context = reverser->context;
     Stmt *adjoint = stmt_copy(context, stmt);
@@ -342,7 +343,8 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *
         return;
     store_own_adjoints(&rerun, seeds);
 
-    Saver saver = {reverser, stmt, list_new(context), list_new(context)};
+    Saver saver = {reverser,         stmt, list_new(context), list_new(context), list_new(context),
+                   list_new(context)};
     if (!rerun.reassigned->len)
         save_summaries(&saver, point->pullback.out);
 
@@ -361,5 +363,5 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *backward, GPtrArray *
     if (point->stores->len)
         g_ptr_array_add(backward, adjoint);
     g_ptr_array_extend(backward, point->after, NULL, NULL);
-    store_saved(&saver, backward, saved);
+    store_saved(&saver, backward, forward, saved);
 }

@@ -99,11 +99,50 @@ bool is_slice_load(const Reverser *reverser, Stmt *stmt, Expr *load)
     return has_fixed && loops < load->count;
 }
 
+/* A row or column that the kernel broadcasts is copied by a kernel of its own, at its own size. */
+static Expr *from_copy(Saver *saver, Expr *load)
+{
+    for (guint k = 0; k < saver->copied->len; k += 2)
+        if (expr_equal(saver->copied->pdata[k], load))
+            return saver->copied->pdata[k + 1];
+    const Kernel *kernel = saver->primal->kernel;
+    const Port *port = kernel_port_of(saver->primal, load, PORT_READ);
+    Stmt *copy = kernel_new(load->context, saver->primal);
+    bool has_fixed = false;
+    for (int d = 0; d < load->count; d++) {
+        const Subscript *subscript = &port->subscripts[d];
+        if (subscript->kind == SUBSCRIPT_ANY || subscript->wraps || subscript->divisor > 1)
+            return NULL;
+        has_fixed |= subscript->kind == SUBSCRIPT_FIXED;
+    }
+    if (!has_fixed || load->is_carried || load->var->is_pointwise || kernel_spans(kernel, load))
+        return NULL;
+    for (int l = 0; l < kernel->loop_count; l++)
+        if (expr_uses(load, kernel->loops[l].index))
+            copy->kernel->loops[copy->kernel->loop_count++] = kernel->loops[l];
+    Expr *value = expr_var(var_new(load->context, load->var->name, load->type, load->at)),
+         *points[MAX_RANK];
+    g_ptr_array_add(copy->body, stmt_assign(value, load, copy->at));
+    copy->kernel->home = load;
+    if (!kernel_shape(copy, false, points))
+        return NULL;
+    Var *array = kernel_pointwise(copy, load->var->name, load->type);
+    kernel_store(copy, kernel_own_element(copy, array), value);
+    g_ptr_array_add(saver->copies, copy);
+    Expr *element = expr_load(array, points);
+    g_ptr_array_add(saver->copied, load);
+    g_ptr_array_add(saver->copied, element);
+    return element;
+}
+
 static Expr *from_slice(Expr *expr, void *data)
 {
     Saver *saver = data;
     if (!expr_is_element(expr) || !g_hash_table_contains(saver->reverser->changing, expr->var))
         return expr;
+    Expr *copied = from_copy(saver, expr);
+    if (copied)
+        return copied;
     return expr->is_carried || is_slice_load(saver->reverser, saver->primal, expr)
                ? saved_element(saver, expr)
                : expr;
@@ -114,10 +153,17 @@ void save_slices(Saver *saver, Block *body)
     block_map(body, from_slice, saver);
 }
 
-void store_saved(const Saver *saver, Block *adjoint, GPtrArray *saved)
+void store_saved(const Saver *saver, Block *adjoint, Block *before, GPtrArray *saved)
 {
     GPtrArray *reads = list_new(saver->reverser->context);
     block_collect_reads(adjoint, reads);
+    FOR_EACH (Stmt, copy, saver->copies) {
+        Var *array = ((Stmt *)copy->body->pdata[1])->target->var;
+        if (list_has(reads, array)) {
+            g_ptr_array_add(before, copy);
+            g_ptr_array_add(saved, array);
+        }
+    }
     FOR_EACH (Var, array, saver->arrays)
         if (list_has(reads, array)) {
             kernel_store(saver->primal, kernel_own_element(saver->primal, array),

@@ -7,6 +7,8 @@ typedef struct {
     const Reverser *reverser;
     Stmt *primal;
     GPtrArray *values, *arrays; /* in step */
+    Block *copies;
+    GPtrArray *copied; /* each load that has a copy, and then the copy's element */
 } Saver;
 
 /* Where the reversal needs only a few sums of many loads, such as a Laplacian, it gets those. */
@@ -15,5 +17,6 @@ void save_summaries(Saver *saver, Block *reversal);
  * it. And a carried value is in neither the old array nor, always, the new one. */
 void save_slices(Saver *saver, Block *body);
 bool is_slice_load(const Reverser *reverser, Stmt *stmt, Expr *load);
-/* Makes the primal store those that `adjoint` reads, and lists their arrays in `saved`. */
-void store_saved(const Saver *saver, Block *adjoint, GPtrArray *saved);
+/* Has those that `adjoint` reads stored, by the primal or by kernels that it adds to `before`,
+ * and lists their arrays in `saved`. */
+void store_saved(const Saver *saver, Block *adjoint, Block *before, GPtrArray *saved);

@@ -56,9 +56,25 @@ static Expr *see_stores(Expr *expr, void *data)
     return carried;
 }
 
+/* A sum under a guard stays a plain sum, whose adjoint is no recurrence. Adding -0 changes nothing.
+ */
+static Expr *guarded_value(const Builder *builder, const Item *item)
+{
+    Expr *value = item->value, *const *x = value->operands;
+    if (!item->guard)
+        return value;
+    bool is_sum =
+        (value->kind == EXPR_ADD || value->kind == EXPR_SUB) && expr_equal(x[0], item->target);
+    if (!is_sum || kernel_spans(builder->stmt->kernel, item->target))
+        return expr_select(item->guard, value, item->target);
+    Expr *nothing =
+        expr_constant(value->context, value->type, value->kind == EXPR_ADD ? -0.0 : 0.0);
+    return expr_binary(value->kind, x[0], expr_select(item->guard, x[1], nothing));
+}
+
 static void add_store(Builder *builder, const Item *item)
 {
-    Expr *value = item->guard ? expr_select(item->guard, item->value, item->target) : item->value;
+    Expr *value = guarded_value(builder, item);
     Var *array = item->target->var;
     Expr *scalar = kept(builder, array->name, expr_map(value, see_stores, builder));
     if (g_hash_table_insert(builder->stored, array, scalar))

@@ -58,3 +58,10 @@ def test_a_march_through_an_array_keeps_slices_of_it_not_copies(tmp_path):
     inputs = model.arguments(3)
     model.run("gradient", model.write(inputs))
     assert model.report["peak_bytes"] < 30 * inputs["re"].nbytes
+
+
+def test_a_triangular_solve_keeps_a_column_a_step(tmp_path):
+    model = built("triangular", tmp_path)
+    inputs = model.arguments(20)
+    model.run("gradient", model.write(inputs))
+    assert model.report["peak_bytes"] < 30 * inputs["s"].nbytes
