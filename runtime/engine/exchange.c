@@ -6,7 +6,7 @@
 
 enum { PACKED_TAG = 1, DIRECT_TAG = 2, LONGEST_MESSAGE = 1 << 30 };
 /* A piece this large travels on its own, straight between the arrays, and takes no buffers. */
-enum { LEAST_DIRECT_BYTES = 1 << 20 };
+enum { LEAST_DIRECT_BYTES = 256 << 10 };
 
 Demand yl_demand_for(YlField *field, const Space *space)
 {
