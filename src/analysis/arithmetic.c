@@ -1,23 +1,9 @@
 #include "analysis/arithmetic.h"
 
-/* The C library rounds these almost always correctly in single precision. */
-static Expr *call_in_double(Expr *expr, void *unused G_GNUC_UNUSED)
-{
-    static const char *const names[] = {"exp", "exp2", "log", "log2", "pow", "sin", "cos", NULL};
-    if (expr->kind != EXPR_CALL || expr->type != TYPE_FLOAT ||
-        !g_strv_contains(names, expr->function))
-        return expr;
-    Expr *x[MAX_RANK];
-    for (int k = 0; k < expr->count; k++)
-        x[k] = expr_cast(TYPE_DOUBLE, expr->operands[k]);
-    return expr_cast(TYPE_FLOAT, expr_call(expr->function, TYPE_DOUBLE, expr->count, x));
-}
-
 Expr *contract(Expr *expr, bool spares_floats)
 {
-    if (spares_floats && expr->type == TYPE_FLOAT)
-        return expr_map(expr, call_in_double, NULL);
-    if (!type_is_real(expr->type) || expr->kind == EXPR_LOAD)
+    if (!type_is_real(expr->type) || expr->kind == EXPR_LOAD ||
+        (spares_floats && expr->type == TYPE_FLOAT))
         return expr;
     Expr *x[MAX_RANK];
     for (int k = 0; k < expr->count; k++)

@@ -402,6 +402,7 @@ Program *form_kernels(Program *normal)
 {
     Context *context = normal->context;
     read_constants_once(normal);
+    normal->spares_floats = has_only_double_fields(normal);
     Former former = {context,
                      normal,
                      affine_isl_new(context),
@@ -419,7 +420,7 @@ Program *form_kernels(Program *normal)
     block_walk(program->body, note_whole, program);
     /* A whole program must print what its serial build prints. */
     if (!program->is_whole_program)
-        block_walk(program->body, contract_kernel, &(bool){has_only_double_fields(program)});
+        block_walk(program->body, contract_kernel, &program->spares_floats);
     settle_sums(context, program->body);
     return program;
 }

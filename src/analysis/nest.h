@@ -5,9 +5,9 @@
  * connected components of their dependences and fused again by level. */
 #pragma once
 
-#include "analysis/affine.h"
 #include "analysis/shape.h"
 #include "ir/program.h"
+#include "normal/affine.h"
 
 /* What holds for the whole program. */
 typedef struct {

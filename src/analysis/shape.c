@@ -1,7 +1,7 @@
 #include "analysis/shape.h"
 
-#include "analysis/affine.h"
 #include "ir/linear.h"
+#include "normal/affine.h"
 
 #include <string.h>
 

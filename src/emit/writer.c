@@ -132,7 +132,8 @@ static const char *function_of(const Writer *writer, const Expr *expr)
     bool is_float = false;
     for (int k = 0; k < expr->count; k++)
         is_float |= expr->operands[k]->type == TYPE_FLOAT;
-    const char *ulps = writer->maths ? vector_accuracy(expr) : NULL;
+    bool keeps_libm = !writer->maths || (is_float && writer->plan->normal->spares_floats);
+    const char *ulps = keeps_libm ? NULL : vector_accuracy(expr);
     if (ulps)
         list_add_once(writer->maths, (void *)g_intern_string(context_printf(
                                          context, "YL_MATH_%s(%d, %s, %s)", type_name(expr->type),

@@ -43,12 +43,21 @@ typedef struct {
     const char *text;
 } Note;
 
+/* A Fortran local without SAVE, in one inlined call. */
+typedef struct {
+    const void *identity; /* the same in every call */
+    Var *var;
+    Stmt *birth; /* its declaration, or the assignment of zero */
+} UnsavedLocal;
+
 typedef struct {
     Context *context;
     const char *name; /* the entry's; for a whole program, its file's up to the first dot */
     Position at;
     bool is_whole_program;
     bool is_fortran;
+    bool spares_floats;    /* `float` arithmetic rounds as in the source: no fma, and libm */
+    GPtrArray *unsaved;    /* of UnsavedLocal; may be NULL */
     GPtrArray *parameters; /* the arguments in order, then globals, then the result */
     Var *exit_status;      /* of a whole program; NULL means 0 */
     Block *body;

@@ -65,6 +65,9 @@ typedef struct {
     const char *callee; /* what the user called, for messages */
     GPtrArray *arguments;
     bool is_output; /* it only prints or writes, so no derivative flows through it */
+    /* Where the numbers that it reads may be kept, and where those that it writes may have been:
+     * a file's name, "" for anywhere, or NULL for nowhere. */
+    const char *sink, *source;
 } HostCall;
 
 typedef struct Stmt {

@@ -1,4 +1,4 @@
-#include "analysis/affine.h"
+#include "normal/affine.h"
 
 #include <isl/options.h>
 #include <isl/val.h>
