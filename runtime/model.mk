@@ -8,6 +8,9 @@ NETCDF_CFLAGS ?= $(shell nc-config --cflags)
 NETCDF_LIBS ?= -L$(shell nc-config --libdir) -lnetcdf
 # CFLAGS, FFLAGS, LDFLAGS and LDLIBS add to what is here.
 
+# What a YAO project adds to the libraries.
+-include script.mk
+
 # The same bits on any ranks and threads depend on these, so they follow CFLAGS.
 EXACT := -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -fno-trapping-math -fno-math-errno
 COMPILE := $(MPICC) -O2 $(addprefix -march=,$(MARCH)) $(or $(OPENMP),-fopenmp-simd) $(CFLAGS) \
@@ -28,7 +31,7 @@ library:
 	$(MAKE) OUT=$(OUT)/shared PIC=-fPIC libmodel.so
 
 IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session)
-libmodel.so: $(filter-out $(OUT)/main.c.o,$(OBJECTS)) \
+libmodel.so: $(filter-out $(OUT)/main.c.o $(OUT)/script-%,$(OBJECTS)) \
              $(filter $(addprefix $(OUT)/yl-runtime/runtime/,$(IN_LIBRARY)),$(RUNTIME_OBJECTS))
 	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) -lm -o $@
 
@@ -38,6 +41,11 @@ $(OUT)/libruntime.a: $(RUNTIME_OBJECTS)
 $(OUT)/%.c.o: %.c $(HEADERS) $(OUT)/identity
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+# A YAO project's own C++ runs on one thread, and has often never seen a recent compiler.
+$(OUT)/%.cpp.o: %.cpp $(HEADERS) $(OUT)/identity
+	$(CXX) -O1 -w -std=gnu++14 -fpermissive -fno-aggressive-loop-optimizations $(CXXFLAGS) \
+	    -ffp-contract=off -Iyl-runtime/include $(NETCDF_CFLAGS) -c $< -o $@
 
 $(OUT)/%.o: % $(OUT)/identity
 	$(FORTRAN) -O2 -std=legacy $(FFLAGS) $(PIC) -J $(OUT) -c $< -o $@

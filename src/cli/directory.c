@@ -44,7 +44,8 @@ static const char *makefile_text(const Directory *directory, const char *rules)
     bool uses_sleef = false;
     FOR_EACH (HostFile, file, directory->files) {
         bool is_runtime = g_str_has_prefix(file->name, RUNTIME_FOLDER "/");
-        bool is_source = g_str_has_suffix(file->name, ".c") || is_fortran(file->name);
+        bool is_source =
+            g_regex_match_simple("\\.c(pp)?$", file->name, 0, 0) || is_fortran(file->name);
         GString *list = !is_source ? headers : is_runtime ? runtime : sources;
         g_string_append_printf(list, " \\\n    %s", file->name);
         uses_sleef |= !is_runtime && g_regex_match_simple("#include .*sleef", file->text, 0, 0);

@@ -8,6 +8,7 @@ typedef struct {
     char **includes;   /* -I */
     char **defines;    /* -D */
     const char *entry; /* or NULL */
+    const char *text;  /* or NULL: generated C that stands for files[0]; its #line marks count */
 } Sources;
 
 /* Picks the language by the files' suffixes. */

@@ -39,6 +39,7 @@ Var *var_like(const Var *model, const char *name)
     memcpy(var->extents, model->extents, sizeof var->extents);
     var->is_reversed = model->is_reversed;
     var->is_pointwise = model->is_pointwise;
+    var->is_of_point = model->is_of_point;
     return var;
 }
 

@@ -24,7 +24,8 @@ struct Var {
     bool is_reversed; /* declared column-major: dimension d here is rank - 1 - d in the source */
     /* Lives on the iterations of the kernel that writes it, is zero elsewhere, has no extents. */
     bool is_pointwise;
-    Var *primal; /* of a tangent, an adjoint or a copy: the array whose layout it takes */
+    bool is_of_point; /* a local of a YAO module, which lives at one point of the grid */
+    Var *primal;      /* of a tangent, an adjoint or a copy: the array whose layout it takes */
 };
 
 typedef enum {

@@ -64,6 +64,7 @@ typedef struct {
     GPtrArray *host_files;
     GPtrArray *pins;
     GPtrArray *notes;
+    struct YaoProject *yao; /* NULL unless the model is a YAO graph */
 } Program;
 
 Program *program_new(Context *context, const char *name, Position at);

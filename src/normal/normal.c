@@ -62,6 +62,8 @@ void normalise(Program *program, const Roles *roles)
     simplify_scalars(program);
     for (int round = 0; round < MOST_ROUNDS && hoist_first_calls(program); round++)
         simplify_scalars(program);
+    while (program->yao && open_point_arrays(program))
+        simplify_scalars(program);
     open_token_extents(program);
 
     /* The time loop is never unrolled or cut, and gets easier to tell as arrays get their shapes.

@@ -22,6 +22,7 @@ bool decide_integers(Program *program);
 bool sign_sizes(Program *program); /* unsigned parameters that are extents or bounds */
 
 bool unroll_loops(Program *program);
+bool open_point_arrays(Program *program);
 bool fold_tables(Program *program);
 /* One step: cuts loops that run over several rows or, if there are none, one dimension of each
  * flat array. */

@@ -46,6 +46,11 @@ Position position_at(Parser *parser, CXSourceLocation location)
     clang_getFileLocation(location, &file, &line, &column, NULL);
     if (!file)
         return (Position){0};
+    if (parser->text) {
+        CXString marked;
+        clang_getPresumedLocation(location, &marked, &line, &column);
+        return (Position){take_string(parser, marked), (int)line, (int)column};
+    }
     const char *name = g_hash_table_lookup(parser->file_names, file);
     if (!name) {
         name = take_string(parser, clang_getFileName(file));

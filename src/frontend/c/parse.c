@@ -156,10 +156,11 @@ static void note_inclusion(Parser *parser, CXTranslationUnit unit, CXCursor curs
 
 static void parse_file(Parser *parser, CXIndex index, const char *file, GPtrArray *arguments)
 {
-    struct CXUnsavedFile omp_h = {OWN_HEADERS "/omp.h", serial_omp_h, sizeof serial_omp_h - 1};
+    struct CXUnsavedFile texts[] = {{OWN_HEADERS "/omp.h", serial_omp_h, sizeof serial_omp_h - 1},
+                                    {file, parser->text, parser->text ? strlen(parser->text) : 0}};
     CXTranslationUnit unit = clang_parseTranslationUnit(
-        index, file, (const char *const *)arguments->pdata, (int)arguments->len, &omp_h, 1,
-        CXTranslationUnit_DetailedPreprocessingRecord);
+        index, file, (const char *const *)arguments->pdata, (int)arguments->len, texts,
+        parser->text ? 2 : 1, CXTranslationUnit_DetailedPreprocessingRecord);
     if (!unit)
         refuse(parser->context, (Position){0}, NULL, "cannot read '%s' as C", file);
     context_own(parser->context, unit, (GDestroyNotify)clang_disposeTranslationUnit);
@@ -248,6 +249,7 @@ Syntax *parse_c(Context *context, const Sources *sources)
                        .derivatives = list_new(context)};
     Parser parser = {.context = context,
                      .syntax = syntax,
+                     .text = sources->text,
                      .definitions = name_table_new(context),
                      .symbols = name_table_new(context),
                      .prototypes = name_table_new(context),

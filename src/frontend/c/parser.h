@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *functions; /* the CXCursor of each that the user defines, in order */
     CXCursor function;    /* the one being converted */
     int depth;
+    const char *text; /* as in Sources */
 } Parser;
 
 typedef struct {
