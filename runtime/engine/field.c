@@ -225,9 +225,11 @@ YlBlock yl_field_write(YlEngine *engine, YlField **field)
 
 void yl_field_home(YlEngine *engine, YlField **field, int array)
 {
-    yl_engine_finish(engine);
     const Space *now = &(*field)->space;
     Space home =
         yl_stage_space(engine, engine->layout->first_stage[array], array, now->rank, &now->box);
+    if (yl_space_same_owners(now, &home))
+        return;
+    yl_engine_finish(engine);
     yl_field_remap(engine, *field, &home);
 }
