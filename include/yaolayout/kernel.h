@@ -2,11 +2,12 @@
 #pragma once
 
 #include "yaolayout/engine.h"
+#include "yaolayout/vectors.h"
 
 #include <string.h>
 
 /* Where an array's elements are. A mask folds a dimension into a rolling buffer; the last
- * dimension is contiguous and has none. */
+ * dimension is contiguous and has none. A vector's bytes before and after any row may be read. */
 typedef struct {
     void *data;
     long origin;
@@ -15,12 +16,6 @@ typedef struct {
 
 /* What subscript `index` of dimension `d` adds to a view's origin. */
 #define YL_STEP(view, d, index) (((index) & (view).masks[d]) * (view).strides[d])
-
-/* A vector that straddles two cache lines costs twice as much. So a long row runs in two parts,
- * the second from an index whose elements are aligned in every array. */
-#define YL_HEAD_THEN_ALIGNED(from, to, lo, hi)                                                     \
-    for (long from = (lo), to = (hi) - from > 48 && from % 4 ? (from | 3) + 1 : (hi); from < (hi); \
-         from = to, to = (hi))
 
 typedef enum { YL_ALONG, YL_FIXED, YL_ANY } YlSubscriptKind;
 
@@ -56,7 +51,9 @@ typedef struct {
     bool is_positional; /* the body uses the index other than as a subscript */
 } YlLoop;
 
-/* Runs the iterations in `box`, which starts on a step and is not empty; one view a port. */
+/* Runs the iterations in `box`, which starts on a step and is not empty; one view a port. With
+ * three loops or more, the box has one iteration of the last but one if a view is folded along it.
+ */
 typedef void YlKernelBody(const YlBox *box, const YlView *views, const void *scalars);
 
 typedef struct {

@@ -11,6 +11,8 @@ static bool is_hazard(const Launch *launch, const Operand *read, const Operand *
     int rank = read->field->space.rank;
     if (!read->wraps && !box_meets(&reached, &written, rank))
         return false;
+    if (read->variable != write->variable)
+        return true;
     for (int d = 0; d < rank; d++) {
         const Index *a = &read->indices[d], *b = &write->indices[d];
         if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->period ||

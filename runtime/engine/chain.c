@@ -127,8 +127,11 @@ static Slot *new_slot(Chain *chain, YlField *field, bool is_shared)
     return slot;
 }
 
+/* A kernel loads such an element before it stores there. */
 static bool reads_own_element(const Operand *read, const Operand *write)
 {
+    if (read->variable != write->variable)
+        return false;
     for (int d = 0; d < read->field->space.rank; d++) {
         const Index *a = &read->indices[d], *b = &write->indices[d];
         if (a->kind != b->kind || a->loop != b->loop || a->scale != b->scale || a->low != b->low ||

@@ -189,6 +189,7 @@ static void locate(YlEngine *engine, Launch *launch, const YlArgument *arguments
         Operand *operand = &launch->operands[p];
         YlField *field = *arguments[p].field;
         operand->mode = port->mode;
+        operand->variable = arguments[p].field;
         int rank = field ? field->space.rank : kernel->loop_count;
         resolve(port, &arguments[p], rank, operand->indices);
         if (port->mode == YL_WRITE)

@@ -8,6 +8,7 @@ typedef struct {
     YlField *field;    /* for a write, the new value */
     YlField *previous; /* for a write, the old one; NULL for YL_DEFINE */
     Index indices[YL_MAX_RANK];
+    YlField *const *variable; /* tells apart two that hold one field */
 
     /* A read is near if each rank finds it in its own block and a halo. */
     bool is_near;

@@ -70,8 +70,9 @@ static void let_go(Slab *slab)
 static Slab *slab_new(size_t bytes)
 {
     Slab *slab = yl_allocate(sizeof *slab);
-    bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    *slab = (Slab){checked(aligned_alloc(HUGE_PAGE, bytes), bytes), bytes, 0, 0};
+    /* Kernels load whole vectors, so a line at each end is spare. */
+    bytes = (bytes + 2 * (size_t)LINE + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    *slab = (Slab){checked(aligned_alloc(HUGE_PAGE, bytes), bytes), bytes - LINE, LINE, 0};
     madvise(slab->start, bytes, MADV_HUGEPAGE);
     return slab;
 }
@@ -83,7 +84,7 @@ static Slab *slab_for(Pool *pool, size_t bytes)
         return slab_new(bytes);
     if (!pool->open_slab || pool->open_slab->used + bytes > pool->open_slab->bytes) {
         let_go(pool->open_slab);
-        pool->open_slab = slab_new(SHARED_SLAB);
+        pool->open_slab = slab_new(SHARED_SLAB - PAGE);
         pool->open_slab->holders++;
     }
     return pool->open_slab;

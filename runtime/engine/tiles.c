@@ -11,6 +11,7 @@ typedef struct {
     YlBox box;
     int wave; /* the dimension of `box` that advances */
     long lo, hi, lead;
+    bool is_layerwise; /* see YlKernelBody */
 } Task;
 
 /* One thread's notes on the tile at hand, and its rolling buffers. */
@@ -120,6 +121,8 @@ static void add_task(const Tiling *tiling, Desk *desk, const Space *space, const
         return;
     task.box = *box;
     task.wave = (int)most(0, yl_space_dimension(space, tiling->wave_axis));
+    task.is_layerwise =
+        task.launch && task.wave > 0 && task.wave == space->rank - 2 && tiling->buffer_bytes;
     task.lo = box->lo[task.wave];
     task.hi = box->hi[task.wave];
     task.lead = tiling->wave_axis == YL_NO_AXIS ? 0 : launch->lead;
@@ -184,6 +187,19 @@ static void list_tasks(const Tiling *tiling, Desk *desk, const YlBox *tile)
     }
 }
 
+static void run_layers(Task *task, long lo, long hi)
+{
+    const Launch *launch = task->launch;
+    for (long step = task->is_layerwise ? 1 : hi - lo; lo < hi; lo += step) {
+        task->box.lo[task->wave] = lo;
+        task->box.hi[task->wave] = lo + step;
+        if (!launch)
+            yl_storage_copy(task->to, task->from, &task->box);
+        else if (!launch->is_strided || launch_align(launch, &task->box))
+            launch->kernel->body(&task->box, task->views, launch->scalars);
+    }
+}
+
 static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
 {
     find_regions(tiling->chain, desk, tile);
@@ -201,12 +217,7 @@ static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
             long hi = least(task->hi, front + task->lead + step);
             if (lo >= hi)
                 continue;
-            task->box.lo[task->wave] = lo;
-            task->box.hi[task->wave] = hi;
-            if (!task->launch)
-                yl_storage_copy(task->to, task->from, &task->box);
-            else if (!task->launch->is_strided || launch_align(task->launch, &task->box))
-                task->launch->kernel->body(&task->box, task->views, task->launch->scalars);
+            run_layers(task, lo, hi);
         }
 }
 

@@ -1,7 +1,7 @@
 /* A kernel as C: a function over any box and any views, which knows nothing of the layout. */
 #include "analysis/shape.h"
 #include "analysis/tidy.h"
-#include "emit/writer.h"
+#include "emit/vector.h"
 
 #include <string.h>
 
@@ -16,6 +16,9 @@ typedef struct {
     GHashTable *elements;             /* reference, by value, to its text; stores apart */
     GHashTable *targets;
     GPtrArray *reassigned;
+    const KernelLoop *stepped; /* along which row pointers advance by a stride; or NULL */
+    GString *steps;
+    GPtrArray *views; /* names, by port */
     bool is_address;
 } Body;
 
@@ -56,7 +59,8 @@ static const char *offset_code(Writer *writer, guint view, const Expr *reference
         g_string_append(code, code->len || of_row ? " + " : "");
         const char *subscript = subscript_code(writer, port, reference, d);
         if (d < last)
-            g_string_append_printf(code, "YL_STEP(views[%u], %d, %s)", view, d, subscript);
+            g_string_append_printf(code, "YL_STEP(%s, %d, %s)", (char *)body->views->pdata[view], d,
+                                   subscript);
         else
             g_string_append(code, subscript);
     }
@@ -93,10 +97,13 @@ static bool spell_load(GString *out, const Expr *expr, void *data)
     return false;
 }
 
-static GHashTable *expr_table(Context *context)
+static void add_step(const Body *body, const Port *port, const char *view, const char *row)
 {
-    return context_own(context, g_hash_table_new((GHashFunc)expr_hash, expr_same),
-                       (GDestroyNotify)g_hash_table_unref);
+    for (int d = 0; d < port->array->rank - 1; d++) {
+        const Subscript *s = &port->subscripts[d];
+        if (s->kind == SUBSCRIPT_ALONG && &body->kernel->loops[s->loop] == body->stepped)
+            g_string_append_printf(body->steps, ", %s += %s.strides[%d]", row, view, d);
+    }
 }
 
 static void write_rows(Writer *writer, Writer *declarations)
@@ -105,12 +112,13 @@ static void write_rows(Writer *writer, Writer *declarations)
     GHashTable *rows = name_table_new(writer->context);
     FOR_EACH (Port, port, body->ports)
         FOR_EACH (Expr, reference, port->references) {
+            const char *view = body->views->pdata[port_at];
             const char *type =
                 context_printf(writer->context, "%s%s", port->mode == PORT_WRITE ? "" : "const ",
                                type_name(port->array->type));
             const char *start =
-                context_printf(writer->context, "(%s *)views[%u].data + (views[%u].origin%s)", type,
-                               port_at, port_at, offset_code(writer, port_at, reference, true));
+                context_printf(writer->context, "(%s *)%s.data + (%s.origin%s)", type, view, view,
+                               offset_code(writer, port_at, reference, true));
             const char *row = g_hash_table_lookup(rows, start);
             if (!row) {
                 row = fresh_name(writer, context_printf(writer->context, "%s_%s", port->array->name,
@@ -121,6 +129,7 @@ static void write_rows(Writer *writer, Writer *declarations)
                     line(writer, "%s[lane] = %s;", row, start);
                 } else {
                     line(writer, "%s *%s = %s;", type, row, start);
+                    add_step(body, port, view, row);
                 }
             }
             Element *element = NEW(writer->context, Element);
@@ -174,8 +183,8 @@ static void keep_latest(Writer *writer)
             line(writer, "%s %s;", type_name(load->type), latest);
             line(writer, "{");
             line(writer,
-                 inner->is_descending ? "const long %s = box->hi[%d] - 1;"
-                                      : "const long %s = box->lo[%d];",
+                 inner->is_descending ? "const long %s = box.hi[%d] - 1;"
+                                      : "const long %s = box.lo[%d];",
                  name_of(writer, inner->index), along);
             line(writer, "%s = %s;", latest, element_code(writer, element, load));
             line(writer, "}");
@@ -221,30 +230,34 @@ static void open_loop(Writer *writer, int l, long step)
                                     : context_printf(writer->context, " %c= %ld",
                                                      loop->is_descending ? '-' : '+', step);
     if (!loop->is_descending)
-        line(writer, "for (long %s = box->lo[%d]; %s < box->hi[%d]; %s%s) {", index, l, index, l,
+        line(writer, "for (long %s = box.lo[%d]; %s < box.hi[%d]; %s%s) {", index, l, index, l,
              index, advance);
     else if (step == 1)
-        line(writer, "for (long %s = box->hi[%d] - 1; %s >= box->lo[%d]; %s--) {", index, l, index,
-             l, index);
+        line(writer, "for (long %s = box.hi[%d] - 1; %s >= box.lo[%d]; %s--) {", index, l, index, l,
+             index);
     else
         line(writer,
-             "for (long %s = box->hi[%d] - 1 - (box->hi[%d] - 1 - box->lo[%d]) %% %ld; %s >= "
-             "box->lo[%d]; %s%s) {",
+             "for (long %s = box.hi[%d] - 1 - (box.hi[%d] - 1 - box.lo[%d]) %% %ld; %s >= "
+             "box.lo[%d]; %s%s) {",
              index, l, l, l, step, index, l, index, advance);
 }
 
-static void open_vector_loop(Writer *writer)
+static const char *reference_code(Writer *writer, const Expr *reference, bool is_store)
 {
     const Body *body = writer->data;
-    int l = (int)(body->inner - body->kernel->loops);
-    const char *index = name_of(writer, body->inner->index);
-    if (body->inner->step == 1)
-        line(writer, "YL_HEAD_THEN_ALIGNED (from, to, box->lo[%d], box->hi[%d]) {", l, l);
-    line(writer, "#pragma omp simd");
-    if (body->inner->step == 1)
-        line(writer, "for (long %s = from; %s < to; %s++) {", index, index, index);
-    else
-        open_loop(writer, l, body->inner->step);
+    return element_code(writer,
+                        g_hash_table_lookup(is_store ? body->targets : body->elements, reference),
+                        reference);
+}
+
+static void open_row(Writer *writer)
+{
+    const Body *body = writer->data;
+    if (body->inner->kind != LOOP_PARALLEL)
+        keep_latest(writer);
+    else if (!body->reassigned->len)
+        line(writer, "#pragma omp simd");
+    open_loop(writer, (int)(body->inner - body->kernel->loops), body->inner->step);
 }
 
 static void write_jammed_loops(Writer *writer)
@@ -253,9 +266,9 @@ static void write_jammed_loops(Writer *writer)
     int l = (int)(body->jammed - body->kernel->loops);
     const char *index = name_of(writer, body->jammed->index);
     const char *first = fresh_name(writer, context_printf(writer->context, "first_%s", index));
-    line(writer, "for (long %s = box->lo[%d]; %s < box->hi[%d]; %s += %d) {", first, l, first, l,
+    line(writer, "for (long %s = box.lo[%d]; %s < box.hi[%d]; %s += %d) {", first, l, first, l,
          first, LANES);
-    line(writer, "const long lanes = yl_min_long(%d, box->hi[%d] - %s);", LANES, l, first);
+    line(writer, "const long lanes = yl_min_long(%d, box.hi[%d] - %s);", LANES, l, first);
     Writer rows = *writer;
     rows.text = context_string(writer->context);
     line(&rows, "for (long lane = 0, %s = %s; lane < lanes; lane++, %s++) {", index, first, index);
@@ -269,31 +282,55 @@ static void write_jammed_loops(Writer *writer)
     line(writer, "if (lane == lanes) break;");
 }
 
+/* Rows are short in three dimensions, so finding each afresh would show. */
+static const KernelLoop *stepped_loop(const Body *body)
+{
+    const Kernel *kernel = body->kernel;
+    int l = kernel->loop_count - 2;
+    if (l < 1 || body->inner != &kernel->loops[l + 1] || kernel->loops[l].is_pinned ||
+        kernel->loops[l].is_descending || kernel->loops[l].step != 1)
+        return NULL;
+    FOR_EACH (Port, port, body->ports)
+        for (const Subscript *s = port->subscripts; s < port->subscripts + port->array->rank; s++)
+            if (s->kind == SUBSCRIPT_ALONG && s->loop == l && (s->scale != 1 || s->divisor != 1))
+                return NULL;
+    return &kernel->loops[l];
+}
+
 static void write_loops(Writer *writer)
 {
     Body *body = writer->data;
     const Kernel *kernel = body->kernel;
-    int depth = writer->depth;
+    int depth = writer->depth, row_loop = kernel->loop_count - 2;
+    VectorRow row = {body->stmt, body->ports, body->inner, reference_code};
+    bool is_vector = row_fits_vectors(&row);
+    body->stepped = is_vector ? stepped_loop(body) : NULL;
     for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
         if (loop->is_pinned)
-            line(writer, "const long %s = box->lo[%d];", name_of(writer, loop->index),
+            line(writer, "const long %s = box.lo[%d];", name_of(writer, loop->index),
                  (int)(loop - kernel->loops));
     for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
-        if (!loop->is_pinned && loop != body->inner && loop != body->jammed)
+        if (!loop->is_pinned && loop != body->inner && loop != body->jammed &&
+            loop != body->stepped)
             open_loop(writer, (int)(loop - kernel->loops), loop->step);
     if (body->jammed) {
         write_jammed_loops(writer);
+    } else if (body->stepped) {
+        const char *index = name_of(writer, body->stepped->index);
+        line(writer, "long %s = box.lo[%d];", index, row_loop);
+        write_rows(writer, NULL);
+        line(writer, "for (; %s < box.hi[%d]; %s++%s) {", index, row_loop, index, body->steps->str);
     } else {
         write_rows(writer, NULL);
-        write_loads(writer, true);
-        if (body->inner && body->inner->kind != LOOP_PARALLEL)
-            keep_latest(writer);
-        if (body->inner && body->inner->kind == LOOP_PARALLEL && !body->reassigned->len)
-            open_vector_loop(writer);
-        else if (body->inner)
-            open_loop(writer, (int)(body->inner - kernel->loops), body->inner->step);
     }
-    write_iteration(writer);
+    write_loads(writer, true);
+    if (is_vector) {
+        write_vector_row(writer, &row);
+    } else {
+        if (body->inner && !body->jammed)
+            open_row(writer);
+        write_iteration(writer);
+    }
     while (writer->depth > depth)
         line(writer, "}");
 }
@@ -318,9 +355,11 @@ static void write_body(Writer *definitions, Stmt *stmt, GPtrArray *ports, const 
     Body body = {stmt,
                  stmt->kernel,
                  ports,
-                 .elements = expr_table(context),
-                 expr_table(context),
-                 reassigned_scalars(context, stmt->body)};
+                 .elements = expr_table_new(context),
+                 expr_table_new(context),
+                 reassigned_scalars(context, stmt->body),
+                 .steps = context_string(context),
+                 list_new(context)};
     Writer writer = writer_new(definitions->plan);
     writer.text = definitions->text;
     writer.is_speculative = true;
@@ -334,12 +373,20 @@ static void write_body(Writer *definitions, Stmt *stmt, GPtrArray *ports, const 
             line(&writer, "%s %s;", type_name(scalar->type), name_of(&writer, scalar));
         line(&writer, "} %s_scalars;\n", name);
     }
-    line(&writer, "static void %s_body(const YlBox *box, const YlView *views, const void *scalars)",
+    line(&writer,
+         "static void %s_body(const YlBox *bounds, const YlView *views, const void *scalars)",
          name);
     line(&writer, "{");
+    line(&writer, "const YlBox box = *bounds;");
     FOR_EACH (Var, scalar, scalars)
         line(&writer, "const %s %s = ((const %s_scalars *)scalars)->%s;", type_name(scalar->type),
              name_of(&writer, scalar), name, name_of(&writer, scalar));
+    FOR_EACH (Port, port, ports) {
+        const char *view =
+            fresh_name(&writer, context_printf(context, "%s_view", port->array->name));
+        line(&writer, "const YlView %s = views[%u];", view, port_at);
+        g_ptr_array_add(body.views, (void *)view);
+    }
     bool has_tape = stmt_contains(stmt, 1U << STMT_PUSH);
     if (has_tape)
         line(&writer, "YlTape tape = {0};");

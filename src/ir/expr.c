@@ -381,3 +381,9 @@ gboolean expr_same(gconstpointer a, gconstpointer b)
 {
     return expr_equal(a, b);
 }
+
+GHashTable *expr_table_new(Context *context)
+{
+    return context_own(context, g_hash_table_new((GHashFunc)expr_hash, expr_same),
+                       (GDestroyNotify)g_hash_table_unref);
+}

@@ -105,6 +105,7 @@ bool expr_is_element(const Expr *expr); /* a load of an array element */
 bool expr_equal(const Expr *a, const Expr *b);
 gboolean expr_same(gconstpointer a, gconstpointer b); /* expr_equal, for GLib */
 guint expr_hash(const Expr *expr);
+GHashTable *expr_table_new(Context *context); /* keyed by value */
 bool expr_uses(const Expr *expr, const Var *var);
 bool expr_uses_any(const Expr *expr, const GPtrArray *vars);
 bool expr_reads_array(const Expr *expr);

@@ -158,8 +158,7 @@ static void open_table(Tables *tables, Var *array, bool is_parameter)
     Table *table = NEW(context, Table);
     table->writes = !is_parameter;
     if (!is_parameter)
-        table->elements = context_own(context, g_hash_table_new((GHashFunc)expr_hash, expr_same),
-                                      (GDestroyNotify)g_hash_table_unref);
+        table->elements = expr_table_new(context);
     if (array->rank == 1 && !type_is_real(array->type)) {
         table->place = var_new(context, "place", TYPE_INT, array->at);
         table->formula = is_parameter ? expr_load(array, (Expr *[]){expr_var(table->place)})

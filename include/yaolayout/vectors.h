@@ -1,0 +1,119 @@
+/* The vectors that kernels compute on: four lanes, or eight where nothing is wider than a float.
+ * A mask has all of a lane's bits set or none. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#pragma GCC diagnostic ignored "-Wpsabi" /* every function here is inlined */
+
+#define YL_INLINE static inline __attribute__((always_inline))
+
+/* Runs a row's aligned vectors: first those that it fills, then the one or two at its ends. Those
+ * load a little beyond the row, which all storage allows, and store only its own lanes. */
+#define YL_VECTORS(i, lanes, lo, hi)                                                               \
+    _Pragma("GCC unroll 2") for (int yl_is_end = 0; yl_is_end < 2;                                 \
+                                 yl_is_end++) for (long yl_lo = (lo), yl_hi = (hi),                \
+                                                   yl_head = yl_lo & -(lanes),                     \
+                                                   yl_tail = yl_hi & -(lanes),                     \
+                                                   i = !yl_is_end                                  \
+                                                           ? (yl_lo + (lanes) - 1) & -(lanes)      \
+                                                       : yl_head < yl_lo ? yl_head                 \
+                                                                         : yl_tail;                \
+                                                   i < (yl_is_end ? yl_hi : yl_tail);              \
+                                                   i = yl_is_end && i < yl_tail ? yl_tail          \
+                                                                                : i + (lanes))
+
+#define YL_STORE(vector, element, i, ...)                                                          \
+    yl_store_##vector(&(element), __VA_ARGS__, yl_is_end, (i) < yl_lo ? yl_lo - (i) : 0,           \
+                      (i) == yl_tail ? yl_hi - (i) : 0)
+#define YL_LOAD(vector, element) (*(const yl_unaligned_##vector *)&(element))
+#define YL_SPREAD(vector, ...) ((__VA_ARGS__) - (yl_##vector){0})
+#define YL_CONVERT(vector, ...) __builtin_convertvector(__VA_ARGS__, yl_##vector)
+#define YL_COUNT_4(vector, i) ((yl_##vector){0, 1, 2, 3} + (i))
+#define YL_COUNT_8(vector, i) ((yl_##vector){0, 1, 2, 3, 4, 5, 6, 7} + (i))
+
+/* What lies halfway between two vectors of a row, `gap` elements apart. A load would often
+ * straddle two cache lines. */
+#define YL_BETWEEN_4(a, b, gap)                                                                    \
+    __builtin_shufflevector(a, b, (gap) / 2, (gap) == 2 ? 4 : 3, (gap) == 2 ? 3 : 4,               \
+                            (gap) == 2 ? 6 : 5)
+
+/* For what C has no vector operator. The compiler vectorises the loop where it can. */
+#define YL_BY_LANE(vector, ...)                                                                    \
+    ({                                                                                             \
+        yl_##vector yl_result;                                                                     \
+        _Pragma("omp simd") for (unsigned lane = 0; lane < sizeof yl_result / sizeof yl_result[0]; \
+                                 lane++) yl_result[lane] = __VA_ARGS__;                            \
+        yl_result;                                                                                 \
+    })
+
+#define YL_VECTOR_TYPE(vector, type, lanes)                                                        \
+    typedef type yl_##vector __attribute__((vector_size((lanes) * sizeof(type))));                 \
+    typedef yl_##vector yl_unaligned_##vector __attribute__((aligned(sizeof(type))));
+
+/* Each vector, with its element, its lanes, the mask of its size, and that size's x86 names. */
+#define YL_EACH_VECTOR(make)                                                                       \
+    make(double4, double, 4, long4, double4, pd256) make(long4, long, 4, long4, double4, pd256)    \
+        make(ulong4, unsigned long, 4, long4, double4, pd256)                                      \
+            make(float4, float, 4, int4, float4, ps) make(int4, int, 4, int4, float4, ps)          \
+                make(uint4, unsigned, 4, int4, float4, ps)                                         \
+                    make(float8, float, 8, int8, float8, ps256)                                    \
+                        make(int8, int, 8, int8, float8, ps256)                                    \
+                            make(uint8, unsigned, 8, int8, float8, ps256)
+
+#define YL_DECLARE(vector, type, lanes, mask, real, x86) YL_VECTOR_TYPE(vector, type, lanes)
+YL_EACH_VECTOR(YL_DECLARE)
+
+#if defined(__AVX2__) && defined(__FMA__) && __has_builtin(__builtin_ia32_vfmaddpd256)
+typedef long long yl_x86_long4 __attribute__((vector_size(32)));
+typedef yl_int4 yl_x86_int4;
+typedef yl_int8 yl_x86_int8;
+#define YL_FMA(vector, function, x86) __builtin_ia32_vfmadd##x86(a, b, c)
+/* gcc would load the element again at each use. */
+#define YL_LOAD_ONCE(vector, element)                                                              \
+    ({                                                                                             \
+        yl_##vector yl_value = YL_LOAD(vector, element);                                           \
+        __asm__("" : "+x"(yl_value));                                                              \
+        yl_value;                                                                                  \
+    })
+#define YL_STORE_SOME(lanes, mask, real, x86)                                                      \
+    static const int ones[24] = {[8 ... 15] = -1};                                                 \
+    const long width = sizeof *to / sizeof *ones;                                                  \
+    yl_##mask from_first, before_end;                                                              \
+    memcpy(&from_first, ones + 8 - first * width, sizeof value);                                   \
+    memcpy(&before_end, ones + 16 - (end ? end : (lanes)) * width, sizeof value);                  \
+    __builtin_ia32_maskstore##x86((yl_##real *)to, (yl_x86_##mask)(from_first & before_end),       \
+                                  (yl_##real)value)
+#else
+#define YL_LOAD_ONCE YL_LOAD
+#define YL_FMA(vector, function, x86) YL_BY_LANE(vector, function(a[lane], b[lane], c[lane]))
+#define YL_STORE_SOME(lanes, mask, real, x86)                                                      \
+    for (long lane = first; lane < (end ? end : (lanes)); lane++)                                  \
+    to[lane] = value[lane]
+#endif
+
+#define YL_DEFINE_FUNCTIONS(vector, type, lanes, mask, real, x86)                                  \
+    YL_INLINE yl_##vector yl_select_##vector(yl_##mask chosen, yl_##vector a, yl_##vector b)       \
+    {                                                                                              \
+        return (yl_##vector)((chosen & (yl_##mask)a) | (~chosen & (yl_##mask)b));                  \
+    }                                                                                              \
+    YL_INLINE void yl_store_##vector(type to[], yl_##vector value, int is_end, long first,         \
+                                     long end)                                                     \
+    {                                                                                              \
+        if (is_end) {                                                                              \
+            YL_STORE_SOME(lanes, mask, real, x86);                                                 \
+        } else {                                                                                   \
+            *(yl_unaligned_##vector *)to = value;                                                  \
+        }                                                                                          \
+    }
+YL_EACH_VECTOR(YL_DEFINE_FUNCTIONS)
+
+#define YL_DEFINE_FMA(vector, function, x86)                                                       \
+    YL_INLINE yl_##vector yl_fma_##vector(yl_##vector a, yl_##vector b, yl_##vector c)             \
+    {                                                                                              \
+        return YL_FMA(vector, function, x86);                                                      \
+    }
+YL_DEFINE_FMA(double4, fma, pd256)
+YL_DEFINE_FMA(float4, fmaf, ps)
+YL_DEFINE_FMA(float8, fmaf, ps256)

@@ -1,0 +1,360 @@
+/* A C compiler would peel each row's ends as scalars, and give up on many mixes of types. */
+#include "emit/vector.h"
+
+#include "analysis/tidy.h"
+#include "ir/linear.h"
+
+typedef struct {
+    Writer *writer;
+    Context *context;
+    const VectorRow *row;
+    int lanes;
+    GHashTable *definitions; /* private scalar to its value */
+    GHashTable *varying;     /* the scalars that differ between lanes */
+    GHashTable *written;     /* the scalars that the text has so far */
+    GHashTable *loaded;      /* reference, by value, to its vector's name */
+    GHashTable *uses;        /* likewise, to how often the body has it */
+} Vectors;
+
+static bool moves_along(const VectorRow *row, const Subscript *subscript)
+{
+    return subscript->kind == SUBSCRIPT_ALONG &&
+           &row->stmt->kernel->loops[subscript->loop] == row->inner;
+}
+
+bool row_fits_vectors(const VectorRow *row)
+{
+    if (!row->inner || row->inner->kind != LOOP_PARALLEL || row->inner->step != 1 ||
+        reassigned_scalars(row->inner->index->context, row->stmt->body)->len)
+        return false;
+    FOR_EACH (Port, port, row->ports) {
+        const Subscript *last = &port->subscripts[port->array->rank - 1];
+        for (const Subscript *s = port->subscripts; s <= last; s++)
+            if (s->kind == SUBSCRIPT_ANY ||
+                (moves_along(row, s) && (s != last || s->scale != 1 || s->divisor != 1)))
+                return false;
+        if (port->mode != PORT_READ && !moves_along(row, last))
+            return false;
+    }
+    return true;
+}
+
+static const Port *port_of(const Vectors *v, const Expr *load)
+{
+    FOR_EACH (Port, port, v->row->ports)
+        if (port->mode != PORT_WRITE && port->array == load->var &&
+            g_ptr_array_find_with_equal_func(port->references, load, expr_same, NULL))
+            return port;
+    g_assert_not_reached();
+}
+
+static bool varies(const Vectors *v, const Expr *expr)
+{
+    if (expr_is_element(expr))
+        return moves_along(v->row, &port_of(v, expr)->subscripts[expr->count - 1]);
+    if (expr_is_scalar(expr))
+        return expr->var == v->row->inner->index || g_hash_table_contains(v->varying, expr->var);
+    for (int k = 0; k < expr->count; k++)
+        if (varies(v, expr->operands[k]))
+            return true;
+    return false;
+}
+
+static bool has_wide_lanes(const Vectors *v, const Expr *expr)
+{
+    if (!varies(v, expr))
+        return false;
+    bool is_wide = type_size(expr->type) == 8;
+    for (int k = 0; expr->kind != EXPR_LOAD && k < expr->count; k++)
+        is_wide |= has_wide_lanes(v, expr->operands[k]) ||
+                   (expr->kind >= EXPR_LT && expr->kind <= EXPR_NE &&
+                    type_size(expr->operands[k]->type) == 8);
+    return is_wide;
+}
+
+static const char *vector_name(const Vectors *v, Type type)
+{
+    static const char *const names[] = {"int", "long", "uint", "ulong", "float", "double"};
+    return context_printf(v->context, "%s%d", names[type], v->lanes);
+}
+
+static Type mask_type(const Vectors *v)
+{
+    return v->lanes == 4 ? TYPE_LONG : TYPE_INT;
+}
+
+static Type mask_for(Type type)
+{
+    return type_size(type) == 8 ? TYPE_LONG : TYPE_INT;
+}
+
+static const char *converted(const Vectors *v, const char *code, Type from, Type to)
+{
+    return from == to ? code
+                      : context_printf(v->context, "YL_CONVERT(%s, %s)", vector_name(v, to), code);
+}
+
+/* Stands in an expression for text that binds as tightly as a name. */
+static Expr *spelled(const Vectors *v, Type type, const char *code)
+{
+    Var *var = var_new(v->context, "", type, v->row->stmt->at);
+    g_hash_table_insert(v->writer->names, var, (void *)code);
+    return expr_var(var);
+}
+
+static const char *named(const Vectors *v, Type type, const char *wish, const char *code)
+{
+    const char *name = fresh_name(v->writer, wish);
+    line(v->writer, "const yl_%s %s = %s;", vector_name(v, type), name, code);
+    return name;
+}
+
+static const Expr *along_row(const Port *port, const Expr *load, long distance)
+{
+    int last = load->count - 1;
+    FOR_EACH (Expr, other, port->references) {
+        long difference = 0;
+        bool is_there = expr_difference(other->operands[last], load->operands[last], &difference) &&
+                        difference == distance;
+        for (int d = 0; d < last; d++)
+            is_there &= expr_equal(other->operands[d], load->operands[d]);
+        if (is_there)
+            return other;
+    }
+    return NULL;
+}
+
+/* The two loads of its row that a load is shuffled from, and the gap between them; or 0. */
+static long neighbours(const Vectors *v, const Expr *load, const Expr *found[2])
+{
+    long offset = linear_of(load->operands[load->count - 1]).constant;
+    long half = offset % 2 ? 1 : offset % 4;
+    found[0] = along_row(port_of(v, load), load, -labs(half));
+    found[1] = along_row(port_of(v, load), load, labs(half));
+    return found[0] && found[1] && v->lanes == 4 ? 2 * labs(half) : 0;
+}
+
+static void count_uses(const Vectors *v, const Expr *expr)
+{
+    const Expr *found[2];
+    if (!expr_is_element(expr)) {
+        for (int k = 0; k < expr->count; k++)
+            count_uses(v, expr->operands[k]);
+        return;
+    }
+    int before = GPOINTER_TO_INT(g_hash_table_lookup(v->uses, expr));
+    g_hash_table_insert(v->uses, (void *)expr, GINT_TO_POINTER(before + 1));
+    for (int k = 0; k < 2 && !before && neighbours(v, expr, found); k++)
+        count_uses(v, found[k]);
+}
+
+static const char *load_code(const Vectors *v, const Expr *load)
+{
+    const char *code = g_hash_table_lookup(v->loaded, load);
+    if (code)
+        return code;
+    const Expr *found[2];
+    long gap = neighbours(v, load, found);
+    if (gap) {
+        const char *first = load_code(v, found[0]);
+        code = context_printf(v->context, "YL_BETWEEN_4(%s, %s, %ld)", first,
+                              load_code(v, found[1]), gap);
+    } else {
+        code = context_printf(
+            v->context, "YL_LOAD%s(%s, %s)",
+            GPOINTER_TO_INT(g_hash_table_lookup(v->uses, load)) > 1 ? "_ONCE" : "",
+            vector_name(v, load->type), v->row->element_code(v->writer, load, false));
+    }
+    code = named(v, load->type, load->var->name, code);
+    g_hash_table_insert(v->loaded, (void *)load, (void *)code);
+    return code;
+}
+
+static bool is_mask(const Vectors *v, const Expr *expr)
+{
+    const Expr *value = expr_is_scalar(expr) ? g_hash_table_lookup(v->definitions, expr->var) : 0;
+    return value ? is_mask(v, value) : expr->kind >= EXPR_LT || expr->kind == EXPR_NOT;
+}
+
+static Expr *vector_of(const Vectors *v, Expr *expr);
+static const char *mask_code(const Vectors *v, Expr *condition);
+
+/* Values are written as late as they can be, which keeps few in registers. */
+static Expr *define(Expr *expr, void *data)
+{
+    const Vectors *v = data;
+    Expr *value = expr_is_scalar(expr) ? g_hash_table_lookup(v->definitions, expr->var) : NULL;
+    if (!value || !g_hash_table_add(v->written, expr->var))
+        return expr;
+    bool is_vector = varies(v, value), as_mask = is_mask(v, value);
+    const char *code =
+        is_vector && as_mask ? mask_code(v, value) : code_of(v->writer, vector_of(v, value));
+    line(v->writer, "const %s%s %s = %s;", is_vector ? "yl_" : "",
+         is_vector ? vector_name(v, as_mask ? mask_type(v) : expr->type) : type_name(expr->type),
+         name_of(v->writer, expr->var), code);
+    return expr;
+}
+
+/* As a vector of `type`, even if every lane is the same. */
+static const char *vector_code(const Vectors *v, Expr *expr, Type type)
+{
+    if (varies(v, expr))
+        return converted(v, code_of(v->writer, vector_of(v, expr)), expr->type, type);
+    return context_printf(v->context, "YL_SPREAD(%s, %s)", vector_name(v, type),
+                          code_of(v->writer, vector_of(v, expr_cast(type, expr))));
+}
+
+/* C lets one operand of a vector operator be a scalar. */
+static Expr *operation(const Vectors *v, const Expr *expr, Type type)
+{
+    Expr *result = expr_copy(expr);
+    for (int k = 0; k < expr->count; k++) {
+        Expr *operand = expr->operands[k];
+        result->operands[k] = operand->type == type || !varies(v, operand)
+                                  ? vector_of(v, expr_cast(type, operand))
+                                  : spelled(v, type, vector_code(v, operand, type));
+    }
+    return result;
+}
+
+static const char *mask_code(const Vectors *v, Expr *condition)
+{
+    Expr *const *x = condition->operands;
+    if (!varies(v, condition))
+        return context_printf(v->context, "YL_SPREAD(%s, (%s) ? -1 : 0)",
+                              vector_name(v, mask_type(v)),
+                              code_of(v->writer, vector_of(v, condition)));
+    if (!is_mask(v, condition))
+        return mask_code(
+            v, expr_binary(EXPR_NE, condition, expr_constant(v->context, condition->type, 0)));
+    if (expr_is_scalar(condition))
+        return name_of(v->writer, define(condition, (void *)v)->var);
+    if (condition->kind == EXPR_NOT)
+        return context_printf(v->context, "~%s", mask_code(v, x[0]));
+    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
+        const char *first = mask_code(v, x[0]);
+        return context_printf(v->context, "(%s %c %s)", first,
+                              condition->kind == EXPR_AND ? '&' : '|', mask_code(v, x[1]));
+    }
+    Type type = expr_binary(EXPR_ADD, x[0], x[1])->type;
+    const char *code = code_of(v->writer, operation(v, condition, type));
+    return converted(v, context_printf(v->context, "(%s)", code), mask_for(type), mask_type(v));
+}
+
+static const char *select_code(const Vectors *v, const Expr *select)
+{
+    Expr *const *x = select->operands;
+    const char *then = vector_code(v, x[1], select->type);
+    const char *otherwise = vector_code(v, x[2], select->type);
+    if (!varies(v, x[0]))
+        return context_printf(v->context, "((%s) ? %s : %s)",
+                              code_of(v->writer, vector_of(v, x[0])), then, otherwise);
+    return context_printf(v->context, "yl_select_%s(%s, %s, %s)", vector_name(v, select->type),
+                          converted(v, mask_code(v, x[0]), mask_type(v), mask_for(select->type)),
+                          then, otherwise);
+}
+
+static const char *by_lane_code(const Vectors *v, const Expr *expr)
+{
+    Expr *scalar = expr_copy(expr);
+    for (int k = 0; k < expr->count; k++) {
+        Type type = expr->operands[k]->type;
+        Expr *operand = vector_of(v, expr->operands[k]);
+        /* A copy, since a vector that is subscripted lives in memory. */
+        if (varies(v, expr->operands[k]))
+            operand = spelled(v, type,
+                              context_printf(v->context, "%s[lane]",
+                                             named(v, type, "x", code_of(v->writer, operand))));
+        scalar->operands[k] = operand;
+    }
+    return context_printf(v->context, "YL_BY_LANE(%s, %s)", vector_name(v, expr->type),
+                          code_of(v->writer, scalar));
+}
+
+static const char *function_code(const Vectors *v, Expr *expr)
+{
+    Expr *const *x = expr->operands;
+    const char *vector = vector_name(v, expr->type);
+    if (is_mask(v, expr))
+        return converted(v, context_printf(v->context, "(-%s)", mask_code(v, expr)), mask_type(v),
+                         expr->type);
+    if (expr_is_element(expr))
+        return load_code(v, expr);
+    if (expr_is_scalar(expr) && expr->var == v->row->inner->index)
+        return context_printf(v->context, "YL_COUNT_%d(%s, %s)", v->lanes, vector,
+                              code_of(v->writer, expr));
+    if (expr_is_scalar(expr))
+        return name_of(v->writer, define(expr, (void *)v)->var);
+    if (expr->kind == EXPR_CAST)
+        return context_printf(v->context, "(%s)", vector_code(v, x[0], expr->type));
+    if (expr->kind == EXPR_SELECT)
+        return select_code(v, expr);
+    if (expr->kind != EXPR_CALL || !g_str_equal(expr->function, "fma"))
+        return by_lane_code(v, expr);
+    const char *parts[3];
+    for (int k = 0; k < 3; k++)
+        parts[k] = vector_code(v, x[k], expr->type);
+    return context_printf(v->context, "yl_fma_%s(%s, %s, %s)", vector, parts[0], parts[1],
+                          parts[2]);
+}
+
+/* The expression to print: a vector if it varies, and otherwise itself. */
+static Expr *vector_of(const Vectors *v, Expr *expr)
+{
+    if (!varies(v, expr)) {
+        expr_map(expr, define, (void *)v);
+        return expr;
+    }
+    bool has_operator = (expr->kind >= EXPR_BIT_NOT && expr->kind <= EXPR_MUL) ||
+                        (expr->kind >= EXPR_BIT_AND && expr->kind <= EXPR_BIT_XOR) ||
+                        (expr->kind == EXPR_DIV && type_is_real(expr->type)) ||
+                        expr->kind == EXPR_NEG;
+    return has_operator ? operation(v, expr, expr->type)
+                        : spelled(v, expr->type, function_code(v, expr));
+}
+
+static void write_store(const Vectors *v, const Stmt *store)
+{
+    Type type = store->target->type;
+    const char *value = vector_code(v, store->value, type);
+    /* The kernel may run in place. */
+    FOR_EACH (Port, port, v->row->ports)
+        if (port->mode != PORT_WRITE && port->array == store->target->var)
+            FOR_EACH (Expr, load, port->references)
+                if (varies(v, load))
+                    load_code(v, load);
+    line(v->writer, "YL_STORE(%s, %s, %s, %s);", vector_name(v, type),
+         v->row->element_code(v->writer, store->target, true),
+         name_of(v->writer, v->row->inner->index), value);
+}
+
+void write_vector_row(Writer *writer, const VectorRow *row)
+{
+    Context *context = writer->context;
+    Vectors v = {writer,
+                 context,
+                 row,
+                 8,
+                 table_new(context),
+                 table_new(context),
+                 table_new(context),
+                 expr_table_new(context),
+                 expr_table_new(context)};
+    FOR_EACH (Stmt, stmt, row->stmt->body) {
+        if (has_wide_lanes(&v, stmt->value) ||
+            (is_store(stmt) && type_size(stmt->target->type) == 8))
+            v.lanes = 4;
+        count_uses(&v, stmt->value);
+        if (is_store(stmt))
+            continue;
+        g_hash_table_insert(v.definitions, stmt->target->var, stmt->value);
+        if (varies(&v, stmt->value))
+            g_hash_table_add(v.varying, stmt->target->var);
+    }
+    int l = (int)(row->inner - row->stmt->kernel->loops);
+    line(writer, "YL_VECTORS (%s, %d, box.lo[%d], box.hi[%d]) {",
+         name_of(writer, row->inner->index), v.lanes, l, l);
+    FOR_EACH (Stmt, stmt, row->stmt->body)
+        if (is_store(stmt))
+            write_store(&v, stmt);
+}
