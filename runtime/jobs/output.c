@@ -1,6 +1,7 @@
 #include "jobs/output.h"
 
 #include "jobs/destination.h"
+#include "jobs/names.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -297,6 +298,7 @@ void yl_deliver(YlInputs *inputs, YlResults *results)
 {
     const YlProblem *problem = inputs->problem;
     const char *path = inputs->options->out;
+    yl_part_names(problem, results);
     yl_check_finite(inputs, results);
     if (path)
         yl_write_results(inputs, results, path);

@@ -1,5 +1,7 @@
 #include "jobs/sources.h"
 
+#include "jobs/names.h"
+
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -76,10 +78,11 @@ static void find_source(YlInputs *inputs, YlSource *source)
 
 static void name_sources(YlInputs *inputs)
 {
-    YlSession *session = inputs->problem->session;
+
     const YlModel *model = inputs->problem->model;
     YlJob job = inputs->options->job;
-    inputs->sources = yl_keep(session, 2 * (size_t)model->parameter_count, sizeof(YlSource));
+    inputs->sources =
+        yl_keep(inputs->problem->session, 2 * (size_t)model->parameter_count, sizeof(YlSource));
     inputs->seeds = inputs->sources + model->parameter_count;
     for (int p = 0; p < model->parameter_count; p++) {
         const YlParameter *parameter = &model->parameters[p];
@@ -88,9 +91,9 @@ static void name_sources(YlInputs *inputs)
         if (parameter->is_input || parameter->is_control || parameter->rank > 0)
             inputs->sources[p].name = parameter->name;
         if (job == YL_JOB_TANGENT && parameter->is_control)
-            inputs->seeds[p].name = yl_text(session, "d_%s", parameter->name);
+            inputs->seeds[p].name = yl_seed_name(inputs->problem, "d_", p);
         if (job == YL_JOB_ADJOINT && yl_is_response(parameter))
-            inputs->seeds[p].name = yl_text(session, "bar_%s", yl_result_name(parameter));
+            inputs->seeds[p].name = yl_seed_name(inputs->problem, "bar_", p);
     }
 }
 
