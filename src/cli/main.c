@@ -5,6 +5,18 @@
 #include <locale.h>
 #include <stdio.h>
 
+/* As in `--html model.c other.c`, where the page's name was forgotten. */
+static void protect_from_page(Context *context, const char *path)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    gsize length = file ? g_mapped_file_get_length(file) : 0;
+    if (length > 0 && !g_regex_match_simple("\\.html?$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        g_mapped_file_get_contents(file)[0] != '<')
+        refuse(context, (Position){0}, "give --html another file",
+               "%s is not a page, and would be overwritten", path);
+}
+
 static int dispatch(Context *context, const Options *options)
 {
     static int (*const commands[COMMAND_COUNT])(Context *, const Options *) = {
@@ -13,6 +25,8 @@ static int dispatch(Context *context, const Options *options)
         [COMMAND_CHECK] = command_check,
         [COMMAND_COMPARE] = command_compare,
         [COMMAND_CALIBRATE] = command_calibrate};
+    if (options->html)
+        protect_from_page(context, options->html);
     return (options->dump ? dump_stage : commands[options->command])(context, options);
 }
 
