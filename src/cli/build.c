@@ -1,6 +1,7 @@
 #include "cli/build.h"
 
 #include "cli/commands.h"
+#include "cli/job_script.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
 #include "emit/emit.h"
@@ -17,6 +18,9 @@ Directory *generate_directory(const Plan *plan)
         (HostFile){"layout.c", layout_table_text(plan, plan->chosen, plan->request.layout != NULL)};
     GPtrArray *sources = emit_program(plan);
     g_ptr_array_add(sources, layout);
+    HostFile *script = NEW(context, HostFile);
+    *script = (HostFile){JOB_SCRIPT, job_script_text(plan)};
+    g_ptr_array_add(sources, script);
     g_ptr_array_extend(sources, plan->kernels->host_files, NULL, NULL);
     return directory_new(context, plan->kernels->name, sources);
 }

@@ -1,5 +1,6 @@
 #include "cli/directory.h"
 
+#include "cli/job_script.h"
 #include "cli/process.h"
 
 #include <glib/gstdio.h>
@@ -46,6 +47,8 @@ static const char *makefile_text(const Directory *directory, const char *rules)
         bool is_runtime = g_str_has_prefix(file->name, RUNTIME_FOLDER "/");
         bool is_source =
             g_regex_match_simple("\\.c(pp)?$", file->name, 0, 0) || is_fortran(file->name);
+        if (g_str_equal(file->name, JOB_SCRIPT))
+            continue;
         GString *list = !is_source ? headers : is_runtime ? runtime : sources;
         g_string_append_printf(list, " \\\n    %s", file->name);
         uses_sleef |= !is_runtime && g_regex_match_simple("#include .*sleef", file->text, 0, 0);

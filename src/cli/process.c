@@ -91,6 +91,13 @@ static void remove_tree(void *path)
     g_free(path);
 }
 
+const char *shell_word(Context *context, const char *text)
+{
+    if (g_regex_match_simple("^[\\w./=,:+-]+\\z", text, G_REGEX_RAW, 0))
+        return text;
+    return context_own(context, g_shell_quote(text), g_free);
+}
+
 const char *scratch_directory(Context *context)
 {
     GError *error = NULL;

@@ -25,6 +25,9 @@ Outcome run_words(Context *context, GPtrArray *words, Surroundings surroundings)
 /* Splits `text`, which may be NULL, as a shell would, but expands nothing. */
 const char *const *shell_words(Context *context, const char *text);
 
+/* `text` as one word of a shell script, quoted only if need be. */
+const char *shell_word(Context *context, const char *text);
+
 /* A new directory that is removed with the context. */
 const char *scratch_directory(Context *context);
 
