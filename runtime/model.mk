@@ -30,7 +30,7 @@ all: $(OBJECTS) $(RUNTIME)
 library:
 	$(MAKE) OUT=$(OUT)/shared PIC=-fPIC libmodel.so
 
-IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session)
+IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session site)
 libmodel.so: $(filter-out $(OUT)/main.c.o $(OUT)/script-%,$(OBJECTS)) \
              $(filter $(addprefix $(OUT)/yl-runtime/runtime/,$(IN_LIBRARY)),$(RUNTIME_OBJECTS))
 	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) -lm -o $@

@@ -213,16 +213,9 @@ YlBackground yl_background_new(YlInputs *inputs)
     int count = problem->model->parameter_count;
     YlBackground background = {problem,
                                .controls = yl_keep(problem->session, count, sizeof(YlControl))};
-    bool is_any_named =
-        options->control.count + options->background_error.count + options->bounds.count > 0;
-    for (int p = 0; p < count; p++) {
-        const char *name = problem->model->parameters[p].name;
-        if (is_any_named ? yl_list_value(&options->control, name) ||
-                               yl_list_value(&options->background_error, name) ||
-                               yl_list_value(&options->bounds, name)
-                         : problem->model->parameters[p].is_control)
+    for (int p = 0; p < count; p++)
+        if (yl_control_varies(options, &problem->model->parameters[p]))
             background.controls[background.count++] = read_control(inputs, p);
-    }
     background.is_bounded = options->bounds.count > 0;
     return background;
 }

@@ -1,36 +1,13 @@
 #define _DEFAULT_SOURCE
 #include "memory.h"
 
+#include "allowance.h"
 #include "yaolayout/kernel.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, SHARED_SLAB = 32 << 20 };
-
-void yl_abort(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    abort();
-}
-
-void yl_check_mpi(int status)
-{
-    if (status == MPI_SUCCESS)
-        return;
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int length;
-    MPI_Error_string(status, text, &length);
-    yl_abort("MPI failed: %s", text);
-}
 
 static void *checked(void *memory, size_t bytes)
 {
@@ -90,6 +67,34 @@ static Slab *slab_for(Pool *pool, size_t bytes)
     return pool->open_slab;
 }
 
+/* Linux grants memory that it does not have, and kills the process that touches it. */
+static void check_room(Pool *pool, size_t bytes)
+{
+    pool->unchecked_bytes += bytes;
+    if (pool->unchecked_bytes < SHARED_SLAB / 2)
+        return;
+    pool->unchecked_bytes = 0;
+    double left = yl_shared_memory_left();
+    if (left < SHARED_SLAB + (double)bytes)
+        yl_abort("out of memory: a rank needs at least %zu bytes for arrays, and the job has only "
+                 "%.0f left; ask for more memory or more nodes, or lower --memory",
+                 pool->busy_bytes, left);
+}
+
+/* In rounds, since the node's other ranks are taking memory too. Each thread has its own part. */
+static void touch(Pool *pool, char *data, size_t bytes)
+{
+    size_t rounds = bytes / SHARED_SLAB + 1, part = bytes / (rounds * pool->threads) + 1;
+    for (size_t round = 0; round < rounds; round++) {
+        check_room(pool, bytes / rounds);
+#pragma omp parallel for num_threads(pool->threads) if (bytes > HUGE_PAGE)
+        for (size_t first = round * part; first < bytes; first += rounds * part)
+            for (size_t at = first; at < first + part && at < bytes; at += PAGE)
+                data[at] = 0;
+    }
+    data[bytes - 1] = 0;
+}
+
 static Memory fresh_memory(Pool *pool, size_t bytes)
 {
     double start = MPI_Wtime();
@@ -99,10 +104,7 @@ static Memory fresh_memory(Pool *pool, size_t bytes)
     char *data = slab->start + slab->used + stagger;
     slab->used += bytes + stagger;
     slab->holders++;
-#pragma omp parallel for num_threads(pool->threads) if (bytes > HUGE_PAGE)
-    for (size_t at = 0; at < bytes; at += PAGE)
-        data[at] = 0;
-    data[bytes - 1] = 0;
+    touch(pool, data, bytes);
     pool->counters->setup_seconds += MPI_Wtime() - start;
     return (Memory){slab, data, bytes};
 }

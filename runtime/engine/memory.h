@@ -20,6 +20,7 @@ typedef struct {
     Memory *idle;
     size_t idle_count, idle_capacity;
     size_t idle_bytes, busy_bytes, most_busy_bytes;
+    size_t unchecked_bytes; /* touched since the last look at what is left */
     Slab *open_slab;
     unsigned serial;
     int threads;

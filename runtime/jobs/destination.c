@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,13 +34,34 @@ bool yl_is_same_file(YlSession *session, const char *a, const char *b)
     return strcmp(resolved(session, a), resolved(session, b)) == 0;
 }
 
+/* A signal handler can reach nothing else. */
+static const char *volatile unfinished_file;
+
+static void remove_unfinished_file(int signal_number)
+{
+    if (unfinished_file)
+        unlink(unfinished_file);
+    raise(signal_number);
+}
+
+/* Launchers end the other ranks with these when one has died, and Slurm at the time limit. */
+static void set_partial_file(YlSession *session, const char *path)
+{
+    static const int endings[] = {SIGTERM, SIGINT, SIGHUP};
+    unfinished_file = session->partial_file = path;
+    struct sigaction action = {.sa_handler = remove_unfinished_file, .sa_flags = SA_RESETHAND}, old;
+    for (size_t k = 0; k < sizeof endings / sizeof *endings; k++)
+        if (sigaction(endings[k], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(endings[k], &action, NULL);
+}
+
 const char *yl_begin_file(YlSession *session, const char *path)
 {
     char *partial = yl_text(session, "%s.partial-XXXXXX", resolved(session, path));
     int descriptor = mkstemp(partial);
     if (descriptor < 0)
         fail_to_write(session, path);
-    session->partial_file = partial;
+    set_partial_file(session, partial);
     if (close(descriptor) != 0)
         fail_to_write(session, path);
     return partial;
@@ -54,7 +76,7 @@ void yl_commit_file(YlSession *session, const char *path)
     (void)chmod(session->partial_file, mode); /* some file systems have no modes */
     if (rename(session->partial_file, resolved(session, path)) != 0)
         fail_to_write(session, path);
-    session->partial_file = NULL;
+    set_partial_file(session, NULL);
 }
 
 void yl_check_destination(YlSession *session, const char *path)
@@ -65,7 +87,9 @@ void yl_check_destination(YlSession *session, const char *path)
         yl_refuse(session, "cannot write %s: it is not a regular file", path);
     if (exists && access(path, W_OK) != 0)
         fail_to_write(session, path);
-    if (remove(yl_begin_file(session, path)) != 0)
+    const char *partial = yl_begin_file(session, path);
+    FILE *trial = fopen(partial, "a"); /* a full disk still has room for an empty file */
+    if (!trial || fputc(0, trial) == EOF || fclose(trial) != 0 || remove(partial) != 0)
         fail_to_write(session, path);
-    session->partial_file = NULL;
+    set_partial_file(session, NULL);
 }

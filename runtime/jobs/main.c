@@ -1,11 +1,14 @@
 /* The main of a model with jobs. */
 #include "assimilate/assimilate.h"
+#include "assimilate/minimiser.h"
 #include "jobs/derivative_tests.h"
 #include "jobs/destination.h"
+#include "jobs/interrupt.h"
 #include "jobs/load.h"
 #include "jobs/output.h"
 #include "jobs/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void check_job(const YlProblem *problem, YlJob job)
@@ -16,6 +19,17 @@ static void check_job(const YlProblem *problem, YlJob job)
     if ((job == YL_JOB_GRADIENT || job == YL_JOB_ASSIMILATE) && problem->cost < 0)
         yl_refuse(problem->session, "the model has no cost; name one with `yaolayout build "
                                     "--cost`, or give --obs");
+}
+
+/* So that a minimiser whose history would not fit is refused before it begins. */
+static void count_copies(YlProblem *problem, const YlOptions *options)
+{
+    enum { WORKING_VECTORS = 6 };
+    long pairs = options->is_incremental ? 0 : options->iterations;
+    double vectors = WORKING_VECTORS + 2 * fmin((double)pairs, YL_MOST_PAIRS);
+    for (int p = 0; options->job == YL_JOB_ASSIMILATE && p < problem->model->parameter_count; p++)
+        if (yl_control_varies(options, &problem->model->parameters[p]))
+            problem->copies[p] = vectors;
 }
 
 static void refuse_overwriting(const YlInputs *inputs, const char *path)
@@ -129,6 +143,7 @@ static void run_job(YlSession *session, const YlModel *model, const YlOptions *o
     YlProblem problem;
     YlObservations *observations = yl_observations_new(session, model, options, &problem);
     check_job(&problem, options->job);
+    count_copies(&problem, options);
     YlInputs inputs = yl_find_inputs(&problem, options);
     check_destinations(&inputs);
     yl_load_inputs(&inputs);
@@ -150,6 +165,7 @@ static void run_job(YlSession *session, const YlModel *model, const YlOptions *o
 int yl_main(int argc, char **argv, const YlModel *model)
 {
     YlSession session = yl_session_begin(&argc, &argv, model->name);
+    yl_catch_interrupt(&session); /* job.sbatch warns every job, and none may die of it */
     YlOptions options = yl_parse_options(&session, argc, argv);
     if (options.wants_help)
         yl_print_help(&session, model);

@@ -23,6 +23,10 @@ typedef struct {
 
 void yl_require_nc(const YlFile *file, int code)
 {
+    /* NetCDF-4 has one code for whatever HDF5 met. */
+    if ((code == NC_EHDFERR || code == EACCES) &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+        code = errno;
     if (code != NC_NOERR)
         yl_refuse(file->session, "%s: %s", file->path, nc_strerror(code));
 }

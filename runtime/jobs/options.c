@@ -81,6 +81,15 @@ const char *yl_list_value(const YlList *list, const char *name)
     return NULL;
 }
 
+bool yl_control_varies(const YlOptions *options, const YlParameter *parameter)
+{
+    if (options->control.count + options->background_error.count + options->bounds.count == 0)
+        return parameter->is_control;
+    return yl_list_value(&options->control, parameter->name) ||
+           yl_list_value(&options->background_error, parameter->name) ||
+           yl_list_value(&options->bounds, parameter->name);
+}
+
 double yl_parse_real(YlSession *session, const char *what, const char *text)
 {
     char *end = NULL;

@@ -48,6 +48,9 @@ void yl_print_help(YlSession *session, const YlModel *model);
 /* The last value given for `name`, or NULL. */
 const char *yl_list_value(const YlList *list, const char *name);
 
+/* Whether `assimilate` varies it: those that are named do, or else all controls. */
+bool yl_control_varies(const YlOptions *options, const YlParameter *parameter);
+
 /* These stop the run unless all of `text` is what they read. `what` begins the message. */
 double yl_parse_real(YlSession *session, const char *what, const char *text);
 long yl_parse_integer(YlSession *session, const char *what, const char *text, YlType type);

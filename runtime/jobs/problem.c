@@ -11,6 +11,7 @@ YlProblem yl_problem_new(YlSession *session, const YlModel *model)
 {
     YlProblem problem = {.session = session, .model = model, .cost = -1, .best.seconds = INFINITY};
     problem.shapes = yl_keep(session, model->parameter_count, sizeof(YlShape));
+    problem.copies = yl_keep(session, model->parameter_count, sizeof(double));
     problem.inputs = yl_values_new(&problem);
     for (int p = 0; p < model->parameter_count; p++)
         if (model->parameters[p].is_cost)
@@ -81,18 +82,41 @@ const char *yl_take_shapes(YlProblem *problem)
     return NULL;
 }
 
+/* The least that a rank holds of the parameters, and of the job's arrays of their shapes. */
+static double bytes_needed(const YlProblem *problem)
+{
+    double bytes = 0;
+    for (int p = 0; p < problem->model->parameter_count; p++)
+        bytes += (double)yl_shape_size(&problem->shapes[p]) *
+                 ((double)yl_type_size(problem->model->parameters[p].type) +
+                  problem->copies[p] * sizeof(double));
+    return bytes / problem->session->ranks;
+}
+
+static void borrow(YlProblem *problem)
+{
+    const YlProblem *lender = problem->lender;
+    problem->engine = lender->engine;
+    problem->grids = lender->grids;
+    for (int p = 0; p < problem->model->parameter_count; p++)
+        if (problem->borrows[p] && yl_same_shape(&problem->shapes[p], &lender->shapes[p]))
+            problem->inputs[p] = yl_share(lender->inputs[p]);
+}
+
 const char *yl_problem_start(YlProblem *problem, const char *grid, double memory)
 {
+    if (problem->lender) {
+        borrow(problem);
+        return NULL;
+    }
     YlSession *session = problem->session;
     const YlLayout *layout = problem->model->layout;
-    double started = MPI_Wtime(), needed = 0, free_bytes = yl_free_memory(session);
-    for (int p = 0; p < problem->model->parameter_count; p++)
-        needed += (double)yl_shape_size(&problem->shapes[p]) / session->ranks *
-                  (double)yl_type_size(problem->model->parameters[p].type);
+    double started = MPI_Wtime(), needed = bytes_needed(problem);
+    double free_bytes = yl_free_memory(session);
     if (needed > free_bytes)
         return yl_text(session,
-                       "the model's arrays need at least %.0f bytes a rank, and %.0f are free; run "
-                       "on more nodes",
+                       "the run needs at least %.0f bytes a rank, and %.0f are free; ask for more "
+                       "memory, or run on more nodes",
                        needed, free_bytes);
     problem->grids = yl_keep(session, layout->stage_count + 1, sizeof(YlGrid));
     for (int stage = 0; grid && stage < layout->stage_count; stage++)
@@ -100,8 +124,9 @@ const char *yl_problem_start(YlProblem *problem, const char *grid, double memory
     if (!grid && !choose_grids(problem))
         return "out of memory while choosing the grids";
     problem->engine = yl_engine_new(session->comm, layout, problem->grids, session->threads);
-    /* Scratch, adjoints and a minimiser need the other half. */
-    yl_engine_set_memory(problem->engine, memory > 0 ? memory : (free_bytes - needed) / 2);
+    /* Scratch and adjoints need the rest. */
+    double spare = free_bytes - needed;
+    yl_engine_set_memory(problem->engine, memory > 0 ? fmin(memory, 0.8 * spare) : spare / 2);
     problem->setup_seconds = MPI_Wtime() - started;
     return NULL;
 }
@@ -109,7 +134,7 @@ const char *yl_problem_start(YlProblem *problem, const char *grid, double memory
 void yl_problem_end(YlProblem *problem)
 {
     yl_values_free(problem, problem->inputs);
-    if (problem->engine)
+    if (problem->engine && !problem->lender)
         yl_engine_free(problem->engine);
 }
 

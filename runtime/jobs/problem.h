@@ -12,7 +12,8 @@ typedef struct {
     double messages, bytes;
 } YlTiming;
 
-typedef struct {
+typedef struct YlProblem YlProblem;
+struct YlProblem {
     YlSession *session;
     const YlModel *model;
     int cost;        /* its parameter, or -1 */
@@ -27,7 +28,11 @@ typedef struct {
     /* If set, it runs in place of each sweep, and calls yl_model_sweep. */
     const char *(*wrapper)(void *context, YlSweep sweep, YlValue *values, YlValue *derivatives);
     void *context;
-} YlProblem;
+    double *copies; /* by parameter: how many more arrays of doubles of its shape the job holds */
+    /* If set, it lends its engine, and those of its inputs that `borrows` marks by parameter. */
+    const YlProblem *lender;
+    const bool *borrows;
+};
 
 YlProblem yl_problem_new(YlSession *session, const YlModel *model);
 /* Once the integer inputs are known. It and the next return NULL, or why they cannot. */

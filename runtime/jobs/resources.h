@@ -3,7 +3,8 @@
 
 #include "jobs/session.h"
 
-/* OMP_NUM_THREADS, or else a share of the cores that the rank may run on. */
-int yl_choose_threads(const YlSession *session);
+/* OMP_NUM_THREADS, or else a share of the cores that the rank may run on; or 1, if MPI
+ * allows no threads. */
+int yl_choose_threads(const YlSession *session, bool may_have_several);
 /* The least share of free memory among the ranks, in bytes; infinite if it is not known. */
 double yl_free_memory(const YlSession *session);

@@ -1,8 +1,11 @@
 #include "jobs/session.h"
 
+#include "engine/memory.h"
 #include "jobs/resources.h"
+#include "jobs/site.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,17 +16,9 @@ struct YlAllocation {
     max_align_t data[];
 };
 
-static _Noreturn void abort_all(const char *cause)
-{
-    fprintf(stderr, "error: %s\n", cause);
-    MPI_Abort(MPI_COMM_WORLD, YL_REFUSED);
-    abort();
-}
-
 void yl_require_mpi(int code)
 {
-    if (code != MPI_SUCCESS)
-        abort_all("an MPI call failed");
+    yl_check_mpi(code);
 }
 
 void yl_combine(const YlSession *session, MPI_Op operation, double *values, int count)
@@ -36,14 +31,15 @@ void *yl_zeroed(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)
-        abort_all("out of memory");
+        yl_abort("out of memory: a rank could not get %.0f more bytes",
+                 (double)count * (double)size);
     return memory;
 }
 
 void *yl_keep(YlSession *session, size_t count, size_t size)
 {
     if (count > LONG_MAX / size)
-        abort_all("out of memory");
+        yl_abort("out of memory: a rank asked for %zu items of %zu bytes", count, size);
     YlAllocation *allocation = yl_zeroed(1, sizeof(YlAllocation) + count * size);
     allocation->next = session->allocations;
     session->allocations = allocation;
@@ -71,14 +67,39 @@ YlSession yl_session_open(MPI_Comm comm, const char *name)
     yl_require_mpi(MPI_Comm_dup(comm, &session.comm));
     yl_require_mpi(MPI_Comm_rank(session.comm, &session.rank));
     yl_require_mpi(MPI_Comm_size(session.comm, &session.ranks));
-    session.threads = support >= MPI_THREAD_FUNNELED ? yl_choose_threads(&session) : 1;
+    session.threads = yl_choose_threads(&session, support >= MPI_THREAD_FUNNELED);
     return session;
 }
 
 YlSession yl_session_begin(int *argc, char ***argv, const char *name)
 {
+    yl_check_launcher(name);
     yl_require_mpi(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0}));
-    return yl_session_open(MPI_COMM_WORLD, name);
+    yl_explain_illegal_instructions();
+    signal(SIGXFSZ, SIG_IGN); /* so that a file past `ulimit -f` is an error like a full disk */
+    YlSession session = yl_session_open(MPI_COMM_WORLD, name);
+    yl_check_ranks(name, session.ranks);
+    return session;
+}
+
+YlSession yl_session_split(YlSession *parent, int part)
+{
+    YlSession session = {.name = parent->name,
+                         .threads = parent->threads,
+                         .started = parent->started,
+                         .parent = parent};
+    yl_require_mpi(MPI_Comm_split(parent->comm, part, parent->rank, &session.comm));
+    yl_require_mpi(MPI_Comm_rank(session.comm, &session.rank));
+    yl_require_mpi(MPI_Comm_size(session.comm, &session.ranks));
+    return session;
+}
+
+YlSession yl_session_within(const YlSession *session)
+{
+    YlSession inner = *session;
+    inner.allocations = NULL;
+    inner.is_within = true;
+    return inner;
 }
 
 void yl_session_close(YlSession *session)
@@ -88,7 +109,8 @@ void yl_session_close(YlSession *session)
         free(session->allocations);
         session->allocations = next;
     }
-    yl_require_mpi(MPI_Comm_free(&session->comm));
+    if (!session->is_within)
+        yl_require_mpi(MPI_Comm_free(&session->comm));
 }
 
 void yl_session_end(YlSession *session)
@@ -108,6 +130,17 @@ static Failure first_failure(const YlSession *session, int status)
     return failure;
 }
 
+/* Tells the sessions above. `*is_first` stays true on the one rank that gives the message. */
+static int spread(const YlSession *session, int status, bool *is_first)
+{
+    for (; session->parent; session = session->parent) {
+        Failure failure = first_failure(session->parent, *is_first ? status : 0);
+        *is_first = failure.rank == session->parent->rank;
+        status = failure.status;
+    }
+    return status;
+}
+
 /* What the run still holds goes with the process: exit handlers would only find it half made. */
 static _Noreturn void leave(const YlSession *session, int status)
 {
@@ -121,13 +154,16 @@ static _Noreturn void leave(const YlSession *session, int status)
 void yl_stop(YlSession *session, int status, const char *format, ...)
 {
     Failure failure = first_failure(session, status);
-    if (failure.rank == session->rank) {
+    bool is_first = failure.rank == session->rank;
+    failure.status = spread(session, failure.status, &is_first);
+    if (is_first) {
         char message[4096];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(message, sizeof message, format, arguments);
         va_end(arguments);
-        fprintf(stderr, "%s: error: %s\n", session->name, message);
+        fprintf(stderr, "%s: error: %s%s%s\n", session->name,
+                session->subject ? session->subject : "", session->subject ? ": " : "", message);
     }
     leave(session, failure.status);
 }
@@ -136,12 +172,12 @@ void yl_agree(YlSession *session)
 {
     Failure failure = first_failure(session, 0);
     if (failure.status)
-        leave(session, failure.status);
+        leave(session, spread(session, failure.status, &(bool){false}));
 }
 
 void yl_say(const YlSession *session, const char *format, ...)
 {
-    if (session->rank != 0)
+    if (session->rank != 0 || session->is_quiet)
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -11,20 +11,30 @@ enum { YL_REFUSED = 1, YL_WRONG_USAGE = 2 };
 
 typedef struct YlAllocation YlAllocation;
 
-typedef struct {
+typedef struct YlSession YlSession;
+struct YlSession {
     const char *name;
     MPI_Comm comm;
     int rank, ranks, threads;
     double started;           /* by MPI_Wtime */
     const char *partial_file; /* being written by this rank; removed if the run stops */
     YlAllocation *allocations;
-} YlSession;
+    YlSession *parent;   /* which stops with this one; or NULL */
+    const char *subject; /* begins each error; or NULL */
+    bool is_within;      /* its communicator is borrowed */
+    bool is_quiet;       /* yl_say prints nothing */
+};
 
 /* Collective. The last two also start and end MPI. */
 YlSession yl_session_open(MPI_Comm comm, const char *name);
 void yl_session_close(YlSession *session);
 YlSession yl_session_begin(int *argc, char ***argv, const char *name);
 void yl_session_end(YlSession *session);
+/* Collective over `parent`, whose ranks of one `part` get a session of their own. If that stops,
+ * the others learn it in yl_agree(parent), which must be their next collective call there. */
+YlSession yl_session_split(YlSession *parent, int part);
+/* The same ranks, with allocations that end sooner. It too is closed. */
+YlSession yl_session_within(const YlSession *session);
 
 /* Stops every rank, with the message of the lowest that failed. A rank that does not fail must
  * reach yl_agree before any other collective call. */

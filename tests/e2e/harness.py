@@ -64,3 +64,8 @@ def read_netcdf(path):
     with netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
         return {name: np.array(file[name][...]) for name in file.variables}
+
+
+def errors_in(done):
+    """The program's own messages, without those that mpirun adds."""
+    return [line for line in done.stderr.splitlines() if "error: " in line]

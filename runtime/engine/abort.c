@@ -1,0 +1,73 @@
+/* Ending the run from one rank, where the others cannot be asked. */
+#include "memory.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { NOTICE_TAG = 32767 /* the highest that every MPI has */, TICK_MICROSECONDS = 10000 };
+
+/* The lowest rank below `limit` whose notice comes within that many ticks; or `limit`. */
+static int listen_for_notices(int limit, int ticks)
+{
+    int lowest = limit;
+    for (int tick = 0; tick < ticks && lowest == limit; tick++) {
+        int has_notice = 0;
+        MPI_Status status;
+        while (MPI_Iprobe(MPI_ANY_SOURCE, NOTICE_TAG, MPI_COMM_WORLD, &has_notice, &status) ==
+                   MPI_SUCCESS &&
+               has_notice &&
+               MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, NOTICE_TAG, MPI_COMM_WORLD,
+                        MPI_STATUS_IGNORE) == MPI_SUCCESS)
+            lowest = status.MPI_SOURCE < lowest ? status.MPI_SOURCE : lowest;
+        usleep(TICK_MICROSECONDS);
+    }
+    return lowest;
+}
+
+/* Ranks tend to fail together. Each tells the rest, and one that hears of another leaves the
+ * message to it. Higher ranks wait longer, so that few need to tell. */
+static bool is_first_to_fail(void)
+{
+    int rank = 0, ranks = 1;
+    if (MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS ||
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks) != MPI_SUCCESS || ranks == 1)
+        return true;
+    if (listen_for_notices(ranks, 1 + (int)(5 * log2(rank + 1))) < ranks)
+        return false;
+    for (int other = 0; other < ranks; other++) {
+        MPI_Request request;
+        if (other != rank &&
+            (MPI_Isend(NULL, 0, MPI_BYTE, other, NOTICE_TAG, MPI_COMM_WORLD, &request) !=
+                 MPI_SUCCESS ||
+             MPI_Request_free(&request) != MPI_SUCCESS)) /* NOLINT: it is freed, not awaited */
+            return true;
+    }
+    return listen_for_notices(rank, 20) == rank;
+}
+
+void yl_abort(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!is_first_to_fail())
+        sleep(10); /* the first ends this one meanwhile */
+    fprintf(stderr, "error: %s\n", message);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    abort();
+}
+
+void yl_check_mpi(int status)
+{
+    if (status == MPI_SUCCESS)
+        return;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(status, text, &length);
+    yl_abort("MPI failed: %s", text);
+}

@@ -1,0 +1,141 @@
+"""Deaths, full disks and bad paths: every rank ends, and no earlier file is lost."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import (ENVIRONMENT, MODELS, errors_in, mpirun, read_netcdf, run, write_netcdf,
+                     yaolayout)
+from model import Model
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="mounts need root")
+pytestmark = pytest.mark.xdist_group("faults")
+
+
+@pytest.fixture(scope="module")
+def upwind(tmp_path_factory):
+    model = Model(MODELS / "upwind.c", tmp_path_factory.mktemp("faults")).build()
+    model.file = model.write(model.arguments(8))
+    return model
+
+
+def children_of(process):
+    tasks = Path(f"/proc/{process.pid}/task").iterdir()
+    return sorted(int(pid) for task in tasks for pid in (task / "children").read_text().split())
+
+
+@pytest.mark.parametrize("moment", ["computing", "writing"])
+def test_a_killed_rank_ends_the_others_and_leaves_the_earlier_output(upwind, tmp_path, moment):
+    out = tmp_path / "out.nc"
+    out.write_text("earlier")
+    sizes = "steps=1000000000,rows=50,cols=50" if moment == "computing" else "steps=0,rows=5000,cols=4000"
+    words = ["mpirun", "-n", "3", upwind.program, "forward", "--out", out, "--set",
+             f"{sizes},cx=0.1,cy=0.1,dye=1"]
+    with subprocess.Popen(words, env=ENVIRONMENT, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True) as launcher:
+        try:
+            while len(ranks := children_of(launcher)) < 3 or (moment == "writing" and not any(
+                    size_of(path) > 1000 for path in tmp_path.glob("*partial*"))):
+                assert launcher.poll() is None
+                time.sleep(0.001)
+            time.sleep(1 if moment == "computing" else 0)
+            os.kill(ranks[-1], signal.SIGKILL)
+            errors = launcher.communicate(timeout=120)[1]
+        finally:
+            launcher.terminate()
+    assert launcher.returncode != 0 and "signal 9" in errors
+    assert list(tmp_path.iterdir()) == [out] and out.read_text() == "earlier"
+
+
+def size_of(path):
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+@needs_root
+@pytest.mark.parametrize("mounting, has_run", [
+    ("true", True), ("{ cat /dev/zero >disk/filler; true; } 2>/dev/null", False),
+    ("mount -o remount,ro disk", False)], ids=["fills", "full", "read-only"])
+def test_a_disk_that_cannot_take_the_output(upwind, tmp_path, mounting, has_run):
+    (tmp_path / "disk").mkdir()
+    script = f"""mount -t tmpfs -o size=128k none disk && echo earlier >disk/out.nc && {mounting}
+        "$@"; status=$?; ls disk >listing; cat disk/out.nc >kept; exit $status"""
+    done = run("unshare", "--mount", "sh", "-c", script, "sh", "mpirun", "-n", 3, upwind.program,
+               "gradient", "--in", upwind.file, "--out", "disk/out.nc", cwd=tmp_path, status=1)
+    [message] = errors_in(done)
+    assert "disk/out.nc" in message and ("No space" in message or "Read-only" in message)
+    assert ("dye: " in done.stdout) == has_run
+    assert (tmp_path / "kept").read_text() == "earlier\n"
+    assert "partial" not in (tmp_path / "listing").read_text()
+
+
+def test_a_limit_on_the_size_of_files(upwind, tmp_path):
+    done = run("prlimit", "--fsize=100000", upwind.program, "forward", "--in", upwind.file,
+               "--out", tmp_path / "out.nc", status=1)
+    [message] = errors_in(done)
+    assert "out.nc" in message and "too large" in message and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("option", ["--out", "--report"])
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_an_output_that_is_an_input_under_another_name(upwind, tmp_path, option, link):
+    file = shutil.copy(upwind.file, tmp_path / "in.nc")
+    link(file, tmp_path / "other.nc")
+    done = mpirun(2, upwind.program, "forward", "--in", file, option, tmp_path / "other.nc",
+                  status=1)
+    [message] = errors_in(done)
+    assert "also an input" in message and file.read_bytes() == upwind.file.read_bytes()
+
+
+@pytest.mark.parametrize("words", [("plan", "--html", "upwind.c"), ("build", "--html", "in.nc")])
+def test_the_tool_never_writes_over_its_inputs(upwind, tmp_path, words):
+    files = [Path(shutil.copy(path, tmp_path)) for path in (upwind.source, upwind.file)]
+    before = [file.read_bytes() for file in files]
+    yaolayout(*words, "upwind.c", "--in", "in.nc", cwd=tmp_path, status=1)
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_odd_paths_stay_text(tmp_path):
+    folder = tmp_path / "a */ b \"q\" %s%n $(touch x) <script>\\ é??"
+    folder.mkdir(parents=True)
+    source = folder / "it's \"<b>\" `id` %n.c"
+    source.write_text("""#include <stdlib.h>
+        double all(int n, double a[n]) { double s = 0;
+            if (n < 3) abort();
+            for (int i = 0; i < n; i++) s += a[i] *= 2; /* </pre><script> */
+            return s; }""")
+    yaolayout("build", source, "-o", folder / "o #1", "--html", "plan.html", cwd=tmp_path)
+    page = (tmp_path / "plan.html").read_text()
+    assert "<b>\"" not in page and "<script>\\" not in page and "</pre><script>" not in page
+    program = folder / "o #1" / "all"
+    assert "cost = 8" in run(program, "forward", "--set", "n=4,a=1").stdout
+    assert source.name in run(program, "forward", "--set", "n=2,a=1", status=1).stderr
+    assert not list(tmp_path.rglob("x"))
+
+
+def test_the_names_of_results_never_hide_the_models_own(tmp_path):
+    (tmp_path / "m.c").write_text("""
+        double m(int n, double h[n], double cost[n], double d_h[n], double final_h[n]) {
+            double s = 0;
+            for (int i = 0; i < n; i++) {
+                h[i] *= d_h[i]; cost[i] += h[i]; final_h[i] += 1; s += h[i] * final_h[i]; }
+            return s; }""")
+    yaolayout("build", "m.c", cwd=tmp_path)
+    inputs = {name: np.full(3, 2.0) for name in ("h", "cost", "d_h", "final_h")}
+    write_netcdf(tmp_path / "in.nc", {**inputs, "d_h_": np.ones(3), "bar_cost_": 1.0})
+
+    def results(*job):
+        run("m.yao/m", *job, "--in", "in.nc", "--out", "out.nc", cwd=tmp_path)
+        return {name: value.flat[0] for name, value in read_netcdf(tmp_path / "out.nc").items()}
+
+    assert results("forward") == {"cost_": 36, "h": 4, "cost": 6, "final_h": 3}
+    assert results("tangent").items() >= {"d_h": 2, "d_cost": 2, "d_cost_": 18}.items()
+    assert results("adjoint").items() >= {"grad_h": 6, "grad_cost": 0}.items()
+    assert results("assimilate", "--iterations", 0).items() >= {"final_h": 2, "final_h_": 4}.items()
