@@ -78,6 +78,11 @@ GHashTable *varied_variables(const Program *program)
     return reachable(program, graph_of(program).users, true);
 }
 
+GHashTable *useful_variables(const Program *program)
+{
+    return reachable(program, graph_of(program).sources, false);
+}
+
 static gboolean is_absent(void *var, void *value G_GNUC_UNUSED, void *table)
 {
     return !g_hash_table_contains(table, var);

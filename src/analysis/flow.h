@@ -5,6 +5,8 @@
 
 /* The real variables that may depend on a control. */
 GHashTable *varied_variables(const Program *program);
-/* Those of them that may also affect an output or the cost. */
+/* The real variables that may affect an output or the cost. */
+GHashTable *useful_variables(const Program *program);
+/* Those that are both. */
 GHashTable *active_variables(const Program *program);
 bool is_result(const Parameter *parameter);

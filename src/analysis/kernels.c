@@ -5,6 +5,7 @@
 #include "analysis/constants.h"
 #include "analysis/flow.h"
 #include "analysis/nest.h"
+#include "analysis/round_trips.h"
 #include "analysis/settle.h"
 #include "ir/linear.h"
 
@@ -401,6 +402,7 @@ static void contract_kernel(Stmt *stmt, void *spares_floats)
 Program *form_kernels(Program *normal)
 {
     Context *context = normal->context;
+    refuse_round_trips(normal);
     read_constants_once(normal);
     normal->spares_floats = has_only_double_fields(normal);
     Former former = {context,

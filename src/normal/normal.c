@@ -57,6 +57,7 @@ void normalise(Program *program, const Roles *roles)
     form_loops(program);
     reset_results(program);
     remove_jumps(program);
+    keep_unsaved_locals(program);
     choose_cost(program, roles->cost);
     isolate_parameters(program);
     simplify_scalars(program);

@@ -8,6 +8,7 @@
 void form_loops(Program *program);
 void reset_results(Program *program);
 void remove_jumps(Program *program);
+void keep_unsaved_locals(Program *program); /* this one gives undefined reads a meaning */
 
 /* Afterwards a scalar parameter is assigned at most once, at the very end. */
 void isolate_parameters(Program *program);

@@ -1,4 +1,5 @@
 /* Which parameters are inputs, outputs, controls and the cost. */
+#include "normal/coverage.h"
 #include "normal/exposure.h"
 #include "normal/passes.h"
 
@@ -137,10 +138,14 @@ void assign_roles(Program *program, char **controls)
     Tally *writes = tally_keep(context, block_writes(program->body));
     Tally *exposed = tally_keep(context, exposed_arrays(context, program->body, true));
     drop_unused_globals(program, reads, writes);
+    isl_ctx *isl = affine_isl_new(context);
     bool has_names = controls && *controls;
     FOR_EACH (Parameter, parameter, program->parameters) {
         Var *var = parameter->var;
-        bool is_needed = tally_count(var->rank ? exposed : reads, var);
+        /* The guess is quick; only a proof lets an array be left out. */
+        bool is_needed =
+            tally_count(reads, var) && (!var->rank || tally_count(exposed, var) ||
+                                        !reads_are_covered_in_full_runs(isl, program->body, var));
         bool is_written = tally_count(writes, var);
         parameter->is_input = !parameter->is_result && (var->rank || is_needed || !is_written);
         parameter->is_optional = parameter->is_input && !is_needed;

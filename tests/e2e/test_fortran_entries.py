@@ -195,6 +195,15 @@ REFUSED = {
         a = a + x
         spare => p; p => q; q => spare !
         end do""",
+    "`e` overlaps `c`": """associate (c => a(2:), e => a(:n - 1))
+        c = c + e !
+        end associate""",
+    "`x` overlaps `y`": """call add(a(:n - 1), a(2:))
+        contains
+        subroutine add(x, y)
+        real(8) :: x(:), y(:)
+        y = y + x !
+        end subroutine""",
     "must be known": """type level
         real(8), allocatable :: u(:)
         end type

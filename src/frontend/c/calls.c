@@ -222,7 +222,7 @@ static Value call_function(Lowering *l, Node *call, const Aim *callee, Value *ar
         return call_inline(l, call, function, arguments, is_used);
     Derivative *derivative =
         is_used && !l->program->is_whole_program ? derivative_of(l, function) : NULL;
-    if (derivative)
+    if (derivative && derivative->partials->len)
         return call_with_derivative(l, call, derivative, arguments);
     if (is_forwarded_print(l, function))
         return call_forwarded_print(l, call, function, arguments, is_used);

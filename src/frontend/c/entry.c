@@ -110,8 +110,7 @@ static void add_input(Lowering *l, Input input)
     }
 }
 
-/* A library defines it. */
-static bool is_external(Lowering *l, const Symbol *variable)
+bool is_external(const Lowering *l, const Symbol *variable)
 {
     return variable->is_system || (variable->is_only_declared && l->program->is_whole_program);
 }

@@ -199,4 +199,5 @@ void finish_program(Lowering *l)
     check_parameter_extents(l);
     add_pins(l);
     add_host_file(l);
+    finish_outside_calls(l);
 }

@@ -221,6 +221,7 @@ Value host_load(Lowering *l, CType *type, const Aim *place)
     if (g_strv_contains(streams, place->store->address))
         return start_of(l, type, host_store(l, place->store->address + 1));
     Routine routine = routine_begin(l, "a read of the C library's memory");
+    routine.call->source = "";
     return routine_result(&routine, type, place_text(&routine, type, place));
 }
 
@@ -233,6 +234,7 @@ void host_assign(Lowering *l, CType *type, const Aim *place, Value value)
                    "a pointer to '%s' is kept in memory that a library uses", target->name);
     }
     Routine routine = routine_begin(l, "a write to the C library's memory");
+    routine.call->sink = "";
     const char *target = place_text(&routine, type, place);
     routine_end(&routine, context_printf(l->context, "%s = %s", target,
                                          value_text(&routine, value, ACCESS_READS)));
@@ -241,6 +243,7 @@ void host_assign(Lowering *l, CType *type, const Aim *place, Value value)
 void host_copy(Lowering *l, Value pointer, const Value *source, Expr *bytes)
 {
     Routine routine = routine_begin(l, source ? "memcpy" : "memset");
+    routine.call->sink = routine.call->source = "";
     const char *to = value_text(&routine, pointer, ACCESS_CHANGES);
     const char *from = source ? value_text(&routine, *source, ACCESS_READS) : "0";
     routine_end(&routine,
@@ -307,6 +310,7 @@ Value call_host(Lowering *l, Symbol *function, int count, Value *arguments, bool
 {
     Routine routine = routine_begin(l, function->name);
     routine.call->is_output = only_prints(function);
+    note_outside_call(l, routine.call, function, count ? arguments : NULL);
     GString *text = context_string(l->context);
     g_string_printf(text, "%s(", declare_function(l, function));
     for (int k = 0; k < count; k++) {

@@ -159,6 +159,9 @@ typedef struct {
     Block *prologue;
     GString *host_declarations, *host_routines;
     GHashTable *host_texts;
+    GPtrArray *unseen;                     /* the names of the user's functions without source */
+    GPtrArray *file_calls;                 /* the HostCalls that read or write files */
+    GPtrArray *read_files, *written_files; /* their names; "" if one is not known */
 } Lowering;
 
 /* facts.c: emitting, and what is known of scalars. */
@@ -344,9 +347,14 @@ Value call_host(Lowering *l, Symbol *function, int count, Value *arguments, bool
 Value program_arguments(Lowering *l, CType *type);
 void add_host_file(Lowering *l);
 
+/* outside.c */
+void note_outside_call(Lowering *l, HostCall *call, const Symbol *function, const Value *arguments);
+void finish_outside_calls(Lowering *l);
+
 /* entry.c, finish.c, unswitch.c, pins.c */
 void lower_entry(Lowering *l);
 void add_parameters(Lowering *l);
+bool is_external(const Lowering *l, const Symbol *variable); /* a library defines it */
 void finish_program(Lowering *l);
 void unswitch_selectors(Lowering *l);
 void note_alias(Lowering *l, const char *name, bool is_global, Store *store);

@@ -222,7 +222,7 @@ static void add_derivative(Parser *parser, const Pragma *pragma)
 {
     const char *usage =
         "write: #pragma yaolayout derivative f(df_dx, df_dy), and declare all three";
-    if (!g_regex_match_simple("^derivative\\s+\\w+\\s*\\(\\s*\\w+\\s*(,\\s*\\w+\\s*)*\\)$",
+    if (!g_regex_match_simple("^derivative\\s+\\w+\\s*\\(\\s*(\\w+\\s*(,\\s*\\w+\\s*)*)?\\)$",
                               pragma->text, G_REGEX_RAW, 0))
         refuse(parser->context, pragma->at, usage, "cannot read this pragma");
     char **names =

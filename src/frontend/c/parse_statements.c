@@ -25,6 +25,7 @@ static void define_variable(Parser *parser, Symbol *variable, CXCursor cursor)
     variable->type = written_type(parser, cursor, clang_getCursorType(cursor), value);
     variable->is_static = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
     variable->is_global = clang_getCursorLinkage(cursor) != CXLinkage_NoLinkage;
+    variable->is_exported = clang_getCursorLinkage(cursor) == CXLinkage_External;
     variable->is_only_declared =
         clang_Cursor_hasVarDeclExternalStorage(cursor) && clang_Cursor_isNull(value);
     if (!clang_Cursor_isNull(value))

@@ -19,8 +19,10 @@ static Lowering *lowering_new(Context *context, const Syntax *syntax, const Lowe
                     .host_texts = name_table_new(context)};
     GHashTable **tables[] = {&l->bindings, &l->traits, &l->choices, &l->declarations,
                              &l->snapshots_of};
-    GPtrArray **lists[] = {&l->loops,  &l->stores,    &l->snapshots, &l->edges,   &l->rows,
-                           &l->inputs, &l->exchanged, &l->aliases,   &l->prologue};
+    GPtrArray **lists[] = {&l->loops,        &l->stores, &l->snapshots,  &l->edges,
+                           &l->rows,         &l->inputs, &l->exchanged,  &l->aliases,
+                           &l->prologue,     &l->unseen, &l->file_calls, &l->read_files,
+                           &l->written_files};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)

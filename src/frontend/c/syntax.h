@@ -41,6 +41,7 @@ struct Symbol {
     GPtrArray *parameters; /* of a function with a body */
     bool is_static;        /* it lives as long as the program */
     bool is_global;
+    bool is_exported; /* other files can name it */
     bool is_only_declared;
     bool is_system;    /* a system header, or nothing, declares it */
     bool is_assigned;  /* after its declaration; taking its address counts */

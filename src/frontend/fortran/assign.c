@@ -176,6 +176,65 @@ static bool define_statement_function(Lowering *l, const Statement *s)
     return true;
 }
 
+static const Node *base_name(const Node *node)
+{
+    while (node->kind == NODE_APPLY || node->kind == NODE_COMPONENT)
+        node = node->left;
+    return node->kind == NODE_NAME ? node : NULL;
+}
+
+/* Compilers take an ASSOCIATE name or a plain dummy argument to overlap no other name. */
+static bool is_taken_as_apart(Entity entity)
+{
+    return entity.symbol && !(entity.symbol->attributes & IS_POINTER) &&
+           (!entity.scope->unit || entity.symbol->attributes & IS_DUMMY);
+}
+
+/* Whether `read` is `target` moved by a few elements, as a neighbour in a stencil is. */
+static bool is_shifted(Lowering *l, const Value *read, const Value *target)
+{
+    enum { FARTHEST = 8 };
+    long size = f_constant_size(&target->shape);
+    for (int d = 0; d < target->element->count; d++) {
+        long shift;
+        if (!expr_difference(f_likely_value(l, read->element->operands[d]),
+                             f_likely_value(l, target->element->operands[d]), &shift) ||
+            ABS(shift) > FARTHEST || (size >= 0 && ABS(shift) >= size))
+            return false;
+    }
+    return conflicts(l, read->element, target->element);
+}
+
+/* gfortran would update such a target in place, although the standard reads the right side first.
+ */
+static void refuse_hidden_overlap(Lowering *l, const Node *node, const Value *target, Entity own)
+{
+    if (!node)
+        return;
+    const Node *name = base_name(node);
+    Entity entity = name ? f_find(l, l->scope, name->text) : (Entity){0};
+    const Value *whole =
+        entity.symbol ? g_hash_table_lookup(entity.scope->values, entity.symbol) : NULL;
+    if (!whole || !whole->is_variable) {
+        refuse_hidden_overlap(l, node->left, target, own);
+        refuse_hidden_overlap(l, node->right, target, own);
+        for (guint k = 0; node->items && k < node->items->len; k++)
+            refuse_hidden_overlap(l, node->items->pdata[k], target, own);
+        return;
+    }
+    if (entity.symbol == own.symbol || (!is_taken_as_apart(entity) && !is_taken_as_apart(own)))
+        return;
+    Block *outer = f_divert(l, NULL);
+    const Value *read = f_value(l, node);
+    l->block = outer;
+    if (read->shape.rank && read->element && read->element->var == target->element->var &&
+        is_shifted(l, read, target))
+        refuse(
+            l->context, node->at, "assign to another array first, and copy that back",
+            "`%s` overlaps `%s` under another name, so compilers differ on which values this reads",
+            name->text, own.symbol->name);
+}
+
 void f_lower_assignment(Lowering *l, const Statement *s)
 {
     if (define_statement_function(l, s))
@@ -185,6 +244,9 @@ void f_lower_assignment(Lowering *l, const Statement *s)
     if ((MAX(a, b) == F_DERIVED || (a != b && MAX(a, b) > F_COMPLEX)) &&
         f_try_defined(l, "assignment(=)", target, value, &ignored))
         return;
+    if (target->element && value->element && target->shape.rank &&
+        expr_is_element(target->element) && conflicts(l, value->element, target->element))
+        refuse_hidden_overlap(l, s->value, target, f_find(l, l->scope, base_name(s->target)->text));
     f_assign(l, target, value);
 }
 

@@ -83,8 +83,9 @@ static Value *call_external(Lowering *l, Entity entity, Call *call)
     if (unit && unit->kind == (call->is_function ? UNIT_FUNCTION : UNIT_SUBROUTINE))
         return f_inline(l, unit, NULL, call);
     const Node *derivative = call->is_function ? f_derivative_of(l, call->name) : NULL;
-    return derivative ? f_call_with_derivative(l, entity, call, derivative)
-                      : f_call_unseen(l, entity, call);
+    return derivative && derivative->items->len
+               ? f_call_with_derivative(l, entity, call, derivative)
+               : f_call_unseen(l, entity, call);
 }
 
 Value *f_call_specific(Lowering *l, Entity entity, Call *call)

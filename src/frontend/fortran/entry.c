@@ -214,8 +214,9 @@ static Lowering *lowering_new(Context *context, GPtrArray *units)
                              &l->loops};
     for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
         *tables[k] = table_new(context);
-    GPtrArray **lists[] = {&l->prologue, &l->globals,     &l->global_bounds, &l->lasting,
-                           &l->cells,    &l->open_scopes, &l->string_tests,  &l->common_owners};
+    GPtrArray **lists[] = {&l->prologue,  &l->globals,     &l->global_bounds, &l->lasting,
+                           &l->cells,     &l->open_scopes, &l->string_tests,  &l->common_owners,
+                           &l->unit_uses, &l->unseen};
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *lists[k] = list_new(context);
     l->commons = name_table_new(context);
@@ -272,10 +273,12 @@ static bool try_lowering(Lowering *l, const Sources *sources)
     l->program =
         program_new(context, is_whole ? stem_of(context, entry->at.file) : entry->name, entry->at);
     l->program->is_fortran = true;
+    l->program->unsaved = list_new(context);
     l->program->is_whole_program = is_whole;
     lower_entry(l, entry);
     f_resolve_sequences(l);
     f_update_string_tests(l);
+    f_name_media(l);
     f_finish_host(l);
     return true;
 }

@@ -57,6 +57,10 @@ void f_update_string_tests(Lowering *l);
 void f_lower_io(Lowering *l, const Statement *s);
 void f_lower_stop(Lowering *l, const Statement *s);
 
+/* units.c */
+void f_note_unit(Lowering *l, const Statement *s, HostCall *call);
+void f_name_media(const Lowering *l);
+
 /* derivatives.c */
 const Node *f_derivative_of(Lowering *l, const char *name); /* or NULL */
 Value *f_call_with_derivative(Lowering *l, Entity function, const Call *call,

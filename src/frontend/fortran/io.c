@@ -236,6 +236,7 @@ void f_lower_io(Lowering *l, const Statement *s)
         context_printf(context, "%s%s\n%s", t.before->str, t.code->str, t.after->str);
     HostCall *call = f_emit_host(l, s->text, t.declarations->str, code);
     call->is_output = strcmp(s->text, "write") == 0;
+    f_note_unit(l, s, call);
     f_copy_back(l, t.copies);
     FOR_EACH (Node, label, t.labels) {
         Block *outer = f_open_if(l, expr_binary(EXPR_EQ, taken, f_int(l, label_at + 1)));

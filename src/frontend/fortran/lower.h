@@ -13,7 +13,8 @@ struct Scope {
     GHashTable *actuals; /* Symbol to Value; NULL in the entry */
     GPtrArray *named;    /* the values of its names that are not static */
     Position called_at;
-    Block *start; /* where its names get their storage, once it has been entered */
+    Block *start;      /* where its names get their storage, once it has been entered */
+    guint start_place; /* in that block */
     Region *region;
     bool is_prepared;
 };
@@ -99,6 +100,8 @@ struct Lowering {
     GHashTable *host_code;      /* a HostCall to its marked text */
     GHashTable *repeated_calls; /* the HostCalls in loops */
     GPtrArray *string_tests;
+    GPtrArray *unit_uses;
+    GPtrArray *unseen; /* the link names of the routines without source */
 };
 
 typedef struct {

@@ -286,6 +286,12 @@ Value *f_call_unseen(Lowering *l, Entity declaration, const Call *call)
         value = f_host_result(l, name, type, preamble, reference);
     else
         f_emit_host(l, name, preamble, context_printf(context, "call %s", reference));
+    HostCall *host = ((Stmt *)l->block->pdata[l->block->len - 1])->host;
+    host->sink = "";
+    host->source = l->is_in_derivative || f_derivative_of(l, name) ? NULL : "";
+    const char *label = interface ? interface->binding_label : NULL;
+    list_add_once(l->unseen,
+                  (char *)g_intern_string(label ? label : context_printf(context, "%s_", name)));
     f_copy_back(l, copies);
     return value;
 }

@@ -108,6 +108,27 @@ Value *f_global_storage(Lowering *l, Entity entity, Shape shape)
     return storage;
 }
 
+static bool is_static(Lowering *l, Entity entity);
+static bool is_automatic(Lowering *l, const Node *node, Scope *scope);
+
+/* Old code may count on such a variable from call to call. Its birth stands at `from`, if anywhere.
+ */
+static void note_unsaved(Lowering *l, Entity entity, const Value *storage, guint from)
+{
+    Symbol *symbol = entity.symbol;
+    if (!storage->element || from == l->block->len || entity.scope == l->entry_scope ||
+        symbol == entity.scope->unit->result || entity.scope->unit->kind == UNIT_BLOCK ||
+        is_static(l, entity) ||
+        is_automatic(l, &(Node){NODE_ARRAY, .items = symbol->shape}, entity.scope))
+        return;
+    for (const Frame *frame = l->frame->caller; frame; frame = frame->caller)
+        if (frame->unit == entity.scope->unit)
+            return;
+    UnsavedLocal *local = NEW(l->context, UnsavedLocal);
+    *local = (UnsavedLocal){symbol, storage->element->var, l->block->pdata[from]};
+    g_ptr_array_add(l->program->unsaved, local);
+}
+
 static Value *own_storage(Lowering *l, Entity entity)
 {
     const Symbol *symbol = entity.symbol;
@@ -116,8 +137,11 @@ static Value *own_storage(Lowering *l, Entity entity)
     Value *storage = symbol->common ? f_common_member(l, entity) : f_equivalent(l, entity);
     if (!storage && entity.scope->unit->kind == UNIT_MODULE)
         storage = f_global_storage(l, entity, f_declared_shape(l, symbol));
-    if (!storage)
+    if (!storage) {
+        guint from = l->block->len;
         storage = new_storage(l, entity, f_declared_shape(l, symbol));
+        note_unsaved(l, entity, storage, from);
+    }
     if (symbol->initial && storage->cell)
         f_point(l, storage, f_designate(l, symbol->initial));
     else if (symbol->initial)
@@ -185,13 +209,17 @@ Value *f_variable(Lowering *l, Entity entity)
     if (!value) {
         f_enter(l);
         Place place = f_go_to_prologue(l, entity.scope);
-        /* An implicit scalar is met in mid-scope, where it must not be reset. */
+        /* An implicit scalar is met in mid-scope, and born at its start. */
+        bool is_late = !lasts && entity.scope->start && entity.scope->is_prepared;
         if (!lasts && entity.scope->start) {
-            l->block = entity.scope->is_prepared ? list_new(l->context) : entity.scope->start;
+            l->block = is_late ? list_new(l->context) : entity.scope->start;
             l->region = entity.scope->region;
         }
         l->at = entity.symbol->at;
         value = instantiate(l, entity);
+        for (guint k = 0; is_late && k < l->block->len; k++)
+            g_ptr_array_insert(entity.scope->start, (int)(entity.scope->start_place + k),
+                               l->block->pdata[k]);
         f_go_back(l, place);
         g_ptr_array_add(lasts ? l->lasting : entity.scope->named, value);
         l->depth--;
@@ -219,6 +247,7 @@ void f_prepare_scope(Lowering *l)
     Scope *scope = l->scope;
     Unit *unit = scope->unit;
     scope->start = l->block;
+    scope->start_place = l->block->len;
     scope->region = l->region;
     FOR_EACH (Symbol, symbol, unit->symbols) {
         Entity entity = {scope, symbol};

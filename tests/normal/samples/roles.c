@@ -16,7 +16,7 @@ double roles(int nt, int n, double h[n], const double f[n], double out[n])
     return h[n - 1];
 }
 
-//! history | u: input optional output\. | time loop t
+//! history | u: input output control | time loop t
 void history(int nt, int n, const double start[n], double u[nt + 1][n])
 {
     for (int i = 0; i < n; i++)
@@ -57,5 +57,22 @@ void restarts(int nt, int n, int is_cold, double u[n])
             next[i] = 0.5 * (u[i] + u[i - 1]);
         for (int i = 1; i < n; i++)
             u[i] = next[i];
+    }
+}
+
+//! borders | rim: input output control | next: input output control | inner: input optional output\. | closed: input optional output\.
+void borders(int nt, int n, double u[n], double rim[n], double inner[n], double closed[n],
+             double next[n])
+{
+    for (int t = 0; t < nt; t++) {
+        closed[0] = closed[n - 1] = 1;
+        for (int i = 1; i < n - 1; i++)
+            rim[i] = inner[i] = closed[i] = 0.5 * u[i];
+        for (int i = 0; i < n; i++) {
+            next[i] = u[i];
+            u[i] += i < n - 1 ? next[i + 1] : 0;
+        }
+        for (int i = 1; i < n - 1; i++)
+            u[i] = rim[i - 1] + inner[i] + closed[i + 1] + closed[i - 1];
     }
 }

@@ -1,0 +1,272 @@
+#include "normal/coverage.h"
+
+#include "ir/linear.h"
+
+#include <isl/flow.h>
+#include <isl/union_map.h>
+
+enum { TIME_DEPTH = 2 * MAX_RANK + 3 };
+
+typedef struct {
+    Context *context;
+    Var *array;
+    isl_union_map *reads, *writes, *schedule;
+    int serial;
+    bool is_understood;
+    bool trusts_loops; /* to make a pass */
+    Expr *trusted;     /* what that says of the sizes */
+    bool is_filled;    /* so that no later read matters */
+} Survey;
+
+/* Where a statement stands: under which loops and conditions, and after what. */
+typedef struct {
+    Affine affine;
+    Expr *condition;
+    long steps[MAX_RANK + 1];
+    int places[MAX_RANK + 2];
+    bool may_be_skipped;
+} Site;
+
+static isl_map *time_of(const Site *site, int place)
+{
+    const Affine *affine = &site->affine;
+    isl_map *time = isl_map_universe(isl_space_alloc(affine->isl, 0, affine->depth, TIME_DEPTH));
+    for (int t = 0; t < TIME_DEPTH; t++) {
+        int l = t / 2;
+        if (t % 2 && l < affine->depth)
+            time = (site->steps[l] > 0 ? isl_map_equate : isl_map_oppose)(time, isl_dim_in, l,
+                                                                          isl_dim_out, t);
+        else
+            time = isl_map_fix_si(time, isl_dim_out, t,
+                                  t % 2 || l > affine->depth ? 0
+                                  : l < affine->depth        ? site->places[l]
+                                                             : place);
+    }
+    return time;
+}
+
+static void add_access(Survey *survey, const Site *site, Expr *reference, bool is_write)
+{
+    const Affine *affine = &site->affine;
+    bool is_exact = true;
+    isl_set *domain = !is_write || !site->condition ? affine_may_hold(affine, site->condition)
+                                                    : affine_condition(affine, site->condition);
+    if (!domain)
+        return;
+    isl_map *access = affine_access(affine, reference, domain, &is_exact);
+    if (is_write && !is_exact) {
+        isl_map_free(access);
+        return;
+    }
+    const char *name = context_printf(survey->context, "S%d", ++survey->serial);
+    isl_union_map **accesses = is_write ? &survey->writes : &survey->reads;
+    *accesses = isl_union_map_add_map(*accesses, isl_map_set_tuple_name(access, isl_dim_in, name));
+    survey->schedule = isl_union_map_add_map(
+        survey->schedule, isl_map_set_tuple_name(time_of(site, survey->serial), isl_dim_in, name));
+}
+
+static void survey_block(Survey *survey, Block *block, Site site);
+
+static void add_reads(Survey *survey, const Site *site, Expr *expr)
+{
+    if (expr->kind == EXPR_SELECT) {
+        Site then = *site, otherwise = *site;
+        then.condition = both(site->condition, expr->operands[0]);
+        otherwise.condition = both(site->condition, expr_unary(EXPR_NOT, expr->operands[0]));
+        add_reads(survey, site, expr->operands[0]);
+        add_reads(survey, &then, expr->operands[1]);
+        add_reads(survey, &otherwise, expr->operands[2]);
+        return;
+    }
+    for (int k = 0; k < expr->count; k++)
+        add_reads(survey, site, expr->operands[k]);
+    if (expr->kind == EXPR_LOAD && expr->var == survey->array)
+        add_access(survey, site, expr, false);
+}
+
+/* The element that every path through the block stores, if it does so directly. */
+static Expr *always_stored(const Block *block, const Var *array)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        if (stmt->kind == STMT_ASSIGN && stmt->target->var == array)
+            return stmt->target;
+        Expr *then = stmt->kind == STMT_IF ? always_stored(stmt->body, array) : NULL;
+        Expr *otherwise = then ? always_stored(stmt->otherwise, array) : NULL;
+        if (otherwise && expr_equal(then, otherwise))
+            return then;
+    }
+    return NULL;
+}
+
+static void survey_branch(Survey *survey, Stmt *stmt, Site site)
+{
+    site.may_be_skipped = true;
+    Site then = site, otherwise = site;
+    then.condition = both(site.condition, stmt->value);
+    otherwise.condition = both(site.condition, expr_unary(EXPR_NOT, stmt->value));
+    survey_block(survey, stmt->body, then);
+    survey_block(survey, stmt->otherwise, otherwise);
+    Expr *first = always_stored(stmt->body, survey->array);
+    Expr *second = always_stored(stmt->otherwise, survey->array);
+    if (first && second && expr_equal(first, second))
+        add_access(survey, &site, first, true);
+}
+
+static bool spans(const Stmt *loop, Expr *subscript, Expr *extent)
+{
+    long offset, start, end;
+    return ABS(loop->step) == 1 && expr_difference(subscript, expr_var(loop->var), &offset) &&
+           expr_difference(loop->step > 0 ? loop->first : loop->last,
+                           expr_integer(extent->context, 0), &start) &&
+           expr_difference(loop->step > 0 ? loop->last : loop->first, extent, &end) &&
+           start + offset == 0 && end + offset == -1;
+}
+
+/* Whether the nest plainly stores every element. `loops` are those of it around `stmt`. */
+static bool fills(Stmt *stmt, const Var *array, GPtrArray *loops)
+{
+    if (stmt->kind == STMT_FOR) {
+        bool is_found = false;
+        g_ptr_array_add(loops, stmt);
+        FOR_EACH (Stmt, inner, stmt->body)
+            is_found = is_found || fills(inner, array, loops);
+        g_ptr_array_set_size(loops, (int)loops->len - 1);
+        return is_found;
+    }
+    if (!stmt->target || stmt->target->var != array || (int)loops->len != array->rank)
+        return false;
+    FOR_EACH (Stmt, loop, loops) {
+        bool has_dimension = false;
+        for (int d = 0; d < array->rank; d++)
+            has_dimension |= spans(loop, stmt->target->operands[d], array->extents[d]);
+        if (!has_dimension)
+            return false;
+    }
+    return true;
+}
+
+static void survey_loop(Survey *survey, Stmt *loop, Site site)
+{
+    const GPtrArray *varying = site.affine.varying;
+    bool is_fixed = !expr_uses_any(loop->first, varying) && !expr_uses_any(loop->last, varying);
+    if (is_fixed && survey->trusts_loops)
+        survey->trusted = both(survey->trusted, expr_binary(loop->step > 0 ? EXPR_LE : EXPR_GE,
+                                                            loop->first, loop->last));
+    Site inner = site;
+    int l = inner.affine.depth++;
+    inner.affine.indices[l] = loop->var;
+    inner.steps[l] = loop->step;
+    inner.places[l] = ++survey->serial;
+    inner.condition = both(site.condition, loop_condition(loop));
+    inner.may_be_skipped |= !is_fixed || !survey->trusts_loops;
+    survey_block(survey, loop->body, inner);
+    g_autoptr(GPtrArray) loops = g_ptr_array_new();
+    survey->is_filled |= !site.may_be_skipped && fills(loop, survey->array, loops);
+}
+
+static bool lends(const Stmt *call, const Var *array)
+{
+    FOR_EACH (HostArgument, argument, call->host->arguments)
+        if (argument->is_read && argument->array == array)
+            return true;
+    return false;
+}
+
+static void survey_call(Survey *survey, Stmt *call, const Site *site)
+{
+    survey->is_understood &= !lends(call, survey->array);
+    FOR_EACH (HostArgument, argument, call->host->arguments)
+        if (argument->value && argument->is_read)
+            add_reads(survey, site, argument->value);
+        else if (argument->value && argument->value->var == survey->array)
+            add_access(survey, site, argument->value, true);
+}
+
+static void survey_block(Survey *survey, Block *block, Site site)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        if (survey->is_filled || !survey->is_understood || !stmt_mentions(stmt, survey->array))
+            continue;
+        Expr *read[] = {stmt->value, stmt->first, stmt->last};
+        for (size_t k = 0; k < G_N_ELEMENTS(read); k++)
+            if (read[k])
+                add_reads(survey, &site, read[k]);
+        if (stmt->kind == STMT_ASSIGN) {
+            for (int d = 0; d < stmt->target->count; d++)
+                add_reads(survey, &site, stmt->target->operands[d]);
+            if (stmt->target->var == survey->array)
+                add_access(survey, &site, stmt->target, true);
+        } else if (stmt->kind == STMT_IF) {
+            survey_branch(survey, stmt, site);
+        } else if (stmt->kind == STMT_FOR && site.affine.depth < MAX_RANK) {
+            survey_loop(survey, stmt, site);
+        } else if (stmt->kind == STMT_WHILE && survey->trusts_loops) {
+            survey_block(survey, stmt->body, site);
+        } else if (stmt->kind == STMT_HOST) {
+            survey_call(survey, stmt, &site);
+        } else {
+            survey->is_understood = false;
+        }
+    }
+}
+
+/* A scalar that the block sets once, outside its loops, is constant wherever it is used. */
+static GPtrArray *varying_in(Context *context, Block *block)
+{
+    GPtrArray *varying = list_new(context), *seen = list_new(context);
+    FOR_EACH (Stmt, stmt, block) {
+        stmt_collect_reads(stmt, seen);
+        if (stmt->kind != STMT_ASSIGN || !expr_is_scalar(stmt->target) ||
+            !list_add_once(seen, stmt->target->var))
+            stmt_collect_writes(stmt, varying);
+    }
+    return varying;
+}
+
+/* Sizes that contradict each other say nothing. */
+static isl_set *trusted_sizes(const Survey *survey, const Affine *affine)
+{
+    isl_set *sizes = affine_may_hold(affine, survey->trusted);
+    if (affine_is_empty(isl_set_copy(sizes))) {
+        isl_set_free(sizes);
+        sizes = affine_universe(affine);
+    }
+    return isl_set_params(sizes);
+}
+
+static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops)
+{
+    Context *context = array->context;
+    isl_union_map *none = isl_union_map_empty_ctx(isl);
+    Survey survey = {context,
+                     array,
+                     none,
+                     isl_union_map_copy(none),
+                     isl_union_map_copy(none),
+                     .is_understood = true,
+                     .trusts_loops = trusts_loops};
+    Site site = {.affine = {isl, varying_in(context, block), list_new(context)}};
+    survey_block(&survey, block, site);
+    survey.reads =
+        isl_union_map_intersect_params(survey.reads, trusted_sizes(&survey, &site.affine));
+    isl_ctx_reset_operations(isl);
+    isl_union_access_info *info = isl_union_access_info_from_sink(survey.reads);
+    info = isl_union_access_info_set_must_source(info, survey.writes);
+    info = isl_union_access_info_set_schedule_map(info, survey.schedule);
+    isl_union_flow *flow = isl_union_access_info_compute_flow(info);
+    isl_union_map *exposed = isl_union_flow_get_may_no_source(flow);
+    bool is_empty = isl_union_map_is_empty(exposed) == isl_bool_true;
+    isl_union_map_free(exposed);
+    isl_union_flow_free(flow);
+    return is_empty && survey.is_understood;
+}
+
+bool reads_are_covered(isl_ctx *isl, Block *block, Var *array)
+{
+    return is_covered(isl, block, array, false);
+}
+
+bool reads_are_covered_in_full_runs(isl_ctx *isl, Block *block, Var *array)
+{
+    return is_covered(isl, block, array, true);
+}
