@@ -33,6 +33,13 @@ YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *gri
 void yl_engine_free(YlEngine *engine);
 /* Collective. Bounds the trajectory that an adjoint keeps on a rank; the least value counts. */
 void yl_engine_set_memory(YlEngine *engine, double bytes);
+/* How a mesh is to be cut: as --partition says, with coordinates from `files`. Zero is the default.
+ */
+typedef struct {
+    const char *method;
+    const char *const *files; /* NULL-terminated */
+} YlPartitioning;
+void yl_engine_set_partitioning(YlEngine *engine, YlPartitioning partitioning);
 /* Collective. Kernels run lazily; this returns once all that were launched have run. */
 void yl_engine_finish(YlEngine *engine);
 YlCounters *yl_engine_counters(YlEngine *engine); /* this rank's; the caller may reset them */

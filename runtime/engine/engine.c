@@ -44,9 +44,16 @@ YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *gri
     return engine;
 }
 
+void yl_engine_set_partitioning(YlEngine *engine, YlPartitioning partitioning)
+{
+    engine->partitioning = partitioning;
+}
+
 void yl_engine_free(YlEngine *engine)
 {
     yl_engine_finish(engine);
+    if (engine->mesh)
+        engine->mesh->free(engine);
     yl_exchange_free(engine);
     for (YlField *field; (field = engine->spare_fields); free(field))
         engine->spare_fields = field->next_spare;

@@ -60,10 +60,18 @@ YlField *yl_field_share(YlField *field)
     return field;
 }
 
+void yl_field_restore(YlEngine *engine, YlField *field)
+{
+    if (field->renumbered)
+        engine->mesh->restore(engine, field);
+}
+
 void yl_field_release(YlEngine *engine, YlField *field)
 {
     if (!field || --field->references)
         return;
+    if (field->renumbered)
+        engine->mesh->forget(engine, field);
     yl_pool_give(&engine->pool, &field->storage.memory);
     field->next_spare = engine->spare_fields;
     engine->spare_fields = field;
@@ -176,6 +184,7 @@ YlView yl_zero_view(YlEngine *engine, const YlField *field, const YlBox *needed)
 
 void yl_field_remap(YlEngine *engine, YlField *field, const Space *space)
 {
+    yl_field_restore(engine, field);
     if (field->is_zero || yl_space_same_owners(&field->space, space)) {
         field->space = *space;
         field->valid = (Ghosts){0};
@@ -195,6 +204,7 @@ void yl_field_remap(YlEngine *engine, YlField *field, const Space *space)
 YlBlock yl_field_read(YlEngine *engine, YlField *field)
 {
     yl_engine_finish(engine);
+    yl_field_restore(engine, field);
     yl_field_make_room(engine, field, NULL);
     int rank = field->space.rank;
     YlBlock block = {.box = yl_field_block(field),
@@ -212,6 +222,9 @@ YlBlock yl_field_write(YlEngine *engine, YlField **field)
 {
     yl_engine_finish(engine);
     YlField *old = *field;
+    yl_field_restore(engine, old);
+    if (old->renumbered && old->references == 1)
+        engine->mesh->forget(engine, old);
     if (old->references > 1) {
         *field = yl_field_on(engine, &old->space, old->type);
         yl_field_make_room(engine, *field, NULL);

@@ -17,12 +17,13 @@ struct YlField {
     Storage storage;
     bool is_zero;
     bool was_taped;
-    bool is_pointwise;       /* reads as zero outside its box */
-    int steps[YL_MAX_RANK];  /* of the loops that defined a pointwise field */
-    Ghosts valid;            /* ghost cells that hold their owners' values */
-    bool is_pending;         /* a queued kernel writes it */
-    Width depth;             /* if so, how far from an element its value's inputs may lie */
-    struct Version *version; /* while its chain is planned and run */
+    bool is_pointwise;             /* reads as zero outside its box */
+    int steps[YL_MAX_RANK];        /* of the loops that defined a pointwise field */
+    Ghosts valid;                  /* ghost cells that hold their owners' values */
+    bool is_pending;               /* a queued kernel writes it */
+    Width depth;                   /* if so, how far from an element its value's inputs may lie */
+    struct Version *version;       /* while its chain is planned and run */
+    struct Renumbered *renumbered; /* see renumbered.h */
     YlField *next_spare;
 };
 

@@ -250,6 +250,8 @@ static void bind_read(YlEngine *engine, Launch *launch, int p, const YlArgument 
 void yl_launch(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
                const YlArgument *arguments, const void *scalars)
 {
+    if (engine->mesh && engine->mesh->launch(engine, kernel, box, arguments, scalars))
+        return;
     Launch *launch = launch_new(engine, kernel, box, scalars);
     for (int p = 0; p < kernel->port_count; p++)
         if (kernel->ports[p].mode == YL_DEFINE)

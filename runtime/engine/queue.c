@@ -135,6 +135,8 @@ void yl_enqueue(YlEngine *engine, Launch *launch)
 
 void yl_engine_finish(YlEngine *engine)
 {
+    if (engine->mesh)
+        engine->mesh->finish(engine);
     Queue *queue = &engine->queue;
     if (!queue->count)
         return;
@@ -186,6 +188,8 @@ static bool has_room_for_pass(const YlEngine *engine)
 
 void yl_end_pass(YlEngine *engine)
 {
+    if (engine->mesh)
+        engine->mesh->finish(engine);
     if (!engine->queue.count)
         return;
     engine->queue.passes++;

@@ -41,7 +41,9 @@ void yl_sum(YlEngine *engine, int sum, YlField *terms)
 {
     YlArgument both[] = {{.field = &terms}, {.field = &terms}};
     SumScalars scalars = {bins_of(engine, sum), terms->space.rank};
-    if (!terms->is_zero)
+    if (terms->renumbered)
+        engine->mesh->sum(engine, scalars.by_thread, terms);
+    else if (!terms->is_zero)
         yl_launch(engine, &sum_kernels[scalars.rank - 1], &terms->space.box, both, &scalars);
 }
 
@@ -132,7 +134,9 @@ bool yl_extreme(YlEngine *engine, YlField *terms, int sign, double *best, long *
 {
     yl_engine_finish(engine);
     long place = FAR;
-    double own = local_extreme(terms, sign, &place), overall = own;
+    double own = terms->renumbered ? engine->mesh->extreme(engine, terms, sign, &place)
+                                   : local_extreme(terms, sign, &place);
+    double overall = own;
     reduce_all(engine, &overall, 1, MPI_DOUBLE, MPI_MAX);
     if (overall == -INFINITY || overall <= sign * *best)
         return false;

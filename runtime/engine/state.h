@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch.h"
+#include "renumbered.h"
 #include "yaolayout/cost.h"
 
 #ifdef _OPENMP
@@ -12,8 +13,6 @@ static inline int omp_get_thread_num(void)
     return 0;
 }
 #endif
-
-typedef struct Bins Bins;
 
 struct YlEngine {
     MPI_Comm comm;
@@ -40,4 +39,7 @@ struct YlEngine {
     Memory plan, tiles; /* a chain's plan; every thread's part of running it */
     Bins **sums;        /* each with one Bins a thread */
     size_t sum_count, sum_capacity;
+
+    const MeshHooks *mesh; /* or NULL */
+    YlPartitioning partitioning;
 };

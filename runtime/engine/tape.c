@@ -35,9 +35,10 @@ void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
 {
     if (tape->is_off)
         return;
-    if (field && !field->is_zero && (tape->counts_repeats || !field->was_taped)) {
-        tape->field_bytes += share_of(engine, field);
-        field->was_taped |= !tape->counts_repeats;
+    YlField *held = field && field->renumbered ? engine->mesh->holder(field) : field;
+    if (held && !held->is_zero && (tape->counts_repeats || !held->was_taped)) {
+        tape->field_bytes += share_of(engine, held);
+        held->was_taped |= !tape->counts_repeats;
     }
     YlField *kept = field ? yl_field_share(field) : NULL;
     yl_push(tape, (void *)&kept, sizeof(YlField *));

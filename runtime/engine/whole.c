@@ -6,6 +6,7 @@
 /* Every rank, or only `root`, gets `box`; what lies outside the array reads as zero. */
 static void gather(YlEngine *engine, YlField *field, const YlBox *box, int root, void *out)
 {
+    yl_field_restore(engine, field);
     if (field->is_pending)
         yl_engine_finish(engine);
     Space space = {.grid = field->space.grid, .rank = field->space.rank, .box = *box};
@@ -42,6 +43,10 @@ static void broadcast(YlEngine *engine, void *data, size_t bytes, int root)
 
 void yl_element(YlEngine *engine, YlField *field, const long *index, void *out)
 {
+    if (field->renumbered) {
+        engine->mesh->element(engine, field, index, out);
+        return;
+    }
     if (field->is_pending)
         yl_engine_finish(engine);
     const Space *space = &field->space;

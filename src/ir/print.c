@@ -171,17 +171,17 @@ static void print_kernel(GString *out, const Kernel *kernel)
 static void print_head(GString *out, const Stmt *stmt)
 {
     static const char *const keywords[] = {
-        [STMT_ASSIGN] = "",         [STMT_IF] = "if ",
-        [STMT_FOR] = "for ",        [STMT_WHILE] = "while ",
-        [STMT_DECLARE] = "",        [STMT_SWAP] = "swap ",
-        [STMT_HOST] = "host ",      [STMT_FAIL] = "fail ",
-        [STMT_LABEL] = "label ",    [STMT_GOTO] = "goto ",
-        [STMT_KERNEL] = "kernel",   [STMT_REDUCE] = "reduce ",
-        [STMT_SETTLE] = "settle ",  [STMT_WHOLE] = "whole",
-        [STMT_SHARE] = "share ",    [STMT_RELEASE] = "release ",
-        [STMT_PUSH] = "push ",      [STMT_POP] = "pop ",
-        [STMT_REPLAY] = "replay ",  [STMT_INDIRECT] = "indirect ",
-        [STMT_OBSERVE] = "observe "};
+        [STMT_ASSIGN] = "",          [STMT_IF] = "if ",
+        [STMT_FOR] = "for ",         [STMT_WHILE] = "while ",
+        [STMT_DECLARE] = "",         [STMT_SWAP] = "swap ",
+        [STMT_HOST] = "host ",       [STMT_FAIL] = "fail ",
+        [STMT_LABEL] = "label ",     [STMT_GOTO] = "goto ",
+        [STMT_KERNEL] = "kernel",    [STMT_REDUCE] = "reduce ",
+        [STMT_SETTLE] = "settle ",   [STMT_WHOLE] = "whole",
+        [STMT_SHARE] = "share ",     [STMT_RELEASE] = "release ",
+        [STMT_PUSH] = "push ",       [STMT_POP] = "pop ",
+        [STMT_REPLAY] = "replay ",   [STMT_INDIRECT] = "indirect ",
+        [STMT_OBSERVE] = "observe ", [STMT_MESH] = "mesh "};
     g_string_append(out, keywords[stmt->kind]);
     if (stmt->target)
         g_string_append_printf(out, "%s = ", expr_text(stmt->target));

@@ -64,6 +64,7 @@ typedef struct {
     GPtrArray *host_files;
     GPtrArray *pins;
     GPtrArray *notes;
+    struct Mesh *mesh;      /* once kernels are formed; NULL if it has none */
     struct YaoProject *yao; /* NULL unless the model is a YAO graph */
 } Program;
 

@@ -42,6 +42,7 @@ typedef enum {
     STMT_REPLAY,
     /* A call, at the step `value`, of the observer of the output `where`, parameter `label`. */
     STMT_OBSERVE,
+    STMT_MESH, /* a step in setting up a mesh; see ir/mesh.h */
 } StmtKind;
 
 /* The first sets `var` to whether the step is observed. The next two show the array `other`.
@@ -93,6 +94,7 @@ typedef struct Stmt {
     Var *positions[MAX_RANK];
     IndirectMode mode;
     Var *where;
+    struct MeshStep *mesh; /* of STMT_MESH, and of a STMT_INDIRECT through one of its maps */
     ObserveMode observe;
 } Stmt;
 
