@@ -75,6 +75,10 @@ demo: all
 bench: all
 	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) scripts/bench.py $(BENCH)
 
+# make bench-shots runs scripts/bench_shots.py, and so on.
+bench-%: all
+	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) scripts/bench_$*.py $(BENCH)
+
 lint:
 	scripts/lint
 

@@ -6,19 +6,28 @@
 #include <string.h>
 #include <unistd.h>
 
+void yl_add_matches(YlSession *session, const char *pattern, YlList *paths)
+{
+    if (!strpbrk(pattern, "*?[") || access(pattern, F_OK) == 0) {
+        yl_list_append(session, paths, (YlItem){"", pattern});
+        return;
+    }
+    glob_t found = {0};
+    if (glob(pattern, 0, NULL, &found) != 0)
+        yl_refuse(session, "no file matches %s", pattern);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        yl_list_append(session, paths, (YlItem){"", yl_text(session, "%s", found.gl_pathv[i])});
+    globfree(&found);
+}
+
 static void find_parts(YlSession *session, YlDataset *dataset)
 {
-    glob_t found = {0};
-    bool is_pattern = strpbrk(dataset->name, "*?[") && access(dataset->name, F_OK) != 0;
-    if (is_pattern && glob(dataset->name, 0, NULL, &found) != 0)
-        yl_refuse(session, "no file matches %s", dataset->name);
-    dataset->part_count = is_pattern ? (int)found.gl_pathc : 1;
-    dataset->parts = yl_keep(session, dataset->part_count, sizeof(YlPart));
-    for (int i = 0; i < dataset->part_count; i++)
-        dataset->parts[i].path =
-            is_pattern ? yl_text(session, "%s", found.gl_pathv[i]) : dataset->name;
-    if (is_pattern)
-        globfree(&found);
+    YlList paths = {0};
+    yl_add_matches(session, dataset->name, &paths);
+    dataset->part_count = paths.count;
+    dataset->parts = yl_keep(session, paths.count, sizeof(YlPart));
+    for (int i = 0; i < paths.count; i++)
+        dataset->parts[i].path = paths.items[i].value;
 }
 
 static int record_dimension(const YlFile *file)

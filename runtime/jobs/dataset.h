@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/ncfile.h"
+#include "jobs/options.h"
 
 typedef struct {
     const char *path;
@@ -21,6 +22,9 @@ typedef struct {
     int open_part; /* a later part that is open as `other`, or 0 */
     YlFile other;
 } YlDataset;
+
+/* Adds the files that `pattern` matches; or itself, if it is a file's name or no pattern. */
+void yl_add_matches(YlSession *session, const char *pattern, YlList *paths);
 
 YlDataset yl_dataset_open(YlSession *session, const char *pattern);
 void yl_dataset_close(YlDataset *dataset);

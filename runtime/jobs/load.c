@@ -166,7 +166,7 @@ void yl_load_inputs(YlInputs *inputs)
     if (fault)
         yl_refuse(problem->session, "%s", fault);
     for (int p = 0; p < problem->model->parameter_count; p++)
-        if (parameters[p].rank > 0)
+        if (parameters[p].rank > 0 && !problem->inputs[p].field) /* or it is borrowed */
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);
     yl_agree(problem->session);
 }

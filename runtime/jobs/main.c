@@ -1,165 +1,22 @@
 /* The main of a model with jobs. */
-#include "assimilate/assimilate.h"
-#include "assimilate/minimiser.h"
-#include "jobs/derivative_tests.h"
-#include "jobs/destination.h"
 #include "jobs/interrupt.h"
 #include "jobs/load.h"
-#include "jobs/output.h"
 #include "jobs/report.h"
+#include "jobs/run.h"
+#include "shots/shots.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static void check_job(const YlProblem *problem, YlJob job)
+static void run_once(YlSession *session, const YlModel *model, const YlOptions *options)
 {
-    if (job != YL_JOB_FORWARD && !(problem->model->tangent && problem->model->adjoint))
-        yl_refuse(problem->session, "the model has no controls, so it has no derivatives; name "
-                                    "some with `yaolayout build --control`");
-    if ((job == YL_JOB_GRADIENT || job == YL_JOB_ASSIMILATE) && problem->cost < 0)
-        yl_refuse(problem->session, "the model has no cost; name one with `yaolayout build "
-                                    "--cost`, or give --obs");
-}
-
-/* So that a minimiser whose history would not fit is refused before it begins. */
-static void count_copies(YlProblem *problem, const YlOptions *options)
-{
-    enum { WORKING_VECTORS = 6 };
-    long pairs = options->is_incremental ? 0 : options->iterations;
-    double vectors = WORKING_VECTORS + 2 * fmin((double)pairs, YL_MOST_PAIRS);
-    for (int p = 0; options->job == YL_JOB_ASSIMILATE && p < problem->model->parameter_count; p++)
-        if (yl_control_varies(options, &problem->model->parameters[p]))
-            problem->copies[p] = vectors;
-}
-
-static void refuse_overwriting(const YlInputs *inputs, const char *path)
-{
-    const YlArchive *archive = &inputs->archive;
-    const YlList *obs = &inputs->options->obs;
-    YlSession *session = archive->session;
-    bool is_input = false;
-    for (int i = 0; i < archive->dataset_count; i++)
-        for (int k = 0; k < archive->datasets[i].part_count; k++)
-            is_input |= yl_is_same_file(session, path, archive->datasets[i].parts[k].path);
-    for (int i = 0; i < obs->count; i++)
-        is_input |=
-            yl_is_same_file(session, path, yl_observation_path(session, obs->items[i].value));
-    if (is_input)
-        yl_refuse(session, "%s is also an input; write to another file", path);
-}
-
-static void check_destinations(const YlInputs *inputs)
-{
-    YlSession *session = inputs->problem->session;
-    const YlOptions *options = inputs->options;
-    enum { OUT, RESTART, REPORT, COUNT };
-    const char *paths[COUNT] = {options->out, options->restart, options->report};
-    for (int i = 0; session->rank == 0 && i < COUNT; i++) {
-        if (!paths[i])
-            continue;
-        refuse_overwriting(inputs, paths[i]);
-        for (int other = 0; other < i; other++)
-            if (paths[other] && yl_is_same_file(session, paths[i], paths[other]))
-                yl_misuse(session, "%s is named by two of --out, --restart and --report", paths[i]);
-        if (i != REPORT)
-            yl_check_destination(session, paths[i]);
-    }
-    yl_agree(session);
+    YlRun run;
+    yl_run_open(&run, session, model, options);
+    yl_load_inputs(&run.inputs);
+    yl_read_observations(run.observations, &run.inputs);
+    yl_run_job(&run);
     if (options->report)
-        yl_check_report_path(session, options->report);
-}
-
-/* The last run gets the fields themselves, so that memory holds one copy. Earlier ones get their
- * own copies of what they change, so that copying is not timed. */
-static YlValue *take(const YlProblem *problem, YlValue *values, bool is_last)
-{
-    YlValue *taken = yl_values_share(problem, values);
-    for (int p = 0; p < problem->model->parameter_count; p++) {
-        if (is_last) {
-            yl_field_release(problem->engine, values[p].field);
-            values[p].field = NULL;
-        } else if (taken[p].field && problem->model->parameters[p].is_output) {
-            yl_field_write(problem->engine, &taken[p].field);
-        }
-    }
-    return taken;
-}
-
-static YlResults gather_results(const YlProblem *problem, YlJob job, const YlValue *values,
-                                const YlValue *derivatives)
-{
-    YlResults results = yl_results_new(problem);
-    yl_add_cost(problem, &results, "", YL_VALUE, values);
-    if (job == YL_JOB_FORWARD) {
-        yl_add_outputs(problem, &results, "", YL_VALUE, values);
-    } else if (job == YL_JOB_TANGENT) {
-        yl_add_cost(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
-        yl_add_outputs(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
-    } else {
-        yl_add_controls(problem, &results, "grad_", YL_GRADIENT_VALUE, derivatives);
-    }
-    return results;
-}
-
-static void run_sweep(YlInputs *inputs, const YlObservations *observations)
-{
-    YlProblem *problem = inputs->problem;
-    YlJob job = inputs->options->job;
-    YlSweep sweep = job == YL_JOB_FORWARD   ? YL_FORWARD
-                    : job == YL_JOB_TANGENT ? YL_TANGENT
-                                            : YL_ADJOINT;
-    YlValue *seeds = yl_load_seeds(inputs), *values = NULL, *derivatives = NULL;
-    if (job == YL_JOB_GRADIENT)
-        seeds[problem->cost].real = 1;
-    for (long left = inputs->options->repeat; left > 0; left--) {
-        yl_values_free(problem, values);
-        yl_values_free(problem, derivatives);
-        values = take(problem, problem->inputs, left == 1);
-        derivatives = take(problem, seeds, left == 1);
-        yl_start_clock(problem);
-        yl_sweep(problem, sweep, values, derivatives);
-        yl_stop_clock(problem);
-    }
-    YlResults results = gather_results(problem, job, values, derivatives);
-    yl_add_observations(observations, &results, false);
-    yl_deliver(inputs, &results);
-    yl_values_free(problem, values);
-    yl_values_free(problem, derivatives);
-    yl_values_free(problem, seeds);
-}
-
-static void run_tests(const YlInputs *inputs)
-{
-    yl_start_clock(inputs->problem);
-    bool has_passed = yl_test_derivatives(inputs);
-    yl_stop_clock(inputs->problem);
-    if (!has_passed)
-        yl_refuse(inputs->problem->session, "a test of the derivatives failed");
-    yl_say(inputs->problem->session, "all tests passed");
-}
-
-static void run_job(YlSession *session, const YlModel *model, const YlOptions *options)
-{
-    YlProblem problem;
-    YlObservations *observations = yl_observations_new(session, model, options, &problem);
-    check_job(&problem, options->job);
-    count_copies(&problem, options);
-    YlInputs inputs = yl_find_inputs(&problem, options);
-    check_destinations(&inputs);
-    yl_load_inputs(&inputs);
-    yl_read_observations(observations, &inputs);
-    if (options->job == YL_JOB_TEST)
-        run_tests(&inputs);
-    else if (options->job == YL_JOB_ASSIMILATE)
-        yl_assimilate(&inputs, observations);
-    else
-        run_sweep(&inputs, observations);
-    if (options->report)
-        yl_write_report(&problem, options->report);
-    yl_archive_close(&inputs.archive);
-    yl_agree(session);
-    yl_observations_end(observations);
-    yl_problem_end(&problem);
+        yl_write_report(&run.problem, options->report);
+    yl_run_close(&run);
 }
 
 int yl_main(int argc, char **argv, const YlModel *model)
@@ -169,8 +26,10 @@ int yl_main(int argc, char **argv, const YlModel *model)
     YlOptions options = yl_parse_options(&session, argc, argv);
     if (options.wants_help)
         yl_print_help(&session, model);
+    else if (options.each.count > 0)
+        yl_run_shots(&session, model, &options);
     else
-        run_job(&session, model, &options);
+        run_once(&session, model, &options);
     yl_session_end(&session);
     return EXIT_SUCCESS;
 }

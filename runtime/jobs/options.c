@@ -27,6 +27,7 @@ enum {
     ANY_JOB = (1 << YL_JOB_COUNT) - 1,
     NOT_TEST = ANY_JOB & ~(1 << YL_JOB_TEST),
     ASSIMILATE = 1 << YL_JOB_ASSIMILATE,
+    SUMMED = ANY_JOB & ~(1 << YL_JOB_TANGENT | 1 << YL_JOB_ADJOINT),
     ONE_SWEEP = NOT_TEST & ~ASSIMILATE,
 };
 
@@ -46,6 +47,8 @@ static const Option table[] = {
     {"--set", "dt=20,nt=100", PAIRS, ANY_JOB, AT(set), "give a scalar, or all of an array"},
     {"--fill", "sst=0", PAIRS, ANY_JOB, AT(fill), "what missing values become (default NaN)"},
     {"--window", "lon=120:290", PAIRS, ANY_JOB, AT(window), "cut every input by coordinate"},
+    {"--each", "'shot_*.nc'", PATHS, SUMMED, AT(each), "run once a file; sum costs and gradients"},
+    {"--groups", "G", COUNT, SUMMED, AT(groups), "of ranks, which run as many files at once"},
     {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},
     {"--memory", "512M", BYTES, ANY_JOB, AT(memory), "most bytes of trajectory on a rank"},
     {"--repeat", "N", COUNT, ONE_SWEEP, AT(repeat), "run N times from the same inputs"},
@@ -144,7 +147,7 @@ static double parse_bytes(YlSession *session, const char *what, const char *text
     return bytes;
 }
 
-static void append(YlSession *session, YlList *list, YlItem item)
+void yl_list_append(YlSession *session, YlList *list, YlItem item)
 {
     if ((list->count & (list->count - 1)) == 0) {
         YlItem *items = yl_keep(session, 2 * (size_t)list->count + 1, sizeof item);
@@ -168,7 +171,7 @@ static void append_names(YlSession *session, const char *text, YlList *list)
 {
     for (const char *start = text; start;) {
         const char *end = start + strcspn(start, ",");
-        append(session, list, (YlItem){trimmed(session, start, end), ""});
+        yl_list_append(session, list, (YlItem){trimmed(session, start, end), ""});
         start = *end ? end + 1 : NULL;
     }
 }
@@ -209,7 +212,7 @@ static void store(YlSession *session, const Option *option, const char *text, Yl
         append_names(session, text, member);
         break;
     case PATHS:
-        append(session, member, (YlItem){"", text});
+        yl_list_append(session, member, (YlItem){"", text});
         break;
     case PAIRS:
         yl_parse_pairs(session, option->name, option->argument, text, member);
@@ -234,6 +237,21 @@ static YlJob find_job(YlSession *session, const char *word)
     yl_misuse(session, "unknown job '%s'; --help lists the jobs", word);
 }
 
+static void check_shots(YlSession *session, const YlOptions *options)
+{
+    if (options->groups != 1 && options->each.count == 0)
+        yl_misuse(session, "--groups needs --each");
+    if (options->groups < 1 || options->groups > session->ranks)
+        yl_misuse(session, "--groups must be from 1 to the number of ranks, which is %d",
+                  session->ranks);
+    if (options->each.count == 0)
+        return;
+    if (options->job == YL_JOB_ASSIMILATE && (options->is_incremental || isfinite(options->reject)))
+        yl_misuse(session, "assimilate --each takes neither --method incremental nor --reject");
+    if (options->job != YL_JOB_ASSIMILATE && (options->restart || isfinite(options->max_seconds)))
+        yl_misuse(session, "with --each, only assimilate takes --restart and --max-seconds");
+}
+
 static void check_options(YlSession *session, const YlOptions *options, const bool *is_given)
 {
     if (options->job == YL_JOB_COUNT)
@@ -241,6 +259,7 @@ static void check_options(YlSession *session, const YlOptions *options, const bo
     for (int i = 0; i < OPTION_COUNT; i++)
         if (is_given[i] && !(table[i].jobs & 1U << options->job))
             yl_misuse(session, "the job %s takes no %s", jobs[options->job].name, table[i].name);
+    check_shots(session, options);
     if (options->repeat < 1)
         yl_misuse(session, "--repeat must be at least 1");
     if (!options->is_incremental && strcmp(options->method, "lbfgs") != 0)
@@ -259,6 +278,7 @@ YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
 {
     YlOptions options = {.job = YL_JOB_COUNT,
                          .repeat = 1,
+                         .groups = 1,
                          .reject = INFINITY,
                          .method = "lbfgs",
                          .iterations = 500,

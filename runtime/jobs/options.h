@@ -29,7 +29,8 @@ typedef struct {
     bool wants_help;
     YlList in, read, set, fill, window;
     const char *out, *report, *grid;
-    long repeat;
+    YlList each;
+    long groups, repeat;
     double memory; /* 0 for the default */
 
     YlList obs, mask;
@@ -45,6 +46,7 @@ typedef struct {
 YlOptions yl_parse_options(YlSession *session, int argc, char **argv);
 void yl_print_help(YlSession *session, const YlModel *model);
 
+void yl_list_append(YlSession *session, YlList *list, YlItem item);
 /* The last value given for `name`, or NULL. */
 const char *yl_list_value(const YlList *list, const char *name);
 

@@ -16,6 +16,14 @@ static MPI_Comm node_of(const YlSession *session, int *ranks)
     return node;
 }
 
+int yl_ranks_on_node(const YlSession *session)
+{
+    int ranks = 0;
+    MPI_Comm node = node_of(session, &ranks);
+    yl_require_mpi(MPI_Comm_free(&node));
+    return ranks;
+}
+
 /* 0 if it is not set. */
 static double setting_of(const char *name)
 {
@@ -33,9 +41,7 @@ static double memory_from_slurm(void)
 
 double yl_free_memory(const YlSession *session)
 {
-    int neighbours = 0;
-    MPI_Comm node = node_of(session, &neighbours);
-    yl_require_mpi(MPI_Comm_free(&node));
+    int neighbours = session->neighbours;
     double bytes = fmin(yl_shared_memory_left() / neighbours, yl_own_memory_left());
     bytes = fmax(0, fmin(bytes, memory_from_slurm() / neighbours - yl_resident_bytes()));
     yl_combine(session, MPI_MIN, &bytes, 1);

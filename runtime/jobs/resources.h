@@ -1,8 +1,9 @@
-/* Each rank's share of what its node and its control group allow. Both are collective. */
+/* Each rank's share of what its node and its control group allow. All are collective. */
 #pragma once
 
 #include "jobs/session.h"
 
+int yl_ranks_on_node(const YlSession *session);
 /* OMP_NUM_THREADS, or else a share of the cores that the rank may run on; or 1, if MPI
  * allows no threads. */
 int yl_choose_threads(const YlSession *session, bool may_have_several);

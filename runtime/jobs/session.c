@@ -67,6 +67,7 @@ YlSession yl_session_open(MPI_Comm comm, const char *name)
     yl_require_mpi(MPI_Comm_dup(comm, &session.comm));
     yl_require_mpi(MPI_Comm_rank(session.comm, &session.rank));
     yl_require_mpi(MPI_Comm_size(session.comm, &session.ranks));
+    session.neighbours = yl_ranks_on_node(&session);
     session.threads = yl_choose_threads(&session, support >= MPI_THREAD_FUNNELED);
     return session;
 }
@@ -86,6 +87,7 @@ YlSession yl_session_split(YlSession *parent, int part)
 {
     YlSession session = {.name = parent->name,
                          .threads = parent->threads,
+                         .neighbours = parent->neighbours,
                          .started = parent->started,
                          .parent = parent};
     yl_require_mpi(MPI_Comm_split(parent->comm, part, parent->rank, &session.comm));

@@ -16,6 +16,7 @@ struct YlSession {
     const char *name;
     MPI_Comm comm;
     int rank, ranks, threads;
+    int neighbours;           /* the run's ranks on this node, whether in this session or not */
     double started;           /* by MPI_Wtime */
     const char *partial_file; /* being written by this rank; removed if the run stops */
     YlAllocation *allocations;

@@ -1,0 +1,169 @@
+#include "jobs/run.h"
+
+#include "assimilate/assimilate.h"
+#include "assimilate/minimiser.h"
+#include "jobs/derivative_tests.h"
+#include "jobs/destination.h"
+#include "jobs/load.h"
+#include "jobs/output.h"
+#include "jobs/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void check_job(const YlProblem *problem, YlJob job)
+{
+    if (job != YL_JOB_FORWARD && !(problem->model->tangent && problem->model->adjoint))
+        yl_refuse(problem->session, "the model has no controls, so it has no derivatives; name "
+                                    "some with `yaolayout build --control`");
+    if ((job == YL_JOB_GRADIENT || job == YL_JOB_ASSIMILATE) && problem->cost < 0)
+        yl_refuse(problem->session, "the model has no cost; name one with `yaolayout build "
+                                    "--cost`, or give --obs");
+}
+
+/* So that a minimiser whose history would not fit is refused before it begins. */
+static void count_copies(YlProblem *problem, const YlOptions *options)
+{
+    enum { WORKING_VECTORS = 6 };
+    long pairs = options->is_incremental ? 0 : options->iterations;
+    double vectors = WORKING_VECTORS + 2 * fmin((double)pairs, YL_MOST_PAIRS);
+    for (int p = 0; options->job == YL_JOB_ASSIMILATE && p < problem->model->parameter_count; p++)
+        if (yl_control_varies(options, &problem->model->parameters[p]))
+            problem->copies[p] = vectors;
+}
+
+static void refuse_overwriting(const YlInputs *inputs, const char *path)
+{
+    const YlArchive *archive = &inputs->archive;
+    const YlList *obs = &inputs->options->obs;
+    YlSession *session = archive->session;
+    bool is_input = false;
+    for (int i = 0; i < archive->dataset_count; i++)
+        for (int k = 0; k < archive->datasets[i].part_count; k++)
+            is_input |= yl_is_same_file(session, path, archive->datasets[i].parts[k].path);
+    for (int i = 0; i < obs->count; i++)
+        is_input |=
+            yl_is_same_file(session, path, yl_observation_path(session, obs->items[i].value));
+    if (is_input)
+        yl_refuse(session, "%s is also an input; write to another file", path);
+}
+
+static void check_destinations(const YlInputs *inputs)
+{
+    YlSession *session = inputs->problem->session;
+    const YlOptions *options = inputs->options;
+    enum { OUT, RESTART, REPORT, COUNT };
+    const char *paths[COUNT] = {options->out, options->restart, options->report};
+    for (int i = 0; session->rank == 0 && i < COUNT; i++) {
+        if (!paths[i])
+            continue;
+        refuse_overwriting(inputs, paths[i]);
+        for (int other = 0; other < i; other++)
+            if (paths[other] && yl_is_same_file(session, paths[i], paths[other]))
+                yl_misuse(session, "%s is named by two of --out, --restart and --report", paths[i]);
+        if (i != REPORT)
+            yl_check_destination(session, paths[i]);
+    }
+    yl_agree(session);
+    if (options->report)
+        yl_check_report_path(session, options->report);
+}
+
+/* The last run gets the fields themselves, so that memory holds one copy. Earlier ones get their
+ * own copies of what they change, so that copying is not timed. */
+static YlValue *take(const YlProblem *problem, YlValue *values, bool is_last)
+{
+    YlValue *taken = yl_values_share(problem, values);
+    for (int p = 0; p < problem->model->parameter_count; p++) {
+        if (is_last) {
+            yl_field_release(problem->engine, values[p].field);
+            values[p].field = NULL;
+        } else if (taken[p].field && problem->model->parameters[p].is_output) {
+            yl_field_write(problem->engine, &taken[p].field);
+        }
+    }
+    return taken;
+}
+
+static YlResults gather_results(const YlProblem *problem, YlJob job, const YlValue *values,
+                                const YlValue *derivatives)
+{
+    YlResults results = yl_results_new(problem);
+    yl_add_cost(problem, &results, "", YL_VALUE, values);
+    if (job == YL_JOB_FORWARD) {
+        yl_add_outputs(problem, &results, "", YL_VALUE, values);
+    } else if (job == YL_JOB_TANGENT) {
+        yl_add_cost(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
+        yl_add_outputs(problem, &results, "d_", YL_TANGENT_VALUE, derivatives);
+    } else {
+        yl_add_controls(problem, &results, "grad_", YL_GRADIENT_VALUE, derivatives);
+    }
+    return results;
+}
+
+double yl_run_sweep(YlRun *run)
+{
+    YlInputs *inputs = &run->inputs;
+    YlProblem *problem = inputs->problem;
+    YlJob job = inputs->options->job;
+    YlSweep sweep = job == YL_JOB_FORWARD   ? YL_FORWARD
+                    : job == YL_JOB_TANGENT ? YL_TANGENT
+                                            : YL_ADJOINT;
+    YlValue *seeds = yl_load_seeds(inputs), *values = NULL, *derivatives = NULL;
+    if (job == YL_JOB_GRADIENT)
+        seeds[problem->cost].real = 1;
+    for (long left = inputs->options->repeat; left > 0; left--) {
+        yl_values_free(problem, values);
+        yl_values_free(problem, derivatives);
+        values = take(problem, problem->inputs, left == 1);
+        derivatives = take(problem, seeds, left == 1);
+        yl_start_clock(problem);
+        yl_sweep(problem, sweep, values, derivatives);
+        yl_stop_clock(problem);
+    }
+    YlResults results = gather_results(problem, job, values, derivatives);
+    yl_add_observations(run->observations, &results, false);
+    yl_deliver(inputs, &results);
+    double cost = problem->cost < 0 ? 0 : values[problem->cost].real;
+    yl_values_free(problem, values);
+    yl_values_free(problem, derivatives);
+    yl_values_free(problem, seeds);
+    return cost;
+}
+
+static void run_tests(const YlInputs *inputs)
+{
+    yl_start_clock(inputs->problem);
+    bool has_passed = yl_test_derivatives(inputs);
+    yl_stop_clock(inputs->problem);
+    if (!has_passed)
+        yl_refuse(inputs->problem->session, "a test of the derivatives failed");
+    yl_say(inputs->problem->session, "all tests passed");
+}
+
+void yl_run_open(YlRun *run, YlSession *session, const YlModel *model, const YlOptions *options)
+{
+    run->observations = yl_observations_new(session, model, options, &run->problem);
+    check_job(&run->problem, options->job);
+    count_copies(&run->problem, options);
+    run->inputs = yl_find_inputs(&run->problem, options);
+    check_destinations(&run->inputs);
+}
+
+void yl_run_job(YlRun *run)
+{
+    if (run->inputs.options->job == YL_JOB_TEST)
+        run_tests(&run->inputs);
+    else if (run->inputs.options->job == YL_JOB_ASSIMILATE)
+        yl_assimilate(&run->inputs, run->observations);
+    else
+        yl_run_sweep(run);
+}
+
+void yl_run_close(YlRun *run)
+{
+    yl_archive_close(&run->inputs.archive);
+    yl_agree(run->problem.session);
+    yl_observations_end(run->observations);
+    yl_problem_end(&run->problem);
+}
