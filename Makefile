@@ -1,12 +1,20 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PREFIX ?= /usr/local
 MPICC ?= mpicc
 PYTHON := /usr/bin/python3
-LLVM := /usr/lib/llvm-19
 PACKAGES := glib-2.0 gio-2.0 jansson isl netcdf
 
-.PHONY: all setup demo test unit-tests lint bench install clean flags
+# The environment of packaging/environment.yml has newer compilers, which warn of new things.
+ifneq ($(wildcard $(CONDA_PREFIX)/include/clang-c),)
+LLVM := $(CONDA_PREFIX)
+PREFIX ?= $(CONDA_PREFIX)
+else
+LLVM := /usr/lib/llvm-19
+PREFIX ?= /usr/local
+WERROR := -Werror
+endif
+
+.PHONY: all setup demo test unit-tests lint bench install deb clean flags
 all:
 
 # What follows asks pkg-config about libraries that `setup` may be about to install,
@@ -16,15 +24,16 @@ LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 $(LATER_GOALS): setup
 	@:
 setup:
-	scripts/setup $(if $(filter-out all demo install,$(or $(LATER_GOALS),test)),,--no-tests)
+	scripts/setup $(if $(filter-out all demo install deb,$(or $(LATER_GOALS),test)),,--no-tests)
 	$(if $(LATER_GOALS),$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) $(LATER_GOALS))
 else
 
-system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
-WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror
-RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,mpi-c netcdf)
+MPI_HEADERS := $(filter -I%,$(shell $(MPICC) -show))
+system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)) $(MPI_HEADERS))
+WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow $(WERROR)
+RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,netcdf)
 TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -isystem $(LLVM)/include \
-              $(call system_headers,$(PACKAGES) mpi-c)
+              $(call system_headers,$(PACKAGES))
 TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm
 RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
@@ -88,11 +97,18 @@ flags:
 
 install: all
 	install -D $(BUILD)/yaolayout "$(DESTDIR)$(PREFIX)/bin/yaolayout"
-	scripts/manual $(BUILD)/yaolayout "$(PREFIX)/share/doc/yaolayout" >$(BUILD)/yaolayout.1
+	packaging/manual $(BUILD)/yaolayout "$(PREFIX)/share/doc/yaolayout" >$(BUILD)/yaolayout.1
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(BUILD)/yaolayout.1
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/yaolayout" $(wildcard docs/*.*)
-	install -D -m 644 scripts/completion.bash \
+	install -D -m 644 packaging/completion.bash \
 	    "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/yaolayout"
+	install -d "$(DESTDIR)$(PREFIX)/share/doc/yaolayout"
+	tar -c --exclude=__pycache__ --mode=go=rX README.md CHANGELOG.md docs examples | \
+	    tar -xp --no-same-owner -C "$(DESTDIR)$(PREFIX)/share/doc/yaolayout"
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) --old-file=all install PREFIX=/usr DESTDIR=$(BUILD)/deb
+	packaging/deb $(BUILD)/deb $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,5 +1,7 @@
 """`make install`, used away from the checkout."""
 
+import shutil
+
 from harness import MODELS, ROOT, YAOLAYOUT, run
 
 
@@ -21,3 +23,21 @@ def test_the_installed_tool_its_manual_and_its_completion(tmp_path):
     assert completions("c") == ["check", "compare", "calibrate"]
     assert completions("build", "--no") == ["--no-compile"]
     assert completions("plan", "--job", "g") == ["gradient"]
+
+
+def test_the_debian_package(tmp_path):
+    shutil.copy(YAOLAYOUT, tmp_path)
+    run("make", "--old-file=all", "deb", f"BUILD={tmp_path}", cwd=ROOT, MAKEFLAGS="")
+    [package] = tmp_path.glob("yaolayout_*.deb")
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    assert all(name in depends for name in ("libclang1-19", "libopenmpi-dev", "gfortran", "make"))
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    installed = tmp_path / "root/usr"
+    version = run(installed / "bin/yaolayout", "--version").stdout.split()[1]
+    assert f"_{version}_" in package.name
+    for path in ("man/man1/yaolayout.1.gz", "bash-completion/completions/yaolayout",
+                 "doc/yaolayout/docs/running.md"):
+        assert (installed / "share" / path).stat().st_size > 0
+    run(installed / "bin/yaolayout", "build", installed / "share/doc/yaolayout/examples/drivers/heat.c",
+        cwd=tmp_path)
+    assert "gradient" in run(tmp_path / "heat.yao/heat", "--help").stdout
