@@ -78,8 +78,8 @@ check_processor(void)
         LACKED(__AVX__, "avx"),           LACKED(__AVX2__, "avx2"),
         LACKED(__FMA__, "fma"),           LACKED(__BMI2__, "bmi2"),
         LACKED(__AVX512F__, "avx512f"),   LACKED(__AVX512VL__, "avx512vl"),
-        LACKED(__AVX512DQ__, "avx512dq"), LACKED(__AVX512ER__, "avx512er"),
-        LACKED(__FMA4__, "fma4"),         LACKED(__XOP__, "xop"),
+        LACKED(__AVX512DQ__, "avx512dq"), LACKED(__FMA4__, "fma4"),
+        LACKED(__XOP__, "xop"),
     };
     for (size_t k = 0; k < sizeof lacked / sizeof *lacked; k++)
         if (lacked[k]) {
