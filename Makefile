@@ -32,9 +32,10 @@ MPI_HEADERS := $(filter -I%,$(shell $(MPICC) -show))
 system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)) $(MPI_HEADERS))
 WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow $(WERROR)
 RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,netcdf)
-TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -isystem $(LLVM)/include \
+TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -fopenmp-simd -isystem $(LLVM)/include \
               $(call system_headers,$(PACKAGES))
-TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm
+TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm \
+             -fopenmp $(shell pkg-config --libs mpi-c)
 RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
@@ -42,7 +43,7 @@ TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,src layout)) $(BUI
 RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,runtime))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
-# The tool takes from the runtime only what it calls: the cost formulas.
+# The tool takes from the runtime only what it calls: the estimator, and the engine that it runs dry.
 LIBRARIES := $(BUILD)/libcompiler.a $(BUILD)/libruntime.a
 
 all: $(BUILD)/yaolayout

@@ -3,35 +3,34 @@
 #include <math.h>
 #include <string.h>
 
-int dimension_along(const Workload *workload, const YlStep *step, const YlUse *use, int loop)
+int dimension_along(const Workload *workload, const WorkStep *step, const WorkUse *use, int loop)
 {
-    unsigned moves =
-        step->use_count ? g_array_index(workload->ties, Tie, step->first_use).moves : 0;
-    if (loop < 0 || (step->loops[loop].is_pinned && !(moves >> loop & 1)))
+    if (loop < 0 || (step->loops[loop].is_pinned && !(step->moves >> loop & 1)))
         return -1;
-    for (int d = 0; d < workload->tables.shapes[use->array].rank; d++)
+    for (int d = 0; d < workload->tables.arrays[use->array].rank; d++)
         if (use->loops[d] == loop)
             return d;
     return -1;
 }
 
-static bool affinity_of(const Workload *workload, const YlStep *step, const YlUse *use,
+static bool affinity_of(const Workload *workload, const WorkStep *step, const WorkUse *use,
                         Affinity *affinity)
 {
-    const YlShape *shape = &workload->tables.shapes[use->array];
-    int tied = g_array_index(workload->ties, Tie, use - workload->tables.uses).owner;
-    const YlUse *home = tied < 0 ? &step->home : &workload->tables.uses[tied];
-    *affinity = (Affinity){step->phase, use->array, home->array, .bytes = shape->element_bytes};
+    const YlArray *shape = &workload->tables.arrays[use->array];
+    int tied = use->owner;
+    const WorkUse *home = tied < 0 ? &step->home : &workload->uses[tied];
+    *affinity = (Affinity){step->phase, use->array, home->array,
+                           .bytes = (double)yl_type_size(shape->type)};
     affinity->bytes *= fmax(workload->sizes[step->count], 1e-3);
     bool has_edge = false, is_identity = use->array == home->array;
     for (int d = 0; d < MAX_RANK; d++) {
-        int loop = d < shape->rank ? use->loops[d] : YL_FIXED_SUBSCRIPT;
+        int loop = d < shape->rank ? use->loops[d] : FIXED_SUBSCRIPT;
         int owner = dimension_along(workload, step, home, loop);
         affinity->dimensions[d] = owner;
         has_edge |= owner >= 0;
         is_identity &= owner < 0 || owner == d;
         if (loop >= 0)
-            affinity->bytes *= fmax(workload->sizes[step->loops[loop].trips], 1);
+            affinity->bytes *= fmax(workload->sizes[step->trips[loop]], 1);
     }
     return has_edge && !is_identity;
 }
@@ -71,13 +70,12 @@ static int compare_weights(const void *a, const void *b)
 
 GPtrArray *find_affinities(Context *context, const Workload *workload)
 {
-    const YlWorkload *tables = &workload->tables;
     GPtrArray *affinities = list_new(context);
-    for (int s = 0; s < tables->step_count; s++) {
-        const YlStep *step = &tables->steps[s];
+    for (int s = 0; s < workload->step_count; s++) {
+        const WorkStep *step = &workload->steps[s];
         Affinity affinity;
         for (int u = 0; u < step->use_count && step->phase && step->home.array != YL_NO_ARRAY; u++)
-            if (affinity_of(workload, step, &tables->uses[step->first_use + u], &affinity))
+            if (affinity_of(workload, step, &workload->uses[step->first_use + u], &affinity))
                 add_affinity(context, affinities, &affinity);
     }
     FOR_EACH (Affinity, affinity, affinities)

@@ -17,4 +17,4 @@ typedef struct {
 /* A list of Affinity, heaviest first. Like references within a phase are summed. */
 GPtrArray *find_affinities(Context *context, const Workload *workload);
 /* The dimension of `use` along which `loop` runs, or -1. A loop pinned for good runs along none. */
-int dimension_along(const Workload *workload, const YlStep *step, const YlUse *use, int loop);
+int dimension_along(const Workload *workload, const WorkStep *step, const WorkUse *use, int loop);

@@ -131,9 +131,9 @@ static GPtrArray *form_groups(const Aligner *aligner)
 
 static void mark_spanned(Aligner *aligner, const GPtrArray *pins)
 {
-    const YlWorkload *tables = &aligner->workload->tables;
-    for (int s = 0; s < tables->step_count; s++) {
-        const YlStep *step = &tables->steps[s];
+    const Workload *workload = aligner->workload;
+    for (int s = 0; s < workload->step_count; s++) {
+        const WorkStep *step = &workload->steps[s];
         for (int l = 0; l < step->loop_count && step->home.array != YL_NO_ARRAY; l++) {
             int d = dimension_along(aligner->workload, step, &step->home, l);
             if (d >= 0)

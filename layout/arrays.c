@@ -10,6 +10,14 @@ Array *arrays_find(const Arrays *arrays, const Var *var)
     return g_hash_table_lookup(arrays->by_var, var);
 }
 
+int arrays_layout_number(const Arrays *arrays, const Var *array)
+{
+    while (array->primal)
+        array = array->primal;
+    const Array *found = array->is_pointwise ? NULL : arrays_find(arrays, array);
+    return found ? found->number : -1;
+}
+
 Array *arrays_at(const Arrays *arrays, int number)
 {
     return arrays->list->pdata[number];

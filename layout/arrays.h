@@ -25,6 +25,8 @@ typedef struct {
 /* `sweep` is made from `kernels`; the arrays that only it has are numbered last. */
 Arrays *arrays_new(Program *normal, Program *kernels, Program *sweep);
 Array *arrays_find(const Arrays *arrays, const Var *var); /* NULL for a scalar */
+/* Its entry in every YlLayout: its primal's if it has one, and YL_NO_ARRAY if it is pointwise. */
+int arrays_layout_number(const Arrays *arrays, const Var *array);
 Array *arrays_at(const Arrays *arrays, int number);
 /* Whether a layout gives it axes of its own. */
 bool array_leads(const Array *array);

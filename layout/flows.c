@@ -29,16 +29,16 @@ static int scaled(Walk *walk, int count, double share)
                          formula_constant(walk->formulas, share));
 }
 
-static void add_flow(Walk *walk, YlFlow flow)
+static void add_flow(Walk *walk, ArrayFlow flow)
 {
     Context *context = walk->formulas->program->context;
     g_autofree char *key = g_strdup_printf("%d %d %d", flow.array, flow.from, flow.to);
-    YlFlow *known = g_hash_table_lookup(walk->flow_by_key, key);
+    ArrayFlow *known = g_hash_table_lookup(walk->flow_by_key, key);
     if (known) {
         known->count = formula_apply(walk->formulas, YL_FORMULA_SUM, known->count, flow.count);
         return;
     }
-    known = NEW(context, YlFlow);
+    known = NEW(context, ArrayFlow);
     *known = flow;
     g_ptr_array_add(walk->flows, known);
     g_hash_table_insert(walk->flow_by_key, context_printf(context, "%s", key), known);
@@ -56,8 +56,8 @@ static void use_arrays(Walk *walk, Stmt *kernel, int count)
         Holders *holders = &walk->holders[array->number];
         for (int k = 0; k < holders->count; k++)
             if (holders->of[k].phase != kernel->phase)
-                add_flow(walk, (YlFlow){array->number, holders->of[k].phase, kernel->phase,
-                                        scaled(walk, count, holders->of[k].share)});
+                add_flow(walk, (ArrayFlow){array->number, holders->of[k].phase, kernel->phase,
+                                           scaled(walk, count, holders->of[k].share)});
         *holders = (Holders){1, {{kernel->phase, ++walk->clock, 1}}};
     }
 }

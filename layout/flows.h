@@ -10,7 +10,14 @@ typedef struct {
     double likelihood;
 } Control;
 
-/* Returns a list of YlFlow. `controls` maps each loop and branch above the kernels to its Control.
+/* An array that one phase used last is next used by another. */
+typedef struct {
+    int array, from, to;
+    int count; /* a formula */
+} ArrayFlow;
+
+/* Returns a list of ArrayFlow. `controls` maps each loop and branch above the kernels to its
+ * Control.
  */
 GPtrArray *find_flows(Program *kernels, const Arrays *arrays, Formulas *formulas,
                       GHashTable *controls);

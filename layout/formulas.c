@@ -8,8 +8,8 @@ Formulas *formulas_new(const Program *program, Sizes *sizes)
 {
     Context *context = program->context;
     Formulas *formulas = NEW(context, Formulas);
-    *formulas =
-        (Formulas){program, sizes, list_new(context), name_table_new(context), table_new(context)};
+    *formulas = (Formulas){
+        program, sizes, list_new(context), name_table_new(context), table_new(context), false};
     formula_constant(formulas, 0);
     return formulas;
 }
@@ -71,9 +71,14 @@ static int apply_constant(Formulas *formulas, YlFormulaKind kind, int left, doub
     return formula_apply(formulas, kind, left, formula_constant(formulas, right));
 }
 
+static double size_of(const Formulas *formulas, const char *name, const Var *var)
+{
+    return (formulas->is_quiet ? sizes_peek : sizes_take)(formulas->sizes, name, var);
+}
+
 static int assumed(Formulas *formulas, const char *name, const Var *var)
 {
-    return formula_constant(formulas, sizes_take(formulas->sizes, name, var));
+    return formula_constant(formulas, size_of(formulas, name, var));
 }
 
 static int of_scalar(Formulas *formulas, const Var *scalar)
@@ -85,9 +90,8 @@ static int of_scalar(Formulas *formulas, const Var *scalar)
     for (guint k = 0; k < parameters->len; k++) {
         const Parameter *parameter = parameters->pdata[k];
         if (parameter->var == scalar && parameter->is_input && !type_is_real(scalar->type))
-            return intern(formulas,
-                          (YlFormula){YL_FORMULA_PARAMETER, (int)k, 0,
-                                      sizes_take(formulas->sizes, parameter->name, scalar)});
+            return intern(formulas, (YlFormula){YL_FORMULA_PARAMETER, (int)k, 0,
+                                                size_of(formulas, parameter->name, scalar)});
     }
     return assumed(formulas, scalar->name, scalar);
 }
@@ -144,6 +148,14 @@ int formula_of(Formulas *formulas, Expr *integer)
     if (integer->kind >= EXPR_ADD)
         return of_operation(formulas, integer);
     return assumed(formulas, integer->var ? integer->var->name : expr_text(integer), NULL);
+}
+
+int formula_of_place(Formulas *formulas, Expr *integer)
+{
+    formulas->is_quiet = true;
+    int formula = formula_of(formulas, integer);
+    formulas->is_quiet = false;
+    return formula;
 }
 
 int formula_trips(Formulas *formulas, Expr *first, Expr *last, long step)

@@ -10,6 +10,7 @@ typedef struct {
     GPtrArray *list;     /* of YlFormula */
     GHashTable *numbers; /* a formula's text to its number */
     GHashTable *values;  /* a scalar to the number of what it holds now */
+    bool is_quiet;       /* about what it assumes */
 } Formulas;
 
 Formulas *formulas_new(const Program *program, Sizes *sizes);
@@ -18,6 +19,8 @@ int formula_constant(Formulas *formulas, double value);
 int formula_apply(Formulas *formulas, YlFormulaKind kind, int left, int right);
 /* What cannot be known before the run becomes an assumed size. */
 int formula_of(Formulas *formulas, Expr *integer);
+/* For where something lies, which matters too little for the plan to list what it assumed. */
+int formula_of_place(Formulas *formulas, Expr *integer);
 int formula_trips(Formulas *formulas, Expr *first, Expr *last, long step);
 /* Of a STMT_FOR or a STMT_WHILE. The index of the first then stands at the middle of its range. */
 int formula_enter_loop(Formulas *formulas, const Stmt *loop);

@@ -1,8 +1,9 @@
 /* The arithmetic of one iteration. */
 #pragma once
 
-#include "ir/stmt.h"
-#include "yaolayout/cost.h"
+#include "ir/kernel.h"
+#include "yaolayout/kernel.h"
 
-/* Adds the operations of `body` to the step's counts. An expression that recurs counts once. */
-void count_operations(Block *body, YlStep *step);
+/* Of a STMT_KERNEL. An expression that recurs counts once, and one that is the same all along the
+ * inner loop not at all. */
+YlWork count_work(const Stmt *stmt);

@@ -65,10 +65,8 @@ static Remap *remap_between(Context *context, GPtrArray *remaps, int from, int t
 
 static void list_remaps(const SearchSpace *space, Scheme *scheme)
 {
-    const YlWorkload *tables = &space->workload->tables;
     scheme->remaps = list_new(space->context);
-    for (int k = 0; k < tables->flow_count; k++) {
-        const YlFlow *flow = &tables->flows[k];
+    FOR_EACH (ArrayFlow, flow, space->workload->flows) {
         const YlStage *from = scheme_stage(scheme, flow->from),
                       *to = scheme_stage(scheme, flow->to);
         double count = space->workload->sizes[flow->count];
@@ -92,11 +90,9 @@ Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
     scheme->costs = NEW_ARRAY(space->context, YlCost, phase_count + 1);
     YlEstimate estimate = yl_price(problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
     scheme->seconds = estimate.seconds;
-    for (int phase = 0; phase <= phase_count; phase++) {
-        for (int kind = 0; kind < YL_COST_COUNT; kind++)
-            scheme->total.seconds[kind] += scheme->costs[phase].seconds[kind];
-        scheme->total.hidden_seconds += scheme->costs[phase].hidden_seconds;
-    }
+    scheme->effort = estimate.effort;
+    for (int phase = 0; phase <= phase_count; phase++)
+        yl_cost_add(&scheme->total, &scheme->costs[phase], 1);
     for (int kind = 0; kind < YL_COST_HALOS; kind++)
         scheme->compute_seconds += scheme->total.seconds[kind];
     scheme->bytes_per_rank = ceil(estimate.bytes);

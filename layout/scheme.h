@@ -34,7 +34,8 @@ typedef struct {
     YlCost *costs; /* by phase; entry 0 is for statements outside them */
     YlCost total;
     double seconds, compute_seconds, bytes_per_rank;
-    bool fits; /* in a rank's memory */
+    double effort; /* of pricing it */
+    bool fits;     /* in a rank's memory */
     GPtrArray *remaps;
 } Scheme;
 

@@ -7,9 +7,10 @@
 #include <string.h>
 
 /* Beyond these, the search keeps the likeliest candidates and is no longer exact. */
-enum { MOST_CANDIDATES = 100, FEWEST_GRIDS = 100, MOST_STEPS_PRICED = 2000000 };
-/* Selection adds up prices from static schemes, so it finds more than are listed. */
-enum { SELECTED_SCHEMES = 8 * BEST_SCHEMES };
+enum { MOST_CANDIDATES = 100, FEWEST_GRIDS = 100, MOST_STEPS_PRICED = 200000 };
+/* Selection adds up prices from static schemes, so it finds more than are listed. They are
+ * priced as wholes, cheapest first, until that has taken so much effort. */
+enum { SELECTED_SCHEMES = 8 * BEST_SCHEMES, PRICING_EFFORT = 100000 };
 
 /* A layout for one phase, priced as part of the static scheme that has it everywhere. */
 typedef struct {
@@ -38,7 +39,7 @@ static double padded_block(const SearchSpace *space, const YlGrid *grid)
     for (int d = 0; d < anchor->var->rank; d++) {
         int axis = (int)axes[anchor->number][d], ranks = axis == YL_NO_AXIS ? 1 : grid->ranks[axis];
         double extent =
-            space->workload->sizes[space->workload->tables.shapes[anchor->number].extents[d]];
+            space->workload->sizes[space->workload->tables.arrays[anchor->number].extents[d]];
         cells *= ceil(fmax(extent, 1) / ranks) + 2 * (ranks > 1);
     }
     return cells;
@@ -60,7 +61,7 @@ static GArray *list_grids(Searcher *searcher)
     while (yl_next_grid(&grid, space->problem.axis_count));
     searcher->result.distributions = grids->len;
 
-    guint steps = space->workload->tables.step_count + searcher->phase_count + 100;
+    guint steps = space->workload->step_count + searcher->phase_count + 100;
     guint most = MAX(FEWEST_GRIDS, MOST_STEPS_PRICED / steps / space->alignments->list->len);
     if (grids->len > most) {
         g_array_sort_with_data(grids, compare_grids, (void *)space);
@@ -161,17 +162,17 @@ static void add_transition(Searcher *searcher, int from, int to, int array, doub
 static void pose_selection(Searcher *searcher)
 {
     const Workload *workload = searcher->space->workload;
-    const YlWorkload *tables = &workload->tables;
     searcher->selection =
         selection_new(searcher->space->context, searcher->phase_count + 1, searcher->sizes);
     for (int phase = 0; phase <= searcher->phase_count; phase++)
         FOR_EACH (Candidate, candidate, searcher->candidates[phase])
             selection_costs(searcher->selection, phase)[candidate_at] = candidate->seconds;
-    for (const YlFlow *flow = tables->flows; flow < tables->flows + tables->flow_count; flow++)
+    FOR_EACH (ArrayFlow, flow, workload->flows)
         add_transition(searcher, flow->from, flow->to, flow->array, workload->sizes[flow->count]);
-    const YlStep *last = NULL;
-    for (const YlStep *step = tables->steps; step < tables->steps + tables->step_count; step++) {
-        if (step->kind != YL_STEP_KERNEL || !workload->arrays_of_phase[step->phase]->len)
+    const WorkStep *last = NULL;
+    for (const WorkStep *step = workload->steps; step < workload->steps + workload->step_count;
+         step++) {
+        if (step->is_replicated || !workload->arrays_of_phase[step->phase]->len)
             continue;
         if (last && last->phase != step->phase)
             add_transition(searcher, last->phase, step->phase, YL_NO_ARRAY,
@@ -244,8 +245,14 @@ static void gather_schemes(Searcher *searcher)
     bool is_exact = false;
     const GPtrArray *choices = selection_solve(searcher->selection, SELECTED_SCHEMES, &is_exact);
     searcher->result.is_exact &= is_exact;
-    FOR_EACH (int, choice, choices)
-        add_once(schemes, scheme_of_choice(searcher, choice));
+    double effort = 0;
+    FOR_EACH (int, choice, choices) {
+        if (effort > PRICING_EFFORT && choice_at >= BEST_SCHEMES)
+            break;
+        Scheme *scheme = scheme_of_choice(searcher, choice);
+        effort += scheme->effort;
+        add_once(schemes, scheme);
+    }
     schemes_sort(schemes);
     drop_variants(schemes);
     g_ptr_array_set_size(schemes, (int)MIN(schemes->len, BEST_SCHEMES));

@@ -191,6 +191,16 @@ static const Size *find_used(const Sizes *sizes, const char *name)
     return NULL;
 }
 
+double sizes_peek(Sizes *sizes, const char *name, const Var *var)
+{
+    const Size *known = find_used(sizes, name);
+    const double *given = g_hash_table_lookup(sizes->given, name);
+    const int *guess = g_hash_table_lookup(sizes->guesses, var);
+    if (known)
+        return known->value;
+    return given && isfinite(*given) ? *given : guess ? *guess : TYPICAL_COUNT;
+}
+
 double sizes_take(Sizes *sizes, const char *name, const Var *var)
 {
     const Size *known = find_used(sizes, name);
@@ -199,13 +209,11 @@ double sizes_take(Sizes *sizes, const char *name, const Var *var)
     const double *given = g_hash_table_lookup(sizes->given, name);
     const int *guess = g_hash_table_lookup(sizes->guesses, var);
     Size *size = NEW(sizes->context, Size);
-    *size = (Size){name, guess ? *guess : TYPICAL_COUNT, !given};
+    *size = (Size){name, sizes_peek(sizes, name, var), !given};
     if (given && (*given != floor(*given) || fabs(*given) > LARGEST_SIZE || (guess && *given < 0)))
         refuse(sizes->context, (Position){0}, NULL,
                "%s must be a whole number from %g to %g, not %g", name, guess ? 0 : -LARGEST_SIZE,
                LARGEST_SIZE, *given);
-    if (given)
-        size->value = *given;
     g_ptr_array_add(sizes->used, size);
     return size->value;
 }

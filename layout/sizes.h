@@ -20,5 +20,7 @@ typedef struct {
 Sizes *sizes_new(Program *kernels, char **settings, char **inputs);
 /* `var` may be NULL, for the trips of a loop that does not count. */
 double sizes_take(Sizes *sizes, const char *name, const Var *var);
+/* The same value, without listing it among those used. */
+double sizes_peek(Sizes *sizes, const char *name, const Var *var);
 /* Refuses a setting that is neither a parameter nor a size that was taken. */
 void sizes_check_settings(const Sizes *sizes, const Program *program, char **settings);

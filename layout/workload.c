@@ -1,96 +1,55 @@
 #include "layout/workload.h"
 
 #include "ir/linear.h"
-#include "layout/flows.h"
+#include "layout/description.h"
 #include "layout/operations.h"
-
-typedef struct {
-    int writer, write; /* the step and the use that last wrote it, plus 1; 0 once it is released */
-    bool is_taped;     /* as it is now */
-    bool is_stored;    /* some value of it outlives its chain */
-} History;
+#include "layout/script.h"
 
 typedef struct {
     Context *context;
     const Arrays *arrays;
     Formulas *formulas;
     Workload *workload;
-    YlShape *shapes;
+    Script script;
+    YlArray *shapes;
+    bool *is_measured; /* by array */
     GArray *steps, *uses;
     GHashTable *controls;
     GPtrArray *phase_indices; /* of the serial loops that lie within phases */
-    History *histories;       /* by array */
-    int last_break;           /* the steps from here on could form one chain */
-    int replay_end, replay_trips;
 } Builder;
 
 /* Where the walk stands. */
 typedef struct {
-    int count, repeats;
-    GPtrArray *written; /* by the innermost serial loop around, if any */
-    Kernel *nest;       /* inside a STMT_WHOLE: the loops around, as a kernel's */
+    int count;
+    Kernel *nest; /* inside a STMT_WHOLE: the loops around, as a kernel's */
 } Place;
 
-static YlStep *step_at(const Builder *builder, guint number)
+/* An array without extents spans `step`, or takes its shape from another at run time. */
+static void measure(Builder *builder, const Array *array, const WorkStep *step)
 {
-    return &g_array_index(builder->steps, YlStep, number);
-}
-
-/* The step stays where it is until the next is added. */
-static YlStep *add_step(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
-{
-    YlStep step = {.kind = kind,
-                   .phase = stmt->phase,
-                   .count = place.count,
-                   .repeats = place.repeats,
-                   .home.array = YL_NO_ARRAY,
-                   .first_use = (int)builder->uses->len};
-    g_array_append_val(builder->steps, step);
-    g_ptr_array_add(builder->workload->stmts, stmt);
-    bool can_chain = kind == YL_STEP_KERNEL || kind == YL_STEP_TAPE;
-    for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
-        can_chain &= stmt->kernel->loops[l].kind == LOOP_PARALLEL;
-    if (!can_chain)
-        builder->last_break = (int)builder->steps->len;
-    return step_at(builder, builder->steps->len - 1);
-}
-
-static void measure(Builder *builder, const Array *array)
-{
-    YlShape *shape = &builder->shapes[array->number];
-    shape->dead = G_MAXINT;
-    if (shape->rank)
-        return;
-    shape->rank = array->var->rank;
-    shape->element_bytes = type_size(array->var->type);
-    shape->born = array->is_parameter ? 0 : MAX((int)builder->steps->len - 1, 0);
-    /* An array without extents spans its kernel, or takes its shape from another at run time. */
     const Var *model = array->var;
     while (!model->extents[0] && model->primal)
         model = model->primal;
-    for (int d = 0; d < shape->rank; d++)
-        shape->extents[d] = model->extents[d] && !array->var->is_pointwise
-                                ? formula_of(builder->formulas, model->extents[d])
-                                : step_at(builder, builder->steps->len - 1)->loops[d].trips;
+    bool has_extents = model->extents[0] && !array->var->is_pointwise;
+    if (builder->is_measured[array->number] || (!has_extents && !step))
+        return;
+    builder->is_measured[array->number] = true;
+    for (int d = 0; d < array->var->rank; d++)
+        builder->shapes[array->number].extents[d] =
+            has_extents ? formula_of(builder->formulas, model->extents[d]) : step->trips[d];
 }
 
-static void add_use(Builder *builder, YlStep *step, YlUse use)
+static void add_use(Builder *builder, WorkStep *step, WorkUse use)
 {
-    int *first_phase = &builder->workload->first_phase[use.array];
-    if (!*first_phase && step->kind == YL_STEP_KERNEL)
+    int *first_phase = &builder->shapes[use.array].first_phase;
+    if (!*first_phase && !step->is_replicated)
         *first_phase = step->phase;
     Array *array = arrays_at(builder->arrays, use.array);
-    if (step->phase && step->kind <= YL_STEP_REPLICATED)
+    if (step->phase)
         list_add_once(builder->workload->arrays_of_phase[step->phase], array);
-    measure(builder, array);
+    measure(builder, array, step);
     g_array_append_val(builder->uses, use);
-    g_array_append_vals(builder->workload->ties, &(Tie){-1, 0}, 1);
     step->use_count++;
-    History *history = &builder->histories[use.array];
-    if (use.mode == YL_USE_WRITE)
-        *history =
-            (History){(int)builder->steps->len, (int)builder->uses->len, false, history->is_stored};
-    history->is_stored |= history->writer <= builder->last_break || step->kind == YL_STEP_TAPE;
 }
 
 static const Subscript *along(const Port *port, int loop)
@@ -101,15 +60,13 @@ static const Subscript *along(const Port *port, int loop)
     return NULL;
 }
 
-static YlUse use_of(const Array *array, const Port *port, const Port *home)
+static WorkUse use_of(const Array *array, const Port *port, const Port *home)
 {
-    static const YlUseMode modes[] = {
-        [PORT_READ] = YL_USE_READ, [PORT_CARRIED] = YL_USE_CARRIED, [PORT_WRITE] = YL_USE_WRITE};
     const long farthest = 1 << 20;
-    YlUse use = {.array = array->number, .mode = modes[port->mode]};
+    WorkUse use = {.array = array->number, .mode = port->mode, .owner = -1};
     for (int d = 0; d < port->array->rank; d++) {
         const Subscript *subscript = &port->subscripts[d];
-        use.loops[d] = subscript->kind == SUBSCRIPT_ANY ? YL_ANY_SUBSCRIPT : YL_FIXED_SUBSCRIPT;
+        use.loops[d] = subscript->kind == SUBSCRIPT_ANY ? ANY_SUBSCRIPT : FIXED_SUBSCRIPT;
         if (subscript->kind != SUBSCRIPT_ALONG)
             continue;
         const Subscript *origin = along(home, subscript->loop);
@@ -117,17 +74,16 @@ static YlUse use_of(const Array *array, const Port *port, const Port *home)
         use.loops[d] = subscript->loop;
         use.low[d] = (int)CLAMP(subscript->low - shift, -farthest, farthest);
         use.high[d] = (int)CLAMP(subscript->high - shift, -farthest, farthest);
-        use.wraps |= (unsigned)subscript->wraps << d;
     }
     return use;
 }
 
 /* A fixed subscript near that of a pinned loop is an offset from it. */
-static void relate_fixed(const Kernel *kernel, const Port *port, YlUse *use)
+static void relate_fixed(const Kernel *kernel, const Port *port, WorkUse *use)
 {
     unsigned taken = 0;
     for (int d = 0; d < port->array->rank; d++)
-        for (int l = 0; l < kernel->loop_count && use->loops[d] == YL_FIXED_SUBSCRIPT; l++) {
+        for (int l = 0; l < kernel->loop_count && use->loops[d] == FIXED_SUBSCRIPT; l++) {
             const Subscript *subscript = &port->subscripts[d];
             long distance = 0;
             if (!kernel->loops[l].is_pinned || taken >> l & 1 ||
@@ -139,17 +95,6 @@ static void relate_fixed(const Kernel *kernel, const Port *port, YlUse *use)
             use->low[d] = (int)(distance + subscript->low);
             use->high[d] = (int)(distance + subscript->high);
         }
-}
-
-/* Whether successive iterations reach different cache lines. */
-static bool is_strided(const Kernel *kernel, const Port *port)
-{
-    int inner = kernel->loop_count - 1, last = port->array->rank - 1;
-    while (inner > 0 && kernel->loops[inner].is_pinned)
-        inner--;
-    const Subscript *moving = along(port, inner);
-    return port->mode != PORT_CARRIED && (port->subscripts[last].kind == SUBSCRIPT_ANY ||
-                                          (moving && moving != &port->subscripts[last]));
 }
 
 /* The arrays and scalars that the kernel's store into `array` is computed from. */
@@ -168,14 +113,10 @@ static GPtrArray *sources_of(const Stmt *kernel, Var *array)
 static void tie_uses(Builder *builder, const Stmt *stmt, const GPtrArray *ports, int first_use)
 {
     const Kernel *kernel = stmt->kernel;
-    Tie *ties = &g_array_index(builder->workload->ties, Tie, first_use);
+    WorkUse *uses = &g_array_index(builder->uses, WorkUse, first_use);
     g_autoptr(GPtrArray) at_home =
         kernel->home ? sources_of(stmt, kernel->home->var) : g_ptr_array_new();
     FOR_EACH (Port, store, ports) {
-        for (int l = 0; l < kernel->loop_count; l++)
-            if (kernel->loops[l].is_pinned &&
-                expr_uses_any(kernel->loops[l].first, builder->phase_indices))
-                ties[store_at].moves |= 1U << l;
         if (store->mode != PORT_WRITE || !kernel->home ||
             store->array->rank != kernel->home->var->rank || store->array == kernel->home->var)
             continue;
@@ -183,60 +124,44 @@ static void tie_uses(Builder *builder, const Stmt *stmt, const GPtrArray *ports,
         FOR_EACH (Port, read, ports)
             if (read->mode == PORT_READ && read->array != store->array &&
                 list_has(sources, read->array) && !list_has(at_home, read->array))
-                ties[read_at].owner = first_use + (int)store_at;
+                uses[read_at].owner = first_use + (int)store_at;
     }
 }
 
-static void add_kernel(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
+static WorkStep add_kernel(Builder *builder, Stmt *stmt, Place place)
 {
     const Kernel *kernel = stmt->kernel;
-    YlStep *step = add_step(builder, kind, stmt, place);
-    step->loop_count = kernel->loop_count;
+    WorkStep step = {stmt,
+                     place.nest != NULL,
+                     stmt->phase,
+                     place.count,
+                     kernel->loop_count,
+                     kernel->loops,
+                     .home.array = YL_NO_ARRAY,
+                     .first_use = (int)builder->uses->len};
     for (int l = 0; l < kernel->loop_count; l++) {
         const KernelLoop *loop = &kernel->loops[l];
-        int trips = loop->is_pinned
-                        ? formula_constant(builder->formulas, 1)
-                        : formula_trips(builder->formulas, loop->first, loop->last, loop->step);
-        step->loops[l] = (YlStepLoop){trips,
-                                      (int)MIN(loop->step, G_MAXINT),
-                                      loop->kind == LOOP_SERIAL,
-                                      loop->kind == LOOP_REDUCTION,
-                                      loop->is_whole,
-                                      loop->is_pinned};
+        step.trips[l] = loop->is_pinned
+                            ? formula_constant(builder->formulas, 1)
+                            : formula_trips(builder->formulas, loop->first, loop->last, loop->step);
+        if (loop->is_pinned && expr_uses_any(loop->first, builder->phase_indices))
+            step.moves |= 1U << l;
     }
     const Array *owner = kernel->home ? arrays_find(builder->arrays, kernel->home->var) : NULL;
     const Port *home = owner ? kernel_port_of(stmt, kernel->home, PORT_READ) : NULL;
     if (owner) {
-        measure(builder, owner);
-        step->home = use_of(owner, home, home);
+        measure(builder, owner, &step);
+        step.home = use_of(owner, home, home);
     }
     const GPtrArray *ports = kernel_ports(builder->context, stmt);
     FOR_EACH (Port, port, ports) {
-        YlUse use = use_of(arrays_find(builder->arrays, port->array), port, home);
-        use.is_constant = place.written && !list_has(place.written, port->array);
+        WorkUse use = use_of(arrays_find(builder->arrays, port->array), port, home);
         relate_fixed(kernel, port, &use);
-        add_use(builder, step, use);
-        step->strided_accesses += is_strided(kernel, port);
+        add_use(builder, &step, use);
     }
-    count_operations(stmt->body, step);
-    tie_uses(builder, stmt, ports, step->first_use);
-}
-
-static void add_whole_arrays(Builder *builder, YlStepKind kind, Stmt *stmt, Place place)
-{
-    g_autoptr(GPtrArray) vars = g_ptr_array_new();
-    stmt_collect_reads(stmt, vars);
-    stmt_collect_writes(stmt, vars);
-    YlStep *step = add_step(builder, kind, stmt, place);
-    FOR_EACH (Var, var, vars) {
-        const Array *array = arrays_find(builder->arrays, var);
-        if (!array || (var->is_pointwise && !builder->shapes[array->number].rank))
-            continue;
-        YlUse use = {.array = array->number};
-        for (int d = 0; d < var->rank; d++)
-            use.loops[d] = YL_ANY_SUBSCRIPT;
-        add_use(builder, step, use);
-    }
+    tie_uses(builder, stmt, ports, step.first_use);
+    g_array_append_val(builder->steps, step);
+    return step;
 }
 
 /* An assignment in a replicated nest is priced, and aligned, as a kernel of its own. */
@@ -249,28 +174,13 @@ static void add_replicated(Builder *builder, Stmt *assignment, Place place)
     stmt->kernel = NEW(builder->context, Kernel);
     *stmt->kernel = *place.nest;
     stmt->kernel->home = expr_is_element(assignment->target) ? assignment->target : NULL;
-    add_kernel(builder, YL_STEP_REPLICATED, stmt, place);
-}
-
-static void add_assignment(Builder *builder, Stmt *stmt, Place place)
-{
-    if (place.nest)
-        add_replicated(builder, stmt, place);
-    else if (expr_reads_array(stmt->value))
-        add_step(builder, YL_STEP_COLLECTIVE, stmt, place);
-    if (expr_is_scalar(stmt->target))
-        formula_assign(builder->formulas, stmt->target->var, stmt->value);
-}
-
-static void add_reduction(Builder *builder, Stmt *stmt, Place place)
-{
-    const Array *terms = arrays_find(builder->arrays, stmt->other);
-    int after = terms ? builder->histories[terms->number].writer : 0;
-    if (after)
-        step_at(builder, after - 1)->sums++;
-    if (stmt->reduction != EXPR_ADD)
-        add_step(builder, YL_STEP_COLLECTIVE, stmt, place);
-    formula_assign(builder->formulas, stmt->var, NULL);
+    WorkStep step = add_kernel(builder, stmt, place);
+    int count = place.count;
+    for (int l = 0; l < step.loop_count; l++)
+        count = formula_apply(builder->formulas, YL_FORMULA_PRODUCT, count, step.trips[l]);
+    YlKernel *kernel = NEW(builder->context, YlKernel);
+    kernel->work = count_work(stmt);
+    script_add(&builder->script, YL_ACT_REPLICATED, stmt, count)->kernel = kernel;
 }
 
 static void walk_block(Builder *builder, Block *block, Place place);
@@ -305,23 +215,12 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
     }
     if (loop->phase && loop->kind == STMT_FOR)
         list_add_once(builder->phase_indices, loop->var);
-    place = scaled(builder, place, trips);
-    place.repeats = trips;
-    place.written = list_new(builder->context);
-    stmt_collect_writes(loop, place.written);
-    guint first = builder->steps->len;
-    builder->last_break = (int)first;
-    walk_block(builder, loop->body, place);
-    builder->last_break = (int)builder->steps->len;
-    if (loop->replay) {
-        builder->replay_end = (int)builder->steps->len;
-        builder->replay_trips = trips;
-    }
-    for (guint s = first; s < builder->steps->len; s++)
-        if (!step_at(builder, s)->control_end) {
-            step_at(builder, s)->control_first = (int)first;
-            step_at(builder, s)->control_end = (int)builder->steps->len;
-        }
+    guint head = builder->script.actions->len;
+    script_add(&builder->script, loop->replay ? YL_ACT_CHECKPOINTED_LOOP : YL_ACT_LOOP, loop,
+               place.count)
+        ->trips = trips;
+    walk_block(builder, loop->body, scaled(builder, place, trips));
+    script_close(&builder->script, head);
 }
 
 static void find_work(Stmt *stmt, void *found)
@@ -337,115 +236,51 @@ static void walk_branch(Builder *builder, Stmt *branch, Place place)
     stmt_walk(branch, find_work, &has_work);
     double likelihood = has_work ? formula_likelihood(formulas, branch->value) : 0.5;
     add_control(builder, branch)->likelihood = likelihood;
+    bool is_likely =
+        likelihood == 0.5 ? branch->body->len >= branch->otherwise->len : likelihood > 0.5;
     /* The likelier side comes last, so that its scalars hold afterwards. */
     for (int side = 0; side < 2; side++) {
-        bool holds = side == (likelihood > 0.5);
+        bool holds = side == is_likely;
         int share = formula_constant(formulas, holds ? likelihood : 1 - likelihood);
-        walk_block(builder, holds ? branch->body : branch->otherwise,
-                   scaled(builder, place, share));
+        Place inside = scaled(builder, place, share);
+        guint head = builder->script.actions->len;
+        script_add(&builder->script, side ? YL_ACT_LIKELY : YL_ACT_UNLIKELY, branch, inside.count)
+            ->trips = share;
+        walk_block(builder, holds ? branch->body : branch->otherwise, inside);
+        script_close(&builder->script, head);
     }
 }
 
-static void add_host_call(Builder *builder, Stmt *stmt, Place place)
+static void note_scalars(Builder *builder, const Stmt *stmt)
 {
-    if (!place.nest)
-        add_whole_arrays(builder, YL_STEP_GATHER, stmt, place);
+    if (stmt->kind == STMT_ASSIGN && expr_is_scalar(stmt->target))
+        formula_assign(builder->formulas, stmt->target->var, stmt->value);
+    if (stmt->kind == STMT_REDUCE)
+        formula_assign(builder->formulas, stmt->var, NULL);
+    if (stmt->kind != STMT_HOST)
+        return;
     FOR_EACH (HostArgument, argument, stmt->host->arguments)
         if (argument->is_written && argument->value && expr_is_scalar(argument->value))
             formula_assign(builder->formulas, argument->value->var, NULL);
 }
 
-static void keep(Builder *builder, const Var *var)
-{
-    const Array *array = arrays_find(builder->arrays, var);
-    if (array)
-        builder->histories[array->number] = (History){.is_stored = true};
-}
-
-/* A push only shares a value: it costs nothing unless that is new. An old adjoint is all zero. */
-static void add_push(Builder *builder, Stmt *stmt, Place place)
-{
-    const Array *array = arrays_find(builder->arrays, stmt->var);
-    if (!array || stmt->var->primal || builder->histories[array->number].is_taped ||
-        (place.written && !list_has(place.written, stmt->var)))
-        return;
-    add_whole_arrays(builder, YL_STEP_TAPE, stmt, place);
-    keep(builder, stmt->var);
-    builder->histories[array->number].is_taped = true;
-}
-
-static void add_indirect(Builder *builder, Stmt *stmt, Place place)
-{
-    const Array *where = arrays_find(builder->arrays, stmt->where);
-    const Array *values = arrays_find(builder->arrays, stmt->other);
-    add_use(builder, add_step(builder, YL_STEP_INDIRECT, stmt, place),
-            (YlUse){.array = where->number});
-    measure(builder, arrays_find(builder->arrays, stmt->var));
-    builder->shapes[values->number] = builder->shapes[where->number];
-    keep(builder, stmt->var);
-}
-
-static void set_lifetime(Builder *builder, const Stmt *stmt)
-{
-    const Array *array = arrays_find(builder->arrays, stmt->var);
-    if (!array || !builder->shapes[array->number].rank)
-        return;
-    History *history = &builder->histories[array->number];
-    if (history->writer > builder->last_break)
-        g_array_index(builder->uses, YlUse, history->write - 1).is_temporary = true;
-    history->writer = 0;
-    builder->shapes[array->number].dead =
-        stmt->kind == STMT_RELEASE ? (int)builder->steps->len : G_MAXINT;
-}
-
 static void walk_stmt(Builder *builder, Stmt *stmt, Place place)
 {
-    switch (stmt->kind) {
-    case STMT_ASSIGN:
-        add_assignment(builder, stmt, place);
-        break;
-    case STMT_IF:
+    if (stmt->kind == STMT_IF)
         walk_branch(builder, stmt, place);
-        break;
-    case STMT_FOR:
-    case STMT_WHILE:
+    else if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE)
         walk_loop(builder, stmt, place);
-        break;
-    case STMT_KERNEL:
-        add_kernel(builder, YL_STEP_KERNEL, stmt, place);
-        break;
-    case STMT_REDUCE:
-        add_reduction(builder, stmt, place);
-        break;
-    case STMT_SETTLE:
-        add_step(builder, YL_STEP_COLLECTIVE, stmt, place);
-        break;
-    case STMT_WHOLE:
-        add_whole_arrays(builder, YL_STEP_GATHER, stmt, place);
-        place.nest = NEW(builder->context, Kernel);
-        walk_block(builder, stmt->body, place);
-        break;
-    case STMT_HOST:
-        add_host_call(builder, stmt, place);
-        break;
-    case STMT_PUSH:
-        add_push(builder, stmt, place);
-        break;
-    case STMT_INDIRECT:
-        add_indirect(builder, stmt, place);
-        break;
-    case STMT_SWAP:
-    case STMT_SHARE:
-        keep(builder, stmt->var);
-        keep(builder, stmt->other);
-        break;
-    case STMT_DECLARE:
-    case STMT_RELEASE:
-        set_lifetime(builder, stmt);
-        break;
-    default:
-        break;
-    }
+    else if (stmt->kind == STMT_KERNEL)
+        add_kernel(builder, stmt, place);
+    else if (stmt->kind == STMT_DECLARE && arrays_find(builder->arrays, stmt->var))
+        measure(builder, arrays_find(builder->arrays, stmt->var), NULL);
+    else if (stmt->kind == STMT_ASSIGN && place.nest)
+        add_replicated(builder, stmt, place);
+    if (!place.nest)
+        script_add_stmt(&builder->script, stmt, place.count);
+    if (stmt->kind == STMT_WHOLE)
+        walk_block(builder, stmt->body, (Place){place.count, NEW(builder->context, Kernel)});
+    note_scalars(builder, stmt);
 }
 
 static void walk_block(Builder *builder, Block *block, Place place)
@@ -460,12 +295,34 @@ static GArray *owned_array(Context *context, guint element_bytes)
                        (GDestroyNotify)g_array_unref);
 }
 
-static void *packed(Context *context, const GPtrArray *list, guint element_bytes)
+static void describe_arrays(Builder *builder, const Program *program)
 {
-    GArray *array = owned_array(context, element_bytes);
-    FOR_EACH (void, element, list)
-        g_array_append_vals(array, element, 1);
-    return array->data;
+    bool is_adjoint = false;
+    FOR_EACH (Array, array, builder->arrays->list)
+        is_adjoint |= array->var->primal != NULL;
+    FOR_EACH (Array, array, builder->arrays->list) {
+        const Var *var = array->var;
+        const Parameter *own = program_parameter_of(program, var);
+        const Parameter *primal = var->primal ? program_parameter_of(program, var->primal) : NULL;
+        builder->shapes[array->number] = (YlArray){
+            var->rank, engine_type(var->type), .is_input = own && own->is_input,
+            .is_result = is_adjoint ? primal && primal->is_control : own && own->is_output};
+        if (array->is_parameter)
+            measure(builder, array, NULL);
+    }
+}
+
+static void list_formulas(Workload *workload, const Formulas *formulas)
+{
+    YlFormula *table = NEW_ARRAY(formulas->program->context, YlFormula, formulas->list->len);
+    double *planned = NEW_ARRAY(formulas->program->context, double, formulas->list->len);
+    FOR_EACH (YlFormula, formula, formulas->list) {
+        table[formula_at] = *formula;
+        planned[formula_at] = formula->planned;
+    }
+    workload->tables.formula_count = (int)formulas->list->len;
+    workload->tables.formulas = table;
+    workload->sizes = planned;
 }
 
 Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, Sizes *sizes)
@@ -473,57 +330,32 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
     Context *context = kernels->context;
     guint array_count = arrays->list->len;
     Workload *workload = NEW(context, Workload);
-    workload->stmts = list_new(context);
-    workload->ties = owned_array(context, sizeof(Tie));
-    workload->first_phase = NEW_ARRAY(context, int, array_count);
     workload->arrays_of_phase = NEW_ARRAY(context, GPtrArray *, phase_count + 1);
     for (int phase = 0; phase <= phase_count; phase++)
         workload->arrays_of_phase[phase] = list_new(context);
+    Formulas *formulas = formulas_new(kernels, sizes);
     Builder builder = {.context = context,
                        .arrays = arrays,
-                       .formulas = formulas_new(kernels, sizes),
+                       .formulas = formulas,
                        .workload = workload,
-                       .shapes = NEW_ARRAY(context, YlShape, array_count),
-                       .steps = owned_array(context, sizeof(YlStep)),
-                       .uses = owned_array(context, sizeof(YlUse)),
+                       .script = {arrays, formulas, owned_array(context, sizeof(YlAction))},
+                       .shapes = NEW_ARRAY(context, YlArray, array_count),
+                       .is_measured = NEW_ARRAY(context, bool, array_count),
+                       .steps = owned_array(context, sizeof(WorkStep)),
+                       .uses = owned_array(context, sizeof(WorkUse)),
                        .controls = table_new(context),
-                       .phase_indices = list_new(context),
-                       .histories = NEW_ARRAY(context, History, array_count)};
-    FOR_EACH (Array, array, arrays->list)
-        if (array->is_parameter)
-            measure(&builder, array);
-    int once = formula_constant(builder.formulas, 1);
-    walk_block(&builder, kernels->body, (Place){.count = once, .repeats = once});
-    FOR_EACH (Array, array, arrays->list)
-        if (!builder.histories[array->number].is_stored && !array->is_parameter)
-            builder.shapes[array->number].dead = builder.shapes[array->number].born;
-    GPtrArray *flows = find_flows(kernels, arrays, builder.formulas, builder.controls);
-
-    const GPtrArray *formulas = builder.formulas->list;
-    double *planned = NEW_ARRAY(context, double, formulas->len);
-    for (guint k = 0; k < formulas->len; k++)
-        planned[k] = formula_planned(builder.formulas, (int)k);
-    workload->sizes = planned;
-    workload->tables = (YlWorkload){.formula_count = (int)formulas->len,
-                                    .array_count = (int)array_count,
-                                    .step_count = (int)builder.steps->len,
-                                    .use_count = (int)builder.uses->len,
-                                    .flow_count = (int)flows->len,
+                       .phase_indices = list_new(context)};
+    describe_arrays(&builder, kernels);
+    walk_block(&builder, kernels->body, (Place){.count = formula_constant(formulas, 1)});
+    workload->flows = find_flows(kernels, arrays, formulas, builder.controls);
+    workload->step_count = (int)builder.steps->len;
+    workload->steps = (WorkStep *)builder.steps->data;
+    workload->uses = (WorkUse *)builder.uses->data;
+    workload->tables = (YlWorkload){.array_count = (int)array_count,
+                                    .action_count = (int)builder.script.actions->len,
                                     .phase_count = phase_count,
-                                    .formulas = packed(context, formulas, sizeof(YlFormula)),
-                                    .shapes = builder.shapes,
-                                    .steps = (YlStep *)builder.steps->data,
-                                    .uses = (YlUse *)builder.uses->data,
-                                    .flows = packed(context, flows, sizeof(YlFlow)),
-                                    .replay_end = builder.replay_end,
-                                    .replay_trips = builder.replay_trips};
+                                    .arrays = builder.shapes,
+                                    .actions = (YlAction *)builder.script.actions->data};
+    list_formulas(workload, formulas);
     return workload;
-}
-
-double workload_points(const Workload *workload, const YlStep *step)
-{
-    double points = 1;
-    for (int l = 0; l < step->loop_count; l++)
-        points *= workload->sizes[step->loops[l].trips];
-    return points;
 }

@@ -1,8 +1,8 @@
-/* The estimator: a model's work as plain tables, and the formulas that price it on a machine.
+/* The estimator: a model's work as plain tables, and their price on a machine.
  * The planner and every generated program compile the same source. */
 #pragma once
 
-#include "yaolayout/grid.h"
+#include "yaolayout/kernel.h"
 
 /* All doubles, so that files and calibration can treat them alike. docs/planning.md explains each.
  * Bandwidths are in bytes a second. */
@@ -10,10 +10,11 @@ struct YlMachine {
     double cores_per_node, ranks_per_node; /* the second is 0 to fill each node */
     double memory_bytes_per_node;
     double operation_seconds, divide_seconds, call_seconds, access_seconds;
-    double serial_operation_seconds, strided_access_seconds, sum_seconds;
+    double scalar_slowdown, serial_operation_seconds, strided_access_seconds, sum_seconds;
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes;
-    double cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
+    double core_cache_bandwidth, cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
+    double store_traffic, memory_overlap;
     double node_latency_seconds, node_bandwidth;
     double network_latency_seconds, network_bandwidth;
     double message_seconds, node_overlap, network_overlap;
@@ -25,7 +26,6 @@ enum {
     YL_MOST_LAUNCHES = 256,        /* in a chain */
     YL_WIDEST_HALO = 32,           /* a read further away is fetched */
     YL_LEAST_THREADED_WORK = 8192, /* fewer iterations are done sooner by one thread */
-    YL_TILE_PLANE_CELLS = 16384,   /* about what a tile of three dimensions holds across its wave */
 };
 
 /* Pairs are for up to two dimensions, and for more. */
@@ -58,71 +58,57 @@ typedef struct {
 } YlFormula;
 
 typedef struct {
-    int rank, element_bytes;
+    int rank;
+    YlType type;
     int extents[YL_MAX_RANK]; /* formulas */
-    int born, dead;           /* it holds memory from one step up to, but not in, the other */
-} YlShape;
-
-enum { YL_FIXED_SUBSCRIPT = -1, YL_ANY_SUBSCRIPT = -2 };
-
-typedef enum { YL_USE_READ, YL_USE_CARRIED, YL_USE_WRITE } YlUseMode;
-
-/* References to one array that differ only in constant offsets. */
-typedef struct {
-    int array;
-    YlUseMode mode;
-    int loops[YL_MAX_RANK]; /* by dimension: the loop that runs along it, or a YL_*_SUBSCRIPT */
-    int low[YL_MAX_RANK], high[YL_MAX_RANK]; /* offsets from the home's element */
-    unsigned wraps;                          /* a bit for each periodic dimension */
-    bool is_constant;                        /* the serial loop around it never writes the array */
-    bool is_temporary; /* only the parallel kernels that follow need what it writes */
-} YlUse;
-
-typedef struct {
-    int trips; /* a formula */
-    int step;
-    bool is_serial, is_reduction, is_whole, is_pinned;
-} YlStepLoop;
+    int first_phase;          /* to use it, or 0 */
+    bool is_input, is_result;
+} YlArray;
 
 typedef enum {
-    YL_STEP_KERNEL,
-    YL_STEP_REPLICATED, /* a loop nest that every rank runs whole */
-    YL_STEP_GATHER,     /* its arrays are made whole on each rank */
-    YL_STEP_COLLECTIVE, /* a scalar is reduced or broadcast */
-    YL_STEP_INDIRECT,   /* each element of its array names one of another, anywhere */
-    YL_STEP_TAPE,       /* its array is kept for the adjoint */
-} YlStepKind;
+    YL_ACT_LAUNCH,
+    /* As in yaolayout/kernel.h, on `array` and perhaps `other`. */
+    YL_ACT_DECLARE,
+    YL_ACT_RELEASE,
+    YL_ACT_SWAP,
+    YL_ACT_SHARE,
+    YL_ACT_PUSH,
+    YL_ACT_POP,
+    YL_ACT_SUM,
+    /* These may give `other` new values. */
+    YL_ACT_REPLICATED, /* every rank does one iteration of the kernel, in a loop nest of its own */
+    YL_ACT_WHOLE,      /* the array is made whole on each rank */
+    YL_ACT_COLLECTIVE, /* a scalar is reduced, or one of the array's is broadcast */
+    YL_ACT_EXTREME,
+    YL_ACT_INDIRECT, /* each element of the array names one of another, anywhere */
+    /* These have a body. */
+    YL_ACT_LOOP,
+    YL_ACT_CHECKPOINTED_LOOP,
+    YL_ACT_LIKELY, /* one side of a branch */
+    YL_ACT_UNLIKELY,
+} YlActionKind;
 
-/* One statement of the program that costs time, in source order. */
+/* One statement of a sweep. */
 typedef struct {
-    YlStepKind kind;
+    YlActionKind kind;
     int phase;
-    int count;                      /* a formula: how often it runs in all */
-    int control_first, control_end; /* the steps of the innermost serial loop around it */
-    int repeats;                    /* a formula: that loop's trips */
-    int loop_count;
-    YlStepLoop loops[YL_MAX_RANK];
-    YlUse home; /* its owner runs an iteration */
-    int first_use, use_count;
-    int operations, divides, calls, accesses, strided_accesses, sums; /* in one iteration */
-    int carried_operations; /* on the longest path of a recurrence */
-} YlStep;
-
-/* An array that one phase used last is next used by another. */
-typedef struct {
-    int array, from, to;
-    int count; /* a formula */
-} YlFlow;
+    int count; /* a formula: how often it runs in all; for a side of a branch, how often it is taken
+                */
+    int array, other;
+    int length; /* of the body, whose actions follow */
+    int trips;  /* a formula; for a side of a branch, its likelihood */
+    const YlKernel *kernel;
+    /* Formulas for the first and last index of each loop. Then, for each port, its array, and
+     * formulas for the base and the period of each subscript. */
+    int operand_count;
+    const int *operands;
+} YlAction;
 
 struct YlWorkload {
-    int formula_count, array_count, step_count, use_count, flow_count, phase_count;
+    int formula_count, array_count, action_count, phase_count;
     const YlFormula *formulas;
-    const YlShape *shapes;
-    const YlStep *steps;
-    const YlUse *uses;
-    const YlFlow *flows;
-    /* If the time loop can be run again from checkpoints: the step after it, and its trips. */
-    int replay_end, replay_trips;
+    const YlArray *arrays;
+    const YlAction *actions;
 };
 
 typedef struct {
@@ -153,27 +139,31 @@ typedef enum {
 
 typedef struct {
     double seconds[YL_COST_COUNT];
-    double hidden_seconds;          /* of messages in flight during computation; not in the sum */
-    double extra_bytes, tape_bytes; /* held beside the arrays: for a moment, and for the adjoint */
+    double hidden_seconds; /* of messages in flight during computation; not in the sum */
+    double extra_bytes,
+        tape_bytes; /* held beside the engine's pool: for a moment, and for the adjoint */
 } YlCost;
 
 typedef struct {
     double seconds, bytes;
+    double effort; /* that making it took, in events of about a microsecond */
 } YlEstimate;
 
 double yl_formula_apply(YlFormulaKind kind, double left, double right);
 double yl_cost_seconds(const YlCost *cost);
+void yl_cost_add(YlCost *sum, const YlCost *cost, double times);
 
 /* Fills `costs`, one a phase from 0, and returns their sum. */
 YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
                     YlCost *costs);
 bool yl_needs_remap(const YlProblem *problem, int array, const YlStage *from, const YlStage *to);
+/* A quick estimate, for a search that weighs many pairs of stages. */
 double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from,
                         const YlStage *to);
 /* What a change of stage between two kernels costs even if nothing moves. */
 double yl_stage_change_seconds(const YlProblem *problem);
 /* Into how many strips to cut a pipeline in which each rank has so many iterations. */
-double yl_strip_count(const YlProblem *problem, int phase, double stages, double points);
+double yl_strip_count(const YlProblem *problem, const YlWork *work, double stages, double points);
 double yl_memory_per_rank(const YlProblem *problem);
 int yl_ranks_per_node(const YlProblem *problem);
 

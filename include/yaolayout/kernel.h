@@ -56,6 +56,13 @@ typedef struct {
  */
 typedef void YlKernelBody(const YlBox *box, const YlView *views, const void *scalars);
 
+/* What one iteration does, for the estimator. Work on floats counts half. */
+typedef struct {
+    double operations, divides, calls, accesses, sums;
+    double carried_operations; /* on the longest path of a recurrence */
+    bool has_control;          /* a loop or a branch, which keeps it from vectors */
+} YlWork;
+
 typedef struct {
     YlKernelBody *body;
     int phase;
@@ -64,6 +71,7 @@ typedef struct {
     YlLoop loops[YL_MAX_RANK];
     int port_count;
     const YlPort *ports; /* writes first */
+    YlWork work;
 } YlKernel;
 
 typedef struct {

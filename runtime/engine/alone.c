@@ -128,8 +128,16 @@ static int loop_to_split(const Launch *launch, const YlBox *box, long enough)
 static void run_box(const YlEngine *engine, const Launch *launch, const YlView *views, YlBox box)
 {
     int loop = loop_to_split(launch, &box, 4L * engine->threads);
-    if (engine->threads == 1 || loop < 0 ||
-        box_volume(&box, launch->space.rank) < YL_LEAST_THREADED_WORK) {
+    bool is_serial = engine->threads == 1 || loop < 0 ||
+                     box_volume(&box, launch->space.rank) < YL_LEAST_THREADED_WORK;
+    if (engine->meter) {
+        YlBox part = is_serial ? box : box_part(&box, loop, engine->threads - 1, engine->threads);
+        bool is_dry = yl_meter_tile(engine->meter, is_serial ? 1 : engine->threads, 0);
+        yl_meter_kernel(engine->meter, launch, &part, views, 1);
+        if (is_dry)
+            return;
+    }
+    if (is_serial) {
         if (launch_align(launch, &box))
             launch->kernel->body(&box, views, launch->scalars);
         return;
@@ -199,7 +207,7 @@ static long strip_count(const YlEngine *engine, const Launch *launch, const YlBo
     double cells = (double)box_volume(line, launch->space.rank) / (double)stages;
     YlProblem problem = {engine->layout->workload, engine->layout->machine, .ranks = engine->ranks,
                          .threads = engine->threads};
-    long strips = (long)yl_strip_count(&problem, launch->kernel->phase, (double)stages, cells);
+    long strips = (long)yl_strip_count(&problem, &launch->kernel->work, (double)stages, cells);
     return loop < 0 ? 1 : most(1, least(strips, line->hi[loop] - line->lo[loop]));
 }
 
@@ -227,9 +235,16 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
     long strips = strip_count(engine, launch, &line, loop);
     for (long s = 0; s < strips && !box_is_empty(&line, space->rank); s++) {
         YlBox strip = loop < 0 ? line : box_part(&line, loop, s, strips);
+        double like_it =
+            (double)box_volume(&line, space->rank) / (double)box_volume(&strip, space->rank);
+        bool is_sample = engine->meter && yl_meter_strip(engine->meter, launch, like_it);
         run_strip(engine, launch, views, &strip, yl_space_block(space, &space->grid->here, NULL));
+        if (is_sample)
+            break;
     }
     yl_exchange_end(engine);
+    if (engine->meter)
+        yl_meter_ran(engine->meter, &launch, 1);
 
     FOR_OPERANDS (operand, launch) {
         int axis = operand->mode == YL_WRITE ? revisited_axis(launch, operand->field) : YL_NO_AXIS;

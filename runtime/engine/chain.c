@@ -365,6 +365,8 @@ bool yl_run_chain(YlEngine *engine, const Queue *queue)
         yl_exchange_begin(engine);
         allocate_outputs(&chain);
         yl_chain_execute(&chain);
+        if (engine->meter)
+            yl_meter_ran(engine->meter, chain.launches, count);
         settle(&chain);
     }
     for (size_t v = 0; v < chain.version_count; v++)

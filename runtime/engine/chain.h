@@ -64,6 +64,12 @@ static inline YlBox unrolled_box(const Chain *chain, const Space *space)
     return box;
 }
 
+/* Whether the launch finds it in a rolling buffer. */
+static inline bool operand_is_rolled(const Operand *operand)
+{
+    return !operand->source && operand->field->version && !operand->field->version->slot->shared;
+}
+
 static inline size_t version_number(const Chain *chain, const YlField *field)
 {
     return field->version - chain->versions;

@@ -18,19 +18,23 @@ static YlTuning tuning(void)
     return chosen;
 }
 
-YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *grids, int threads)
+static YlEngine *engine_on(const YlProblem *problem, int rank, const YlLayout *layout,
+                           const YlGrid *grids, Meter *meter)
 {
     YlEngine *engine = yl_allocate(sizeof *engine);
-    yl_check_mpi(MPI_Comm_dup(comm, &engine->comm));
-    yl_check_mpi(MPI_Comm_rank(comm, &engine->rank));
-    yl_check_mpi(MPI_Comm_size(comm, &engine->ranks));
-    engine->threads = threads;
+    engine->rank = rank;
+    engine->ranks = problem->ranks;
+    engine->threads = problem->threads;
+    engine->meter = meter;
     engine->memory = INFINITY;
     engine->layout = layout;
     engine->tuning = tuning();
     const char *overlap = getenv("YAOLAYOUT_OVERLAP");
     engine->waits_first = overlap && strcmp(overlap, "0") == 0;
-    engine->pool = (Pool){.threads = threads, .counters = &engine->counters};
+    engine->pool = (Pool){.threads = problem->threads,
+                          .counters = &engine->counters,
+                          .meter = meter,
+                          .is_dry = meter && meter->is_dry};
     engine->grids = yl_allocate(layout->stage_count * sizeof(Grid));
     engine->stage_grids = (const Grid **)yl_allocate(layout->stage_count * sizeof(Grid *));
     for (int s = 0; s < layout->stage_count; s++) {
@@ -49,6 +53,26 @@ void yl_engine_set_partitioning(YlEngine *engine, YlPartitioning partitioning)
     engine->partitioning = partitioning;
 }
 
+YlEngine *yl_engine_new(MPI_Comm comm, const YlLayout *layout, const YlGrid *grids, int threads)
+{
+    YlProblem problem = {.machine = layout->machine, .threads = threads};
+    int rank = 0;
+    yl_check_mpi(MPI_Comm_rank(comm, &rank));
+    yl_check_mpi(MPI_Comm_size(comm, &problem.ranks));
+    Meter *meter = NULL;
+#ifdef YL_SIMULATED
+    meter = yl_meter_new(&problem, rank, false);
+#endif
+    YlEngine *engine = engine_on(&problem, rank, layout, grids, meter);
+    yl_check_mpi(MPI_Comm_dup(comm, &engine->comm));
+    return engine;
+}
+
+YlEngine *yl_engine_dry(const YlLayout *layout, const YlGrid *grids, Meter *meter)
+{
+    return engine_on(&meter->problem, meter->rank, layout, grids, meter);
+}
+
 void yl_engine_free(YlEngine *engine)
 {
     yl_engine_finish(engine);
@@ -65,7 +89,9 @@ void yl_engine_free(YlEngine *engine)
     yl_pool_give(&engine->pool, &engine->plan);
     yl_pool_give(&engine->pool, &engine->tiles);
     yl_pool_free(&engine->pool);
-    yl_check_mpi(MPI_Comm_free(&engine->comm));
+    if (!engine->pool.is_dry)
+        yl_check_mpi(MPI_Comm_free(&engine->comm));
+    free(engine->meter);
     free((void *)engine->sums);
     free(engine->retired);
     free((void *)engine->queue.launches);

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 enum { PACKED_TAG = 1, DIRECT_TAG = 2, LONGEST_MESSAGE = 1 << 30 };
-/* A piece this large travels on its own, straight between the arrays, and takes no buffers. */
-enum { LEAST_DIRECT_BYTES = 256 << 10 };
 
 Demand yl_demand_for(YlField *field, const Space *space)
 {
@@ -158,15 +156,18 @@ static void add_send(YlEngine *engine, const Need *need, void *unused)
         yl_traffic_add(&engine->exchange.out, need->receiver, &field->storage, &piece);
 }
 
-/* Whether ranks at `coordinate` along `axis` may need anything of `block`. */
-static bool may_need(const Demand *demand, int axis, int coordinate, const YlBox *block)
+/* Whether ranks from `first` to `last` along `axis` may need anything of `block`. */
+static bool may_need(const Demand *demand, int axis, int first, int last, const YlBox *block)
 {
     const Space *space = &demand->space;
     int loop = yl_space_dimension(space, axis);
     if (loop < 0)
         return true;
-    YlBox iterations = space->box;
-    yl_space_range(space, loop, coordinate, &demand->width, &iterations);
+    YlBox iterations = space->box, end;
+    yl_space_range(space, loop, first, &demand->width, &iterations);
+    yl_space_range(space, loop, last, &demand->width, &end);
+    iterations.lo[loop] = least(iterations.lo[loop], end.lo[loop]);
+    iterations.hi[loop] = most(iterations.hi[loop], end.hi[loop]);
     box_clip(&iterations, &space->box, space->rank);
     YlBox need = yl_image(demand->indices, &demand->field->space, &iterations, space->rank);
     for (int d = 0; d < demand->field->space.rank; d++) {
@@ -178,7 +179,8 @@ static bool may_need(const Demand *demand, int axis, int coordinate, const YlBox
     return true;
 }
 
-/* Tries each axis's coordinates on their own, so that a halo costs their sum, not their product. */
+/* Tries each axis's coordinates on their own, and skips ever longer runs of them that need nothing,
+ * so that a halo costs little on any number of ranks. */
 static void add_sends(YlEngine *engine, const Demand *demand, const YlBox *block, int axis,
                       Coordinates *receiver)
 {
@@ -192,9 +194,18 @@ static void add_sends(YlEngine *engine, const Demand *demand, const YlBox *block
         return;
     }
     int ranks = grid->shape.ranks[axis];
-    for (receiver->at[axis] = 0; receiver->at[axis] < ranks; receiver->at[axis]++)
-        if (ranks == 1 || may_need(demand, axis, receiver->at[axis], block))
+    for (int at = 0, run = 1; at < ranks;) {
+        int last = (int)least(at + run, ranks) - 1;
+        if (ranks > 1 && !may_need(demand, axis, at, last, block)) {
+            at = last + 1;
+            run *= 2;
+        } else if (last > at) {
+            run = (last - at + 1) / 2;
+        } else {
+            receiver->at[axis] = at++;
             add_sends(engine, demand, block, axis + 1, receiver);
+        }
+    }
 }
 
 YlBox yl_exchange_add(YlEngine *engine, const Demand *demand, const Storage *into)
@@ -289,6 +300,10 @@ static void post(YlEngine *engine, Traffic *traffic)
         return;
     wait_for(engine, traffic);
     qsort(traffic->pieces, traffic->count, sizeof(Piece), by_peer);
+    if (engine->meter && yl_meter_post(engine->meter, traffic, traffic == &engine->exchange.out)) {
+        traffic->count = 0;
+        return;
+    }
     size_t total = 0, kept = 0;
     for (size_t k = 0; k < traffic->count; k++) {
         size_t bytes = piece_bytes(&traffic->pieces[k]);
@@ -319,6 +334,8 @@ static void post(YlEngine *engine, Traffic *traffic)
 static void unpack(YlEngine *engine)
 {
     Traffic *in = &engine->exchange.in;
+    if (engine->meter)
+        yl_meter_wait(engine->meter);
     wait_for(engine, in);
     char *data = in->buffer.data;
     for (size_t k = 0; k < in->count; k++) {

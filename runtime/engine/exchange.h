@@ -5,6 +5,9 @@
 
 #include "field.h"
 
+/* A piece this large travels on its own, straight between the arrays, and takes no buffers. */
+enum { LEAST_DIRECT_BYTES = 256 << 10 };
+
 /* Each rank needs what `indices` reach in `field` from its block of `space`, grown by `width`. */
 typedef struct {
     YlField *field;

@@ -172,7 +172,7 @@ YlView yl_zero_view(YlEngine *engine, const YlField *field, const YlBox *needed)
 {
     int last = field->space.rank - 1;
     size_t bytes = most(1, needed->hi[last] - needed->lo[last]) * sizeof(double);
-    if (engine->zeros.bytes < bytes) {
+    if (engine->zeros.bytes < bytes && !engine->pool.is_dry) {
         /* Views of the old row are still in use, so it stays until the engine goes. */
         RESERVE(engine->retired, engine->retired_capacity, engine->retired_count + 1);
         engine->retired[engine->retired_count++] = engine->zeros;
@@ -197,6 +197,8 @@ void yl_field_remap(YlEngine *engine, YlField *field, const Space *space)
     Demand demand = yl_demand_for(field, space);
     yl_exchange_add(engine, &demand, &moved.storage);
     yl_exchange_run(engine);
+    if (engine->meter)
+        yl_meter_remapped(engine->meter);
     yl_pool_give(&engine->pool, &field->storage.memory);
     *field = moved;
 }

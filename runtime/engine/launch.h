@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exchange.h"
+#include "yaolayout/cost.h"
 
 typedef struct {
     YlPortMode mode;
@@ -20,6 +21,13 @@ typedef struct {
     Storage fetched;       /* a copy of what a far read needs */
 } Operand;
 
+/* Where a meter charges a launch, and how many times over; and what it has run of it. */
+typedef struct {
+    YlCost *costs; /* by phase */
+    int phase;
+    double weight, points, point_seconds;
+} Account;
+
 typedef struct {
     const YlKernel *kernel;
     Space space;
@@ -27,6 +35,7 @@ typedef struct {
     const void *scalars;
     bool is_sink; /* it writes no array, and must see each element once */
     bool is_strided;
+    Account account;
 
     /* Set when its chain is planned. */
     Width width;

@@ -95,8 +95,17 @@ static void touch(Pool *pool, char *data, size_t bytes)
     data[bytes - 1] = 0;
 }
 
+static Memory dry_memory(size_t bytes)
+{
+    Slab *slab = yl_allocate(sizeof *slab);
+    slab->holders = 1;
+    return (Memory){slab, (char *)slab, bytes};
+}
+
 static Memory fresh_memory(Pool *pool, size_t bytes)
 {
+    if (pool->is_dry)
+        return dry_memory(bytes);
     double start = MPI_Wtime();
     /* Arrays that start at one offset in a page evict each other from the first-level cache. */
     size_t stagger = bytes < PAGE ? 0 : (size_t)pool->serial++ * 5 * LINE % PAGE;
@@ -135,7 +144,7 @@ Memory yl_pool_take(Pool *pool, size_t bytes)
     if (pool->busy_bytes + pool->idle_bytes > pool->counters->peak_bytes)
         pool->counters->peak_bytes = pool->busy_bytes + pool->idle_bytes;
 #ifdef YL_POISON /* NaN, so that a read of what nobody wrote shows */
-    memset(memory.data, 0xff, memory.bytes);
+    memset(memory.data, 0xff, pool->is_dry ? 0 : memory.bytes);
 #endif
     return memory;
 }
@@ -157,6 +166,10 @@ void *yl_pool_reserve(Pool *pool, Memory *memory, size_t bytes)
         pool->busy_bytes -= memory->bytes; /* nobody will want an outgrown block again */
         let_go(memory->slab);
         *memory = yl_pool_take(pool, bytes);
+        if (pool->is_dry) { /* plans are made even so */
+            free(memory->slab->start);
+            memory->data = memory->slab->start = checked(malloc(memory->bytes), bytes);
+        }
     }
     return memory->data;
 }

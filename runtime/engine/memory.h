@@ -3,6 +3,8 @@
 
 #include "yaolayout/engine.h"
 
+typedef struct Meter Meter; /* layout/meter.h */
+
 /* Huge pages that one or more blocks are cut from. */
 typedef struct {
     char *start;
@@ -25,6 +27,8 @@ typedef struct {
     unsigned serial;
     int threads;
     YlCounters *counters;
+    Meter *meter;
+    bool is_dry; /* its blocks are only counted, and must not be touched */
 } Pool;
 
 Memory yl_pool_take(Pool *pool, size_t bytes);

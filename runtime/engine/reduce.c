@@ -22,7 +22,8 @@ static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
 #define OWN_INDEX(d) {YL_ALONG, d, 1, 0, 0, 1}
 #define UNIT_LOOP(d) {.kind = YL_PARALLEL, .step = 1}
 #define SUM_KERNEL(d)                                                                              \
-    {sum_rows, 0, sizeof(SumScalars), (d) + 1, {EACH_DIMENSION(UNIT_LOOP)}, 2, sum_ports}
+    {sum_rows, 0,         sizeof(SumScalars), (d) + 1, {EACH_DIMENSION(UNIT_LOOP)},                \
+     2,        sum_ports, {.sums = 1}}
 
 static const YlPort sum_ports[] = {{YL_READ, YL_NO_ARRAY, {EACH_DIMENSION(OWN_INDEX)}, YL_DOUBLE},
                                    {YL_HOME, YL_NO_ARRAY, {EACH_DIMENSION(OWN_INDEX)}, YL_DOUBLE}};
@@ -133,6 +134,8 @@ static double local_extreme(const YlField *terms, int sign, long *place)
 bool yl_extreme(YlEngine *engine, YlField *terms, int sign, double *best, long *position)
 {
     yl_engine_finish(engine);
+    if (engine->meter)
+        yl_meter_scan(engine->meter, terms);
     long place = FAR;
     double own = terms->renumbered ? engine->mesh->extreme(engine, terms, sign, &place)
                                    : local_extreme(terms, sign, &place);

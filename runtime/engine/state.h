@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch.h"
+#include "layout/meter.h"
 #include "renumbered.h"
 #include "yaolayout/cost.h"
 
@@ -25,6 +26,7 @@ struct YlEngine {
     YlTuning tuning;
     bool waits_first; /* for its halos, to measure what overlap gains */
     YlCounters counters;
+    Meter *meter; /* NULL, but in the estimator and in a simulation */
 
     double memory; /* that a rank may use for the trajectory */
     Pool pool;
@@ -43,3 +45,6 @@ struct YlEngine {
     const MeshHooks *mesh; /* or NULL */
     YlPartitioning partitioning;
 };
+
+/* An engine that only tells the meter, which it takes over, what it would do. */
+YlEngine *yl_engine_dry(const YlLayout *layout, const YlGrid *grids, Meter *meter);

@@ -1,5 +1,7 @@
 #include "storage.h"
 
+#include "layout/meter.h"
+
 enum { LINE = 64 };
 
 size_t yl_storage_shape(Storage *storage, bool is_packed, int rolled, long window)
@@ -32,6 +34,7 @@ Storage yl_storage_new(Pool *pool, int rank, size_t element_bytes, const YlBox *
     Storage storage = {.rank = rank, .element_bytes = element_bytes, .box = *box};
     storage.memory = yl_pool_take(pool, yl_storage_shape(&storage, false, NOT_ROLLED, 0));
     storage.view.data = storage.memory.data;
+    storage.meter = pool->meter;
     return storage;
 }
 
@@ -72,7 +75,7 @@ static inline void copy_row(char *to, const char *from, size_t bytes)
 void yl_storage_copy(const Storage *to, const Storage *from, const YlBox *box)
 {
     int rank = to->rank, rows = rank - 2;
-    if (box_is_empty(box, rank))
+    if (box_is_empty(box, rank) || (to->meter && yl_meter_copy(to->meter, to, from, box)))
         return;
     long size = (long)to->element_bytes;
     size_t bytes = (box->hi[rank - 1] - box->lo[rank - 1]) * size;

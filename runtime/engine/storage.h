@@ -11,6 +11,7 @@ typedef struct {
     YlBox box;
     YlView view; /* with no data, it reads as zero */
     Memory memory;
+    Meter *meter; /* of the pool that it came from */
 } Storage;
 
 enum { NOT_ROLLED = -1 };

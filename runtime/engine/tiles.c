@@ -200,6 +200,20 @@ static void run_layers(Task *task, long lo, long hi)
     }
 }
 
+/* Returns whether the engine is dry. */
+static bool meter_tile(const Tiling *tiling, const Desk *desk, long step)
+{
+    Meter *meter = tiling->chain->engine->meter;
+    bool is_dry = yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes);
+    for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++)
+        if (task->launch)
+            yl_meter_kernel(meter, task->launch, &task->box, task->views,
+                            1 + (task->hi - task->lo - 1) / step);
+        else
+            yl_meter_move(meter, task->to, task->from, &task->box);
+    return is_dry;
+}
+
 static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
 {
     find_regions(tiling->chain, desk, tile);
@@ -207,6 +221,8 @@ static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
     list_tasks(tiling, desk, tile);
     Task *end = desk->tasks + desk->task_count;
     long first = FAR, last = -FAR, step = tiling->wave_axis == YL_NO_AXIS ? FAR : tiling->step;
+    if (tiling->chain->engine->meter && meter_tile(tiling, desk, step))
+        return;
     for (const Task *task = desk->tasks; task < end; task++) {
         first = least(first, task->lo - task->lead);
         last = most(last, task->hi - task->lead);
@@ -243,20 +259,27 @@ static void run_slab(const Tiling *tiling, const YlBox *box, int thread)
     set_desk(tiling, tiling->chain->engine->tiles.data + thread * tiling->thread_bytes, &desk);
     for (int a = 0; a < YL_MAX_RANK; a++)
         pieces.hi[a] = (slab.hi[a] - slab.lo[a] - 1) / tiling->tile_extents[a] + 1;
+    Meter *meter = tiling->chain->engine->meter;
+    long count = box_volume(&pieces, YL_MAX_RANK), done = 0;
     FOR_POINTS (piece, &pieces, YL_MAX_RANK) {
         YlBox tile = slab;
         for (int a = 0; a < YL_MAX_RANK; a++)
             if (pieces.hi[a] > 1)
                 tile = box_part(&tile, a, piece[a], pieces.hi[a]);
+        bool is_sample = meter && done++ && yl_meter_sample(meter, (double)count - 1);
         run_tile(tiling, &desk, &tile);
+        if (is_sample) {
+            yl_meter_sample(meter, 1);
+            return;
+        }
     }
 }
 
 static void run_boxes(const Tiling *tiling, const YlBox *boxes, int count)
 {
-    if (tiling->threads == 1 || !count) {
+    if (tiling->threads == 1 || !count || tiling->chain->engine->pool.is_dry) {
         for (int k = 0; k < count; k++)
-            run_slab(tiling, &boxes[k], 0);
+            run_slab(tiling, &boxes[k], tiling->threads / 2);
         return;
     }
 #pragma omp parallel for num_threads(tiling->threads)
@@ -274,6 +297,8 @@ void yl_chain_execute(Chain *chain)
         return;
     }
     tiling.thread_bytes = set_desk(&tiling, NULL, &(Desk){0});
+    tiling.thread_bytes -=
+        engine->pool.is_dry ? tiling.buffer_bytes / 128 * 128 : 0; /* they come last */
     yl_pool_reserve(&engine->pool, &engine->tiles, tiling.threads * tiling.thread_bytes);
 
     YlBox inner = chain->inner, border[2 * YL_MAX_RANK];

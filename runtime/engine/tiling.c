@@ -89,6 +89,7 @@ size_t yl_shape_buffer(const Tiling *tiling, const Slot *slot, const YlBox *box,
     buffer->rank = slot->space->rank;
     buffer->element_bytes = slot->element_bytes;
     buffer->box = *box;
+    buffer->meter = NULL;
     int rolled = yl_space_dimension(slot->space, tiling->wave_axis);
     return round_up((long)yl_storage_shape(buffer, false, rolled, window), 64) + 64;
 }

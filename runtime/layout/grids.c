@@ -134,9 +134,11 @@ static void choose(Choice *choice)
 bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, int threads,
                      YlGrid *grids)
 {
-    if (ranks == layout->fixed_ranks) {
+    if (ranks == layout->fixed_ranks ||
+        (layout->stage_count == 1 && (ranks == 1 || layout->axis_count == 1))) {
         for (int stage = 0; stage < layout->stage_count; stage++)
-            grids[stage] = layout->fixed_grids[stage];
+            grids[stage] =
+                ranks == layout->fixed_ranks ? layout->fixed_grids[stage] : yl_first_grid(ranks);
         return true;
     }
     const YlWorkload *workload = layout->workload;

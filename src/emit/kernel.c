@@ -1,6 +1,7 @@
 /* A kernel as C: a function over any box and any views, which knows nothing of the layout. */
 #include "analysis/shape.h"
 #include "analysis/tidy.h"
+#include "emit/description.h"
 #include "emit/vector.h"
 
 #include <string.h>
@@ -396,61 +397,19 @@ static void write_body(Writer *definitions, Stmt *stmt, GPtrArray *ports, const 
     line(&writer, "}\n");
 }
 
-static void describe_port(Writer *writer, const Port *port, bool is_home)
-{
-    static const char *const kinds[] = {"YL_ALONG", "YL_FIXED", "YL_ANY"};
-    static const char *const modes[] = {"YL_READ", "YL_CARRIED", "YL_WRITE"};
-    bool defines = !is_home && port->mode == PORT_WRITE && port->array->is_pointwise;
-    GString *subscripts = context_string(writer->context);
-    for (const Subscript *s = port->subscripts; s < port->subscripts + port->array->rank; s++)
-        g_string_append_printf(subscripts, "%s{%s, %d, %ld, %ld, %ld, %ld}",
-                               subscripts->len ? ", " : "", kinds[s->kind], s->loop, s->scale,
-                               s->low, s->high, s->divisor);
-    line(writer, "{%s, %d, {%s}, %s},",
-         is_home   ? "YL_HOME"
-         : defines ? "YL_DEFINE"
-                   : modes[port->mode],
-         array_number(writer, port->array), subscripts->str, runtime_type(port->array->type));
-}
-
-static Expr *without_element(Expr *expr, void *unused G_GNUC_UNUSED)
-{
-    return expr_is_element(expr) ? expr_var(var_new(expr->context, "", expr->type, expr->at))
-                                 : expr;
-}
-
-static bool is_positional(const Stmt *stmt, const GPtrArray *ports, const KernelLoop *loop)
-{
-    FOR_EACH (Port, port, ports)
-        for (int d = 0; d < port->array->rank; d++)
-            if (port->subscripts[d].kind == SUBSCRIPT_ANY)
-                return true;
-    Block *body = block_copy(loop->index->context, stmt->body);
-    GPtrArray *reads = list_new(loop->index->context);
-    block_map(body, without_element, NULL);
-    block_collect_reads(body, reads);
-    return list_has(reads, loop->index);
-}
-
 static void describe(Writer *writer, const Stmt *stmt, const GPtrArray *ports, const char *name,
                      bool has_scalars)
 {
-    static const char *const kinds[] = {"YL_PARALLEL", "YL_REDUCTION", "YL_SERIAL"};
-    const Kernel *kernel = stmt->kernel;
+    Context *context = writer->context;
+    const YlKernel *kernel = describe_kernel(context, writer->plan->space.arrays, stmt, ports);
     line(writer, "static const YlPort ports[] = {");
-    FOR_EACH (Port, port, ports)
-        describe_port(writer, port, kernel->home && port_at + 1 == ports->len);
+    for (int p = 0; p < kernel->port_count; p++)
+        line(writer, "%s,", port_initialiser(context, &kernel->ports[p]));
     line(writer, "};");
-    GString *loops = context_string(writer->context);
-    for (const KernelLoop *loop = kernel->loops; loop < kernel->loops + kernel->loop_count; loop++)
-        g_string_append_printf(
-            loops, "%s{%s, %ld, %s, %s, %s}", loops->len ? ", " : "", kinds[loop->kind], loop->step,
-            loop->is_descending ? "true" : "false", loop->is_whole ? "true" : "false",
-            is_positional(stmt, ports, loop) ? "true" : "false");
-    line(writer, "static const YlKernel yl_kernel = {%s_body, %d, %s, %d, {%s}, %u, ports};", name,
-         stmt->phase,
-         has_scalars ? context_printf(writer->context, "sizeof(%s_scalars)", name) : "0",
-         kernel->loop_count, loops->str, ports->len);
+    line(writer, "static const YlKernel yl_kernel = %s;",
+         kernel_initialiser(context, kernel, context_printf(context, "%s_body", name),
+                            has_scalars ? context_printf(context, "sizeof(%s_scalars)", name) : "0",
+                            "ports"));
 }
 
 static void write_argument(Writer *writer, const Port *port)

@@ -1,15 +1,8 @@
 #include "emit/layout_table.h"
 
+#include "emit/description.h"
 #include "layout/machine.h"
 #include "layout/pins.h"
-
-int layout_array_number(const Plan *plan, const Var *array)
-{
-    while (array->primal)
-        array = array->primal;
-    const Array *found = array->is_pointwise ? NULL : arrays_find(plan->space.arrays, array);
-    return found ? found->number : -1;
-}
 
 static void put_integers(GString *out, const int *values, int count)
 {
@@ -56,7 +49,7 @@ static void put_stages(GString *out, const Plan *plan, const Scheme *scheme)
     g_autofree int *first = g_new0(int, array_count + 1);
     g_autofree int *whole = g_new0(int, scheme->stage_count);
     for (int array = 0; array < array_count; array++)
-        first[array] = scheme->stage_of_phase[workload->first_phase[array]];
+        first[array] = scheme->stage_of_phase[workload->tables.arrays[array].first_phase];
     for (int stage = 0; stage < scheme->stage_count; stage++)
         whole[stage] = (int)pinned_whole_axes(&plan->space, scheme, stage);
     g_string_append(out, "\nstatic const int stage_of_phase[] = ");
@@ -83,72 +76,54 @@ static void put_sizes(GString *out, const Plan *plan, const YlWorkload *tables)
                                formula->right, formula->planned);
     }
     g_string_append(out, "};\n");
-    open_table(out, "YlShape", "shapes", tables->array_count);
+    open_table(out, "YlArray", "arrays", tables->array_count);
     for (int k = 0; k < tables->array_count; k++) {
-        const YlShape *shape = &tables->shapes[k];
-        g_string_append_printf(out, "    {%d, %d, ", shape->rank, shape->element_bytes);
-        put_integers(out, shape->extents, shape->rank);
-        g_string_append_printf(out, ", %d, %d}, /* %s */\n", shape->born, shape->dead,
-                               array_name(plan, k));
+        const YlArray *array = &tables->arrays[k];
+        g_string_append_printf(out, "    {%d, %d, ", array->rank, array->type);
+        put_integers(out, array->extents, array->rank);
+        g_string_append_printf(out, ", %d, %d, %d}, /* %s */\n", array->first_phase,
+                               array->is_input, array->is_result, array_name(plan, k));
     }
     g_string_append(out, "};\n");
 }
 
-static void put_use(GString *out, const YlWorkload *tables, const YlUse *use)
+static void put_kernel(GString *out, Context *context, const YlKernel *kernel)
 {
-    int rank = use->array == YL_NO_ARRAY ? 0 : tables->shapes[use->array].rank;
-    const int *const lists[] = {use->loops, use->low, use->high};
-    g_string_append_printf(out, "{%d, %d", use->array, use->mode);
-    for (size_t k = 0; k < G_N_ELEMENTS(lists); k++) {
-        g_string_append(out, ", ");
-        put_integers(out, lists[k], rank);
-    }
-    g_string_append_printf(out, ", %u, %d, %d}", use->wraps, use->is_constant, use->is_temporary);
+    GString *ports =
+        g_string_assign(context_string(context), kernel->port_count ? "(const YlPort[]){" : "NULL");
+    for (int p = 0; p < kernel->port_count; p++)
+        g_string_append_printf(ports, "\n         %s%s",
+                               port_initialiser(context, &kernel->ports[p]),
+                               p + 1 < kernel->port_count ? "," : "}");
+    g_string_append_printf(out, "\n     &(const YlKernel)%s",
+                           kernel_initialiser(context, kernel, "NULL", "0", ports->str));
 }
 
-static void put_step(GString *out, const YlWorkload *tables, const YlStep *step)
+static void put_action(GString *out, Context *context, const YlAction *action)
 {
-    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d, {", step->kind, step->phase,
-                           step->count, step->control_first, step->control_end, step->repeats,
-                           step->loop_count);
-    for (int l = 0; l < MAX(step->loop_count, 1); l++) {
-        const YlStepLoop *loop = &step->loops[l];
-        g_string_append_printf(out, "{%d, %d, %d, %d, %d, %d}, ", loop->trips, loop->step,
-                               loop->is_serial, loop->is_reduction, loop->is_whole,
-                               loop->is_pinned);
+    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d,", action->kind, action->phase,
+                           action->count, action->array, action->other, action->length,
+                           action->trips);
+    if (action->kernel) {
+        put_kernel(out, context, action->kernel);
+        g_string_append_printf(out, ",\n     %d, (const int[])", action->operand_count);
+        put_integers(out, action->operands, action->operand_count);
+    } else {
+        g_string_append(out, " NULL, 0, NULL");
     }
-    g_string_append(out, "},\n     ");
-    put_use(out, tables, &step->home);
-    g_string_append_printf(out, ", %d, %d, %d, %d, %d, %d, %d, %d, %d},\n", step->first_use,
-                           step->use_count, step->operations, step->divides, step->calls,
-                           step->accesses, step->strided_accesses, step->sums,
-                           step->carried_operations);
+    g_string_append(out, "},\n");
 }
 
 static void put_workload(GString *out, const Plan *plan, const YlWorkload *tables)
 {
     put_sizes(out, plan, tables);
-    open_table(out, "YlStep", "steps", tables->step_count);
-    for (int k = 0; k < tables->step_count; k++)
-        put_step(out, tables, &tables->steps[k]);
-    g_string_append(out, "};\n");
-    open_table(out, "YlUse", "uses", tables->use_count);
-    for (int k = 0; k < tables->use_count; k++) {
-        g_string_append(out, "    ");
-        put_use(out, tables, &tables->uses[k]);
-        g_string_append(out, ",\n");
-    }
-    g_string_append(out, "};\n");
-    open_table(out, "YlFlow", "flows", tables->flow_count);
-    for (const YlFlow *flow = tables->flows; flow < tables->flows + tables->flow_count; flow++)
-        g_string_append_printf(out, "    {%d, %d, %d, %d},\n", flow->array, flow->from, flow->to,
-                               flow->count);
+    open_table(out, "YlAction", "actions", tables->action_count);
+    for (int k = 0; k < tables->action_count; k++)
+        put_action(out, plan->context, &tables->actions[k]);
     g_string_append_printf(
         out,
-        "};\n\nstatic const YlWorkload workload = {\n    %d, %d, %d, %d, %d, %d,\n"
-        "    formulas, shapes, steps, uses, flows, %d, %d,\n};\n",
-        tables->formula_count, tables->array_count, tables->step_count, tables->use_count,
-        tables->flow_count, tables->phase_count, tables->replay_end, tables->replay_trips);
+        "};\n\nstatic const YlWorkload workload = {%d, %d, %d, %d, formulas, arrays, actions};\n",
+        tables->formula_count, tables->array_count, tables->action_count, tables->phase_count);
 }
 
 static void put_machine(GString *out, YlMachine machine)

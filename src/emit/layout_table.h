@@ -3,10 +3,6 @@
 
 #include "layout/plan.h"
 
-/* The array's entry in every YlLayout of this plan: its primal's if it has one, and -1 if it is
- * pointwise. */
-int layout_array_number(const Plan *plan, const Var *array);
-
 /* A whole C file that defines `const YlLayout yl_layout`; it belongs in DIR/layout.c. With
  * `is_fixed`, the scheme's own grids are used on its rank count. */
 const char *layout_table_text(const Plan *plan, const Scheme *scheme, bool is_fixed);

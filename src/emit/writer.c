@@ -187,17 +187,9 @@ const char *lines_in_comment(Context *context, const Stmt *stmt)
     return context_printf(context, "%s:%d", file, stmt->at.line);
 }
 
-const char *runtime_type(Type type)
-{
-    static const char *const names[] = {"YL_INT",   "YL_LONG",  "YL_UINT",
-                                        "YL_ULONG", "YL_FLOAT", "YL_DOUBLE"};
-    return names[type];
-}
-
 int array_number(const Writer *writer, const Var *array)
 {
-    const Var *primal = array->primal ? array->primal : array;
-    return primal->is_pointwise ? -1 : layout_array_number(writer->plan, array);
+    return arrays_layout_number(writer->plan->space.arrays, array);
 }
 
 void write_block(Writer *writer, const Block *block, StmtWriter *write)

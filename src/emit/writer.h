@@ -1,6 +1,7 @@
 /* Indented C text, and the names in one of its functions. */
 #pragma once
 
+#include "emit/description.h"
 #include "ir/print.h"
 #include "layout/plan.h"
 
@@ -28,7 +29,6 @@ const char *code_of(Writer *writer, const Expr *expr);
 const char *codes_of(Writer *writer, Expr *const *exprs, int count); /* with commas between */
 const char *string_literal(Context *context, const char *text);
 const char *lines_in_comment(Context *context, const Stmt *stmt); /* safe inside a comment */
-const char *runtime_type(Type type);
 int array_number(const Writer *writer, const Var *array);
 
 /* Assignments, branches, loops and pushes; `other` writes the remaining kinds. */

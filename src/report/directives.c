@@ -23,7 +23,8 @@ static const char *listed(const Writer *writer, const GPtrArray *texts)
 
 static const YlStage *first_stage(const Writer *writer, const Array *array)
 {
-    return scheme_stage(writer->scheme, writer->plan->space.workload->first_phase[array->number]);
+    return scheme_stage(writer->scheme,
+                        writer->plan->space.workload->tables.arrays[array->number].first_phase);
 }
 
 static int axis_in(const YlStage *stage, const Array *array, int k)
@@ -189,9 +190,11 @@ static const char *dominant_reference(const Writer *writer, Stmt *loop, const GP
 {
     const Plan *plan = writer->plan;
     GPtrArray *homes = list_new(plan->context), *subscripts = list_new(plan->context);
-    FOR_EACH (Stmt, stmt, plan->as_written->stmts)
-        if (stmt->phase == loop->phase && stmt->kernel && stmt->kernel->home)
+    for (int s = 0; s < plan->as_written->step_count; s++) {
+        const Stmt *stmt = plan->as_written->steps[s].stmt;
+        if (stmt->phase == loop->phase && stmt->kernel->home)
             list_add_once(homes, stmt->kernel->home->var);
+    }
     Dominant dominant = {indices, homes, NULL, 0, false};
     stmt_walk(loop, consider_stmt, &dominant);
     if (!dominant.best)

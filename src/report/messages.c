@@ -39,7 +39,7 @@ static void add_message(Lister *lister, Message like, const Array *array)
         g_ptr_array_add(message->arrays, (void *)array->var->name);
 }
 
-static int axis_of(const Lister *lister, const YlStep *step, int array, int d)
+static int axis_of(const Lister *lister, const WorkStep *step, int array, int d)
 {
     int node = arrays_at(lister->arrays, array)->nodes[d];
     const Array *leader = arrays_at(lister->arrays, node / MAX_RANK);
@@ -50,7 +50,7 @@ static int axis_of(const Lister *lister, const YlStep *step, int array, int d)
     return is_split ? axis : YL_NO_AXIS;
 }
 
-static int axis_of_loop(const Lister *lister, const YlStep *step, int loop)
+static int axis_of_loop(const Lister *lister, const WorkStep *step, int loop)
 {
     int home = step->home.array;
     for (int d = 0;
@@ -60,10 +60,10 @@ static int axis_of_loop(const Lister *lister, const YlStep *step, int loop)
     return YL_NO_AXIS;
 }
 
-static void add_use(Lister *lister, const YlStep *step, const YlUse *use)
+static void add_use(Lister *lister, const WorkStep *step, const WorkUse *use)
 {
     const Array *array = arrays_at(lister->arrays, use->array);
-    if (use->mode == YL_USE_WRITE ||
+    if (use->mode == PORT_WRITE ||
         (lister->is_adjoint && (guint)use->array < lister->forward_count))
         return;
     for (int d = 0; d < array->var->rank; d++) {
@@ -75,7 +75,7 @@ static void add_use(Lister *lister, const YlStep *step, const YlUse *use)
             add_message(lister, message, array);
             continue;
         }
-        message.kind = use->mode == YL_USE_CARRIED ? "pipeline" : "halo";
+        message.kind = use->mode == PORT_CARRIED ? "pipeline" : "halo";
         for (message.side = -1; message.side <= 1; message.side += 2) {
             message.cells = message.side < 0 ? -use->low[d] : use->high[d];
             if (message.cells > 0)
@@ -89,11 +89,12 @@ static void add_sweep(Lister *lister, Program *sweep)
     const Plan *plan = lister->plan;
     schedule_sweep(sweep);
     lister->arrays = arrays_new(plan->normal, plan->kernels, sweep);
-    const YlWorkload *tables =
-        &workload_new(sweep, (int)plan->phases->len, lister->arrays, plan->sizes)->tables;
-    for (const YlStep *step = tables->steps; step < tables->steps + tables->step_count; step++)
-        for (int u = 0; u < step->use_count && step->kind == YL_STEP_KERNEL && step->phase; u++)
-            add_use(lister, step, &tables->uses[step->first_use + u]);
+    const Workload *workload =
+        workload_new(sweep, (int)plan->phases->len, lister->arrays, plan->sizes);
+    for (const WorkStep *step = workload->steps; step < workload->steps + workload->step_count;
+         step++)
+        for (int u = 0; u < step->use_count && !step->is_replicated && step->phase; u++)
+            add_use(lister, step, &workload->uses[step->first_use + u]);
 }
 
 static int compare_phases(const void *a, const void *b)

@@ -1,0 +1,413 @@
+#include "meter.h"
+
+#include "engine/chain.h"
+
+/* A row's ends waste about a vector, and a cache line. */
+enum { ROW_END_CELLS = 4, JAMMED_ROWS = 4 };
+/* In launches of a kernel with two ports. */
+#define TILE_SETUP 0.25
+#define PIECE_SETUP 0.25
+#define SLICE_SETUP 0.02
+
+Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
+{
+    Meter *meter = yl_allocate(sizeof *meter);
+    meter->problem = *problem;
+    meter->is_dry = is_dry;
+    meter->rank = meter->rival = rank;
+    meter->weight = meter->scale = meter->threads = 1;
+    return meter;
+}
+
+/* Lets a simulation's clock catch up. The platform's processors do 1e9 operations a second. */
+static void pay(Meter *meter)
+{
+#ifdef YL_SIMULATED
+    if (!meter->is_dry && meter->clock > meter->paid)
+        smpi_execute_flops((meter->clock - meter->paid) * meter->problem.machine->compute_scale *
+                           1e9);
+#endif
+    meter->paid = meter->clock;
+}
+
+static void charge(Meter *meter, const Launch *launch, YlCostKind kind, double seconds)
+{
+    meter->clock += seconds;
+    if (meter->is_dry)
+        launch->account.costs[launch->account.phase].seconds[kind] +=
+            seconds * launch->account.weight;
+}
+
+static double launch_seconds(const Meter *meter, const Launch *launch)
+{
+    return meter->problem.machine->launch_seconds * (launch->kernel->port_count + 2) / 4;
+}
+
+void yl_meter_launch(Meter *meter, Launch *launch, const YlGrid *grid)
+{
+    if (launch->kernel->phase || !meter->grid) {
+        meter->phase = launch->kernel->phase;
+        meter->grid = grid;
+    }
+    if (meter->is_dry)
+        launch->account = (Account){meter->costs, meter->phase, .weight = meter->weight};
+    charge(meter, launch, YL_COST_OVERHEAD, launch_seconds(meter, launch));
+}
+
+bool yl_meter_sample(Meter *meter, double count)
+{
+    meter->scale = meter->is_dry ? count : 1;
+    return meter->is_dry;
+}
+
+static double pipeline_stages(const Launch *launch)
+{
+    const Space *space = &launch->space;
+    double stages = 1;
+    for (int l = 0; l < space->rank; l++)
+        if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&space->cuts[l]))
+            stages += fabs((double)yl_space_owner(space, l, space->box.hi[l] - 1) -
+                           yl_space_owner(space, l, space->box.lo[l]));
+    return stages;
+}
+
+bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
+{
+    meter->is_piped = pipeline_stages(launch) > 1;
+    meter->strip_began = meter->clock;
+    return yl_meter_sample(meter, count);
+}
+
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes)
+{
+    meter->tile++;
+    meter->is_in_tile = true;
+    meter->threads = threads;
+    meter->window = (double)buffer_bytes;
+    meter->scratch_bytes = greater(meter->scratch_bytes, meter->window * threads);
+    double barrier = threads > 1 ? meter->problem.machine->barrier_seconds : 0;
+    meter->clock += barrier * (meter->is_piped ? meter->scale : 1);
+    meter->compute_seconds += barrier * (meter->is_piped ? meter->scale : 1);
+    return meter->is_dry;
+}
+
+static double row_count(const YlBox *box, int rank)
+{
+    return (double)box_volume(box, rank - 1);
+}
+
+static double line_bytes(const YlBox *box, int rank, size_t element_bytes)
+{
+    double row = (double)(box->hi[rank - 1] - box->lo[rank - 1]) * (double)element_bytes;
+    return row > 0 ? row_count(box, rank) * (row + CACHE_LINE) : 0;
+}
+
+/* The innermost loop below `end` with more than one iteration, or -1. */
+static int moving_loop(const Launch *launch, int end)
+{
+    const YlBox *box = &launch->space.box;
+    while (--end >= 0 && box->hi[end] - box->lo[end] <= 1) {
+    }
+    return end;
+}
+
+static bool is_touched(const Operand *operand)
+{
+    return operand->field && operand->mode != YL_CARRIED && !operand->field->is_zero;
+}
+
+/* Whether successive iterations reach different cache lines. */
+static bool is_strided(const Operand *operand, int inner)
+{
+    int last = operand->field->space.rank - 1;
+    bool moves = false;
+    for (int d = 0; d < last; d++)
+        moves |= operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == inner;
+    return moves || operand->indices[last].kind == YL_ANY;
+}
+
+/* A stencil comes back to a row, or a plane, after the kernel has gone through a few of them. */
+static double revisit_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
+                              double footprint)
+{
+    double seconds = 0;
+    for (int d = 0; d < operand->field->space.rank - 1; d++) {
+        const Index *index = &operand->indices[d];
+        if (index->kind != YL_ALONG || index->high == index->low)
+            continue;
+        double span = (double)least(index->high - index->low, YL_WIDEST_HALO);
+        double layer = footprint / (double)box_volume(box, index->loop + 1);
+        seconds += span * yl_byte_seconds(&meter->problem,
+                                          greater(layer * span, index->loop ? 0 : meter->window));
+    }
+    return seconds;
+}
+
+static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *box,
+                              const YlView *views, long slices)
+{
+    double bytes[launch->kernel->port_count + 1], footprint = 0, seconds = 0;
+    FOR_OPERANDS (operand, launch) {
+        if (!is_touched(operand))
+            continue;
+        YlBox image = operand_image(launch, operand, box);
+        footprint += bytes[operand - launch->operands] =
+            line_bytes(&image, operand->field->space.rank, yl_type_size(operand->field->type));
+    }
+    double window = meter->window + footprint / (double)slices;
+    FOR_OPERANDS (operand, launch) {
+        if (!is_touched(operand))
+            continue;
+        long p = operand - launch->operands;
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set above */
+        double own = bytes[p];
+        const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
+        seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
+                   own * revisit_seconds(meter, operand, box, footprint);
+    }
+    return seconds;
+}
+
+static double iterations(const Launch *launch, const YlBox *box, int l)
+{
+    return ceil((double)most(0, box->hi[l] - box->lo[l]) / launch->kernel->loops[l].step);
+}
+
+static double points_in(const Launch *launch, const YlBox *box)
+{
+    double points = 1;
+    for (int l = 0; l < launch->space.rank; l++)
+        points *= iterations(launch, box, l);
+    return points;
+}
+
+static double point_seconds(const Meter *meter, const Launch *launch, int inner)
+{
+    const YlKernel *kernel = launch->kernel;
+    const YlMachine *machine = meter->problem.machine;
+    int outer = moving_loop(launch, inner), strided = 0, rows = 0;
+    FOR_OPERANDS (operand, launch)
+        strided += is_touched(operand) && is_strided(operand, inner);
+    if (inner >= 0 && kernel->loops[inner].kind != YL_PARALLEL)
+        rows = outer >= 0 && kernel->loops[outer].kind == YL_PARALLEL && !kernel->work.has_control
+                   ? JAMMED_ROWS
+                   : 1;
+    bool is_scalar = inner < 0 || kernel->loops[inner].step > 1 || kernel->work.has_control;
+    return yl_point_seconds(machine, &kernel->work, is_scalar, rows) +
+           strided * machine->strided_access_seconds;
+}
+
+void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
+                     long slices)
+{
+    const YlMachine *machine = meter->problem.machine;
+    double points = points_in(launch, box);
+    meter->events += launch->kernel->port_count;
+    if (points == 0)
+        return;
+    int inner = moving_loop(launch, launch->space.rank);
+    double each = point_seconds(meter, launch, inner);
+    double rows = inner < 0 ? 1 : points / iterations(launch, box, inner);
+    double starts =
+        rows * (machine->row_seconds *
+                    (launch->kernel->port_count + 4 * launch->kernel->work.sums + 2) / 4 +
+                each * lesser(ROW_END_CELLS, points / rows));
+    double arithmetic = points * each;
+    double traffic = traffic_seconds(meter, launch, box, views, slices);
+    double setup = launch_seconds(meter, launch) * (TILE_SETUP + SLICE_SETUP * (double)slices);
+    double memory = yl_joint_seconds(machine, arithmetic, traffic) - arithmetic;
+    charge(meter, launch, YL_COST_IMBALANCE, meter->scale * arithmetic);
+    charge(meter, launch, YL_COST_MEMORY, meter->scale * memory);
+    charge(meter, launch, YL_COST_OVERHEAD, meter->scale * (starts + setup));
+    Account *account = (Account *)&launch->account;
+    account->points += meter->scale * points;
+    account->point_seconds = each;
+}
+
+static double touch_storage(Meter *meter, const Storage *storage, const YlBox *box, bool is_written)
+{
+    if (!storage || !storage->view.data)
+        return 0;
+    double bytes = line_bytes(box, storage->rank, storage->element_bytes);
+    return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, bytes, is_written,
+                          meter->is_in_tile ? meter->window : bytes);
+}
+
+static double copy_seconds(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
+{
+    const YlMachine *machine = meter->problem.machine;
+    int rank = to ? to->rank : from->rank;
+    meter->events++;
+    double seconds = row_count(box, rank) * machine->row_seconds +
+                     (double)box_volume(box, rank) * machine->access_seconds +
+                     touch_storage(meter, from, box, false) + touch_storage(meter, to, box, true);
+    meter->clock += meter->scale * seconds;
+    return meter->scale * seconds;
+}
+
+void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
+{
+    meter->compute_seconds += copy_seconds(meter, to, from, box);
+}
+
+static void leave_tile(Meter *meter)
+{
+    meter->is_in_tile = false;
+    meter->threads = 1;
+    meter->scale = meter->is_piped ? meter->scale : 1;
+    meter->tile++;
+}
+
+bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
+{
+    /* Unpacking is priced with its message. Making room for a halo is done once, as set-up. */
+    bool has_source = from && from->view.data;
+    if (meter->is_in_tile || (has_source && (!from->meter || box == &from->box)))
+        return meter->is_dry;
+    meter->tile++;
+    yl_meter_move(meter, to, from, box);
+    return meter->is_dry;
+}
+
+bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
+{
+    const YlMachine *machine = meter->problem.machine;
+    Load load = {0};
+    double packed = 0;
+    leave_tile(meter);
+    for (const Piece *piece = traffic->pieces; piece < traffic->pieces + traffic->count; piece++) {
+        const Storage *storage = piece->storage;
+        double bytes =
+            (double)box_volume(&piece->box, storage->rank) * (double)storage->element_bytes;
+        bool is_direct = bytes >= LEAST_DIRECT_BYTES;
+        load.messages += is_direct || piece == traffic->pieces || piece[-1].peer != piece->peer;
+        load.bytes += bytes;
+        load.remote_bytes += meter->grid ? bytes * yl_crossing_share(&meter->problem, meter->grid,
+                                                                     piece->peer - meter->rank)
+                                         : 0;
+        packed += is_direct ? 0 : bytes;
+        meter->tile++;
+        meter->message_seconds +=
+            copy_seconds(meter, is_sent ? NULL : storage, is_sent ? storage : NULL, &piece->box);
+    }
+    double seconds =
+        meter->scale * (load.messages * machine->message_seconds / 2 +
+                        (double)traffic->count * PIECE_SETUP * machine->launch_seconds);
+    meter->message_seconds += seconds;
+    meter->clock += seconds;
+    meter->loads[is_sent] = load;
+    meter->buffer_bytes[is_sent] = greater(meter->buffer_bytes[is_sent], packed);
+    meter->posted_at = meter->clock;
+    pay(meter);
+    return meter->is_dry;
+}
+
+static Load take_load(Meter *meter)
+{
+    Load in = meter->loads[0], out = meter->loads[1];
+    meter->loads[0] = meter->loads[1] = (Load){0};
+    return yl_flight_seconds(&meter->problem, in) > yl_flight_seconds(&meter->problem, out) ? in
+                                                                                            : out;
+}
+
+void yl_meter_wait(Meter *meter)
+{
+    const YlMachine *machine = meter->problem.machine;
+    leave_tile(meter);
+    pay(meter);
+    if (meter->is_piped)
+        return;
+    Load load = take_load(meter);
+    double flight = yl_flight_seconds(&meter->problem, load);
+    double hidden = (load.remote_bytes > 0 ? machine->network_overlap : machine->node_overlap) *
+                    lesser(flight, meter->clock - meter->posted_at);
+    meter->message_seconds += flight - hidden;
+    meter->hidden_seconds += hidden;
+}
+
+/* The last rank starts once a strip has passed all the others. Strips may queue for the link. */
+static double pipeline_seconds(Meter *meter, const Launch *launch)
+{
+    const YlProblem *problem = &meter->problem;
+    Load load = take_load(meter);
+    double beat = (meter->clock - meter->strip_began) / meter->scale;
+    double crossing = load.remote_bytes / greater(load.bytes, 1);
+    double near = yl_flight_seconds(problem, (Load){1, load.bytes, 0});
+    double hop = near + crossing * (yl_flight_seconds(problem, load) - near);
+    double link = greater(load.bytes / problem->machine->node_bandwidth * (crossing < 1),
+                          load.remote_bytes * yl_ranks_per_node(problem) /
+                              problem->machine->network_bandwidth);
+    return (pipeline_stages(launch) - 1) * (beat + hop) +
+           (meter->scale - 1) * greater(0, link - beat);
+}
+
+/* Work up to an even share counts as arithmetic, and the rest stays as imbalance. */
+static void close_account(Meter *meter, const Launch *launch)
+{
+    const Account *account = &launch->account;
+    double fair =
+        points_in(launch, &launch->needed) / meter->problem.ranks / meter->problem.threads;
+    double seconds = lesser(fair, account->points) * account->point_seconds * account->weight;
+    account->costs[account->phase].seconds[YL_COST_ARITHMETIC] += seconds;
+    account->costs[account->phase].seconds[YL_COST_IMBALANCE] -= seconds;
+    meter->own_points += account->points * account->weight;
+    yl_meter_consider_rivals(meter, launch);
+}
+
+static void end_run(Meter *meter)
+{
+    meter->compute_seconds = meter->message_seconds = meter->hidden_seconds = 0;
+    meter->is_piped = false;
+    meter->run++;
+    leave_tile(meter);
+    pay(meter);
+}
+
+static double size_of(const Launch *launch)
+{
+    return (1 + points_in(launch, &launch->needed)) * launch->kernel->port_count;
+}
+
+void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
+{
+    YlCostKind kind = meter->is_piped ? YL_COST_PIPELINES : YL_COST_HALOS;
+    double total = 0;
+    if (meter->is_piped)
+        meter->message_seconds += pipeline_seconds(meter, launches[0]);
+    for (size_t k = 0; k < count && meter->is_dry; k++) {
+        total += size_of(launches[k]);
+        FOR_OPERANDS (operand, launches[k])
+            if (operand->mode == YL_READ && !operand->is_near && !meter->is_piped)
+                kind = YL_COST_FETCHES;
+    }
+    for (size_t k = 0; k < count && total > 0; k++) {
+        const Account *account = &launches[k]->account;
+        double share = account->weight * size_of(launches[k]) / total;
+        account->costs[account->phase].seconds[YL_COST_MEMORY] += share * meter->compute_seconds;
+        account->costs[account->phase].seconds[kind] += share * meter->message_seconds;
+        account->costs[account->phase].hidden_seconds += share * meter->hidden_seconds;
+        close_account(meter, launches[k]);
+    }
+    end_run(meter);
+}
+
+static void charge_phase(Meter *meter, YlCostKind kind)
+{
+    if (meter->is_dry)
+        meter->costs[meter->phase].seconds[kind] +=
+            meter->weight * (meter->compute_seconds + meter->message_seconds);
+    end_run(meter);
+}
+
+void yl_meter_remapped(Meter *meter)
+{
+    charge_phase(meter, YL_COST_REMAPS);
+}
+
+void yl_meter_scan(Meter *meter, const YlField *field)
+{
+    YlBox block = yl_field_block(field);
+    if (!field->is_zero && !box_is_empty(&block, field->space.rank))
+        yl_meter_move(meter, NULL, &field->storage, &block);
+    charge_phase(meter, YL_COST_MEMORY);
+}

@@ -1,0 +1,89 @@
+/* A meter prices what an engine does, as it does it. In a dry engine, which is the estimator, the
+ * meter is all that happens: no element is touched, and MPI is never called. Under SimGrid the
+ * work is done too, and its price is what moves the simulated clock.
+ *
+ * The engine calls these only if it has a meter. Those that return a bool say whether it is dry,
+ * so that the work is to be left out. */
+#pragma once
+
+#include "engine/launch.h"
+#include "rates.h"
+
+enum { METERED_BLOCKS = 96 };
+
+/* A block of memory that was used lately. */
+typedef struct {
+    const void *data;
+    long run, earlier_run, tile; /* the last chain to use it, the one before, and the last tile */
+    double bytes, earlier_bytes; /* that those two chains went through */
+    double distance;             /* all that a core went through between the two */
+    double read, written;        /* in that tile */
+} UsedBlock;
+
+struct Meter {
+    YlProblem problem;
+    bool is_dry;
+    int rank;
+
+    /* Where launches are charged from now on: by phase, so many times over. */
+    YlCost *costs;
+    double weight;
+    int phase;
+    const YlGrid *grid;
+
+    /* The chain, or the lone launch, at hand. */
+    long run, tile;
+    double compute_seconds, message_seconds, hidden_seconds; /* that its launches share */
+    double scale;                                            /* how many tiles this stands for */
+    double window;                                           /* bytes of rolling buffers */
+    int threads;
+    bool is_in_tile, is_piped;
+
+    double clock, paid; /* the processor's seconds, and those that SimGrid has been told of */
+    double posted_at, strip_began;
+    Load loads[2];          /* in flight: received, and sent */
+    double buffer_bytes[2]; /* likewise */
+    double scratch_bytes, cold_bytes;
+    long events; /* kernels, copies and pieces priced */
+
+    /* Another rank may be the slowest: the one with most of the work that this one lacks. */
+    int rival;
+    double rival_points, own_points;
+
+    UsedBlock blocks[METERED_BLOCKS];
+    int block_count;
+};
+
+Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry);
+
+void yl_meter_launch(Meter *meter, Launch *launch, const YlGrid *grid);
+/* The next tile stands for `count`, if the meter is dry. */
+bool yl_meter_sample(Meter *meter, double count);
+/* Likewise for a strip of a launch that runs alone. */
+bool yl_meter_strip(Meter *meter, const Launch *launch, double count);
+/* One of so many threads starts on a tile, whose kernels and moves follow. */
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes);
+/* The kernel is called on `box` in so many slices. */
+void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
+                     long slices);
+void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
+/* A copy outside any tile. */
+bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
+/* The pieces come in order of peer. */
+bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent);
+void yl_meter_wait(Meter *meter);
+/* One thread reads this rank's block of the field. */
+void yl_meter_scan(Meter *meter, const YlField *field);
+
+/* Each charges what has gathered since the last: to launches that ran together, or to a remap. */
+void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count);
+void yl_meter_remapped(Meter *meter);
+
+/* The block will next be found in no cache. */
+void yl_meter_forget(Meter *meter, const Storage *storage);
+
+/* For meter.c. */
+void yl_meter_consider_rivals(Meter *meter, const Launch *launch);
+/* Seconds to read or write so many bytes of a block, or with no `data`, of a rolling buffer.
+ * The kernels around go through `window` bytes before they come back to the same ones. */
+double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_written, double window);

@@ -1,0 +1,146 @@
+#include "rates.h"
+
+#include <string.h>
+
+int yl_ranks_per_node(const YlProblem *problem)
+{
+    const YlMachine *machine = problem->machine;
+    double room = machine->ranks_per_node >= 1 ? machine->ranks_per_node
+                                               : machine->cores_per_node / problem->threads;
+    return (int)greater(1, lesser(room, problem->ranks));
+}
+
+double yl_memory_per_rank(const YlProblem *problem)
+{
+    return problem->machine->memory_bytes_per_node / yl_ranks_per_node(problem);
+}
+
+/* Additions, loads and divisions have units of their own, so the busiest counts most. */
+double yl_point_seconds(const YlMachine *machine, const YlWork *work, bool is_scalar, int rows)
+{
+    double adds = work->operations * machine->operation_seconds;
+    double loads = work->accesses * machine->access_seconds;
+    double divides = work->divides * machine->divide_seconds;
+    double seconds =
+        sqrt(adds * adds + loads * loads + divides * divides) + work->calls * machine->call_seconds;
+    if (is_scalar || rows)
+        seconds *= machine->scalar_slowdown;
+    double wait = rows ? work->carried_operations * machine->serial_operation_seconds / rows : 0;
+    return sqrt(seconds * seconds + wait * wait) + work->sums * machine->sum_seconds;
+}
+
+/* No cache is quite full or quite empty, so misses set in gradually. */
+static double miss_share(double distance, double capacity)
+{
+    return distance * distance / (distance * distance + capacity * capacity);
+}
+
+double yl_byte_seconds(const YlProblem *problem, double distance)
+{
+    const double first_cache_bytes = 32 << 10;
+    const YlMachine *machine = problem->machine;
+    double cores = (double)yl_ranks_per_node(problem) * problem->threads;
+    double past_first = miss_share(distance, first_cache_bytes);
+    double past_own = lesser(past_first, miss_share(distance, machine->core_cache_bytes));
+    double past_all =
+        miss_share(distance, machine->core_cache_bytes + machine->node_cache_bytes / cores);
+    past_all = lesser(past_own, past_all);
+    return (past_first - past_own) / machine->core_cache_bandwidth +
+           (past_own - past_all) / machine->cache_bandwidth +
+           past_all / lesser(machine->memory_bandwidth, machine->node_memory_bandwidth / cores);
+}
+
+double yl_joint_seconds(const YlMachine *machine, double arithmetic, double traffic)
+{
+    return arithmetic + traffic - machine->memory_overlap * lesser(arithmetic, traffic);
+}
+
+double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset)
+{
+    int sharing = yl_ranks_per_node(problem), distance = offset < 0 ? -offset : offset, group = 1;
+    for (int axis = YL_MAX_RANK - 1; axis >= 0 && group <= distance; axis--)
+        group *= grid->ranks[axis];
+    bool stays = sharing == problem->ranks || sharing % group == 0;
+    return stays ? 0 : lesser(1, (double)distance / sharing);
+}
+
+double yl_flight_seconds(const YlProblem *problem, Load load)
+{
+    const YlMachine *machine = problem->machine;
+    double local_bytes = load.bytes - load.remote_bytes;
+    double local = machine->node_latency_seconds + local_bytes / machine->node_bandwidth;
+    double remote = machine->network_latency_seconds +
+                    load.remote_bytes * yl_ranks_per_node(problem) / machine->network_bandwidth;
+    return greater(local_bytes > 0 ? local : 0, load.remote_bytes > 0 ? remote : 0);
+}
+
+double yl_transfer_seconds(const YlProblem *problem, Load load)
+{
+    return load.messages * problem->machine->message_seconds +
+           4 * load.bytes * yl_byte_seconds(problem, 4 * load.bytes) +
+           yl_flight_seconds(problem, load);
+}
+
+double yl_collective_seconds(const YlProblem *problem)
+{
+    const YlMachine *machine = problem->machine;
+    double rounds = ceil(log2(problem->ranks)), local = ceil(log2(yl_ranks_per_node(problem)));
+    return rounds * machine->message_seconds + local * machine->node_latency_seconds +
+           (rounds - local) * machine->network_latency_seconds;
+}
+
+double yl_stage_change_seconds(const YlProblem *problem)
+{
+    return problem->machine->launch_seconds;
+}
+
+/* With s strips, a pipeline of p stages takes (s + p - 1) (work / s + delay). */
+double yl_strip_count(const YlProblem *problem, const YlWork *work, double stages, double points)
+{
+    const YlMachine *machine = problem->machine;
+    double latency = remote_share(problem) > 0 ? machine->network_latency_seconds
+                                               : machine->node_latency_seconds;
+    double delay = machine->message_seconds + machine->launch_seconds + latency / 4;
+    double fill = (stages - 1) * points * yl_point_seconds(machine, work, true, 0);
+    return greater(1, round(sqrt(fill / problem->threads / greater(delay, 1e-9))));
+}
+
+static int ranks_along(const YlStage *stage, int array, int d)
+{
+    int axis = (int)stage->axes[array][d];
+    return axis == YL_NO_AXIS ? 1 : stage->grid.ranks[axis];
+}
+
+static double block_of(const YlProblem *problem, const YlStage *stage, int array, int d)
+{
+    double extent = problem->sizes[problem->workload->arrays[array].extents[d]];
+    return ceil(greater(extent, 1) / ranks_along(stage, array, d));
+}
+
+bool yl_needs_remap(const YlProblem *problem, int array, const YlStage *from, const YlStage *to)
+{
+    for (int d = 0; d < problem->workload->arrays[array].rank; d++)
+        if ((ranks_along(from, array, d) > 1 || ranks_along(to, array, d) > 1) &&
+            (from->axes[array][d] != to->axes[array][d] ||
+             memcmp(from->grid.ranks, to->grid.ranks, sizeof to->grid.ranks) != 0))
+            return true;
+    return false;
+}
+
+double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from, const YlStage *to)
+{
+    if (!yl_needs_remap(problem, array, from, to))
+        return 0;
+    const YlArray *shape = &problem->workload->arrays[array];
+    double peers = 1, bytes = (double)yl_type_size(shape->type), row_bytes = 1;
+    for (int d = 0; d < shape->rank; d++) {
+        double before = block_of(problem, from, array, d), after = block_of(problem, to, array, d);
+        peers *= ceil(after / before - 0.05);
+        row_bytes = lesser(before, after) * (double)yl_type_size(shape->type);
+        bytes *= after;
+    }
+    Load load = {greater(peers, 1), bytes * (1 - 1.0 / problem->ranks),
+                 bytes * remote_share(problem)};
+    return problem->machine->launch_seconds + yl_transfer_seconds(problem, load) +
+           2 * bytes / row_bytes * problem->machine->row_seconds;
+}

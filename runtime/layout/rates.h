@@ -1,0 +1,44 @@
+/* What a machine takes for one piece of work. meter.c counts the pieces. */
+#pragma once
+
+#include "yaolayout/cost.h"
+
+#include <math.h>
+
+enum { CACHE_LINE = 64 };
+
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+typedef struct {
+    double messages, bytes;
+    double remote_bytes; /* of those, what leaves the node, averaged over its ranks */
+} Load;
+
+/* The share of the other ranks that lie on other nodes. */
+static inline double remote_share(const YlProblem *problem)
+{
+    return 1 - (double)yl_ranks_per_node(problem) / problem->ranks;
+}
+
+/* One iteration on data in the first cache. If its inner loop is ordered, so many rows advance
+ * together; else `rows` is 0. */
+double yl_point_seconds(const YlMachine *machine, const YlWork *work, bool is_scalar, int rows);
+/* Fetching a byte, if a core has gone through `distance` bytes since it last had it. */
+double yl_byte_seconds(const YlProblem *problem, double distance);
+/* Arithmetic and the traffic that feeds it, which overlap in part. */
+double yl_joint_seconds(const YlMachine *machine, double arithmetic, double traffic);
+
+/* The share of the ranks for which the one `offset` further on lies on another node. */
+double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset);
+double yl_flight_seconds(const YlProblem *problem, Load load);
+/* With the processor's time to pack, send and receive it. */
+double yl_transfer_seconds(const YlProblem *problem, Load load);
+double yl_collective_seconds(const YlProblem *problem);

@@ -1,0 +1,412 @@
+#include "rehearsal.h"
+
+#include "engine/state.h"
+#include "meter.h"
+
+#include <stdlib.h>
+
+enum { MOST_PASSES = 64, DEEPEST_WARM_UP = 4, MOST_REPLAYS = 1000 };
+
+typedef struct {
+    YlField *field;
+    YlField *pushed; /* the last that went on the tape */
+    bool varies;     /* from one push to the next */
+} Variable;
+
+typedef struct {
+    const YlProblem *problem;
+    YlEngine *engine;
+    Meter *meter;
+    Variable *variables; /* by array */
+    YlCost *totals;      /* where a cost counts as it is, whatever loop is being sampled */
+    bool *has_run;       /* by action */
+    int depth;           /* of loops that are sampled */
+    YlField **taped;     /* held until the chain that makes them has run */
+    size_t taped_count, taped_capacity;
+    double tape_bytes;
+} Rehearsal;
+
+static long index_at(const YlProblem *problem, int formula)
+{
+    return (long)greater(-0x1p40, lesser(0x1p40, problem->sizes[formula]));
+}
+
+static YlBox countable(YlBox box, int rank)
+{
+    for (;;) {
+        double volume = 1;
+        int longest = 0;
+        for (int d = 0; d < rank; d++) {
+            volume *= (double)most(1, box.hi[d] - box.lo[d]);
+            longest = box.hi[d] - box.lo[d] > box.hi[longest] - box.lo[longest] ? d : longest;
+        }
+        if (volume <= 0x1p46)
+            return box;
+        box.hi[longest] -= (box.hi[longest] - box.lo[longest]) / 2;
+    }
+}
+
+YlBox yl_array_box(const YlProblem *problem, int array)
+{
+    const YlArray *shape = &problem->workload->arrays[array];
+    YlBox box = {0};
+    for (int d = 0; d < shape->rank; d++)
+        box.hi[d] = most(0, index_at(problem, shape->extents[d]));
+    return countable(box, shape->rank);
+}
+
+static void declare(Rehearsal *rehearsal, int array)
+{
+    const YlArray *shape = &rehearsal->problem->workload->arrays[array];
+    YlField **field = &rehearsal->variables[array].field;
+    YlBox box = yl_array_box(rehearsal->problem, array);
+    yl_declare(rehearsal->engine, field, array, shape->type, shape->rank, box.hi);
+}
+
+/* An array that only a branch not taken defines is taken to be zero. */
+static YlField **field_of(Rehearsal *rehearsal, int array)
+{
+    if (!rehearsal->variables[array].field)
+        declare(rehearsal, array);
+    return &rehearsal->variables[array].field;
+}
+
+/* Gives the array new values, laid out like `model`. */
+static YlField *refill(Rehearsal *rehearsal, int array, const YlField *model)
+{
+    YlField *field = yl_field_on(rehearsal->engine, &model->space,
+                                 rehearsal->problem->workload->arrays[array].type);
+    field->is_pointwise = model->is_pointwise;
+    memcpy(field->steps, model->steps, sizeof field->steps);
+    yl_field_make_room(rehearsal->engine, field, &(YlBox){0});
+    yl_assign(rehearsal->engine, &rehearsal->variables[array].field, field);
+    return field;
+}
+
+/* Values that come from a file or from the tape take no time to make, and are in no cache. */
+static void bring_in(Rehearsal *rehearsal, YlField *field, const YlBox *room)
+{
+    field->storage = yl_field_storage(rehearsal->engine, field, room);
+    field->is_zero = false;
+    yl_meter_forget(rehearsal->meter, &field->storage);
+}
+
+static void launch(Rehearsal *rehearsal, const YlAction *action)
+{
+    const YlProblem *problem = rehearsal->problem;
+    const YlKernel *kernel = action->kernel;
+    const int *next = action->operands;
+    YlArgument arguments[kernel->port_count + 1];
+    YlBox box = {0};
+    for (int l = 0; l < kernel->loop_count; l++) {
+        box.lo[l] = index_at(problem, *next++);
+        box.hi[l] = index_at(problem, *next++) + 1;
+    }
+    for (int p = 0; p < kernel->port_count; p++) {
+        int array = *next++;
+        arguments[p] = (YlArgument){.field = kernel->ports[p].mode == YL_DEFINE
+                                                 ? &rehearsal->variables[array].field
+                                                 : field_of(rehearsal, array)};
+        for (int d = 0; d < problem->workload->arrays[array].rank; d++) {
+            arguments[p].bases[d] = index_at(problem, *next++);
+            arguments[p].periods[d] = most(0, index_at(problem, *next++));
+        }
+    }
+    box = countable(box, kernel->loop_count);
+    yl_launch(rehearsal->engine, kernel, &box, arguments, NULL);
+}
+
+static void push(Rehearsal *rehearsal, const YlAction *action)
+{
+    Variable *variable = &rehearsal->variables[action->array];
+    YlField *field = variable->field;
+    if (!field)
+        return;
+    YlTape tape = {0};
+    yl_push_field(rehearsal->engine, &tape, field);
+    rehearsal->meter->costs[action->phase].tape_bytes +=
+        rehearsal->meter->weight * tape.field_bytes;
+    variable->varies |= variable->pushed && variable->pushed != field;
+    yl_tape_free(&tape);
+    RESERVE(rehearsal->taped, rehearsal->taped_capacity, rehearsal->taped_count + 1);
+    rehearsal->taped[rehearsal->taped_count++] = field;
+    yl_assign(rehearsal->engine, &variable->pushed, yl_field_share(field));
+    rehearsal->tape_bytes += tape.field_bytes * rehearsal->problem->sizes[action->count] *
+                             !rehearsal->has_run[action - rehearsal->problem->workload->actions];
+}
+
+/* Only a few passes were taped, so each pop makes a value like the last that was pushed. */
+static void pop(Rehearsal *rehearsal, int array)
+{
+    YlEngine *engine = rehearsal->engine;
+    Variable *variable = &rehearsal->variables[array];
+    YlField *last = variable->pushed;
+    if (last && (!variable->varies || last->is_zero || last->is_pending)) {
+        yl_assign(engine, &variable->field, yl_field_share(last));
+    } else if (last) {
+        YlField *field = yl_field_on(engine, &last->space, last->type);
+        field->is_pointwise = last->is_pointwise;
+        field->valid = last->valid;
+        memcpy(field->steps, last->steps, sizeof field->steps);
+        bring_in(rehearsal, field, &last->storage.box);
+        yl_assign(engine, &variable->field, field);
+    }
+}
+
+/* The tape is counted apart, so the pool may have its memory back. */
+static void release_taped(Rehearsal *rehearsal)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < rehearsal->taped_count; k++) {
+        YlField *field = rehearsal->taped[k];
+        if (field->is_pending) {
+            rehearsal->taped[kept++] = field;
+            continue;
+        }
+        if (field->references == 1)
+            yl_meter_forget(rehearsal->meter, &field->storage);
+        yl_field_release(rehearsal->engine, field);
+    }
+    rehearsal->taped_count = kept;
+    rehearsal->meter->cold_bytes =
+        (double)rehearsal->engine->pool.most_busy_bytes + rehearsal->tape_bytes;
+}
+
+static double bytes_in(const YlField *field, const YlBox *box)
+{
+    return (double)box_volume(box, field->space.rank) * (double)yl_type_size(field->type);
+}
+
+static void price_whole(const YlProblem *problem, const YlField *field, double count, YlCost *cost)
+{
+    YlBox block = yl_field_block(field);
+    double whole = bytes_in(field, &field->space.box), own = greater(bytes_in(field, &block), 1);
+    double sent = greater(whole - own, 0);
+    Load load = {lesser(ceil(sent / own), problem->ranks - 1), sent, sent * remote_share(problem)};
+    cost->seconds[YL_COST_FETCHES] += count * yl_transfer_seconds(problem, load);
+    cost->seconds[YL_COST_MEMORY] += count * 2 * whole * yl_byte_seconds(problem, whole);
+    cost->extra_bytes += whole;
+}
+
+/* Each element sends a request to an owner, whom it takes three passes to find, sort and answer. */
+static void price_indirect(const YlProblem *problem, const YlField *where, double count,
+                           YlCost *cost)
+{
+    enum { REQUEST_BYTES = 24, REQUEST_OPERATIONS = 40 };
+    YlBox block = yl_field_block(where);
+    double requests = (double)box_volume(&block, where->space.rank);
+    double bytes = requests * REQUEST_BYTES;
+    Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
+                 bytes * remote_share(problem)};
+    cost->seconds[YL_COST_OVERHEAD] +=
+        count * requests * REQUEST_OPERATIONS * problem->machine->serial_operation_seconds;
+    cost->seconds[YL_COST_FETCHES] += count * 2 * yl_transfer_seconds(problem, load);
+    cost->extra_bytes = greater(cost->extra_bytes, 2 * bytes);
+}
+
+/* What these do depends on values, so formulas price all their runs when they are first met. */
+static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double count)
+{
+    const YlProblem *problem = rehearsal->problem;
+    YlCost *cost = &rehearsal->totals[action->phase];
+    YlField *field = action->array == YL_NO_ARRAY ? NULL : *field_of(rehearsal, action->array);
+    if (!field || field->is_pending || action->kind == YL_ACT_INDIRECT)
+        yl_engine_finish(rehearsal->engine);
+    if (action->kind == YL_ACT_WHOLE && field)
+        price_whole(problem, field, count, cost);
+    else if (action->kind == YL_ACT_INDIRECT && field)
+        price_indirect(problem, field, count, cost);
+    else
+        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
+    if (action->kind == YL_ACT_EXTREME && field) {
+        yl_meter_scan(rehearsal->meter, field);
+        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
+    }
+    if (action->other == YL_NO_ARRAY || !field)
+        return;
+    const YlField *old = rehearsal->variables[action->other].field;
+    refill(rehearsal, action->other, old && !old->is_pointwise ? old : field);
+}
+
+static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *end);
+
+/* Plays passes until the engine has run something. Returns how many. */
+static int play_period(Rehearsal *rehearsal, const YlAction *loop, double most_passes)
+{
+    int passes = 0;
+    long run = rehearsal->meter->run;
+    do {
+        play(rehearsal, loop + 1, loop + 1 + loop->length);
+        yl_end_pass(rehearsal->engine);
+        release_taped(rehearsal);
+    } while (++passes < lesser(most_passes, MOST_PASSES) && rehearsal->engine->queue.count &&
+             rehearsal->meter->run == run);
+    return passes;
+}
+
+/* One period stands for all of `trips`. */
+static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, double trips)
+{
+    Meter *meter = rehearsal->meter;
+    const Queue *queue = &rehearsal->engine->queue;
+    int phases = rehearsal->problem->workload->phase_count + 1;
+    YlCost *outer = meter->costs, *sample = meter->costs = yl_allocate(phases * sizeof(YlCost));
+    double periods = trips / play_period(rehearsal, loop, trips);
+    for (int phase = 0; phase < phases; phase++)
+        yl_cost_add(&outer[phase], &sample[phase], periods);
+    for (size_t k = 0; k < queue->count; k++) {
+        Account *account = &queue->launches[k]->account;
+        if (account->costs == sample) {
+            account->costs = outer;
+            account->weight *= periods;
+        }
+    }
+    meter->costs = outer;
+    free(sample);
+}
+
+/* The tape may take half of the free memory. Beyond that, half of its room goes to k checkpoints,
+ * and r more sweeps of what has been priced so far stretch the rest (k + r choose r) times. */
+static void add_replays(Rehearsal *rehearsal, double trips)
+{
+    const YlProblem *problem = rehearsal->problem;
+    YlCost *first = rehearsal->totals, *end = first + problem->workload->phase_count + 1;
+    double tape = 0, held = (double)rehearsal->engine->pool.most_busy_bytes;
+    for (const YlCost *cost = first; cost < end; cost++)
+        tape += cost->tape_bytes;
+    double room = greater((yl_memory_per_rank(problem) - held) / 2, 2 * tape / trips);
+    if (tape <= room)
+        return;
+    double states = greater(1, floor(room / 2 / greater(held / 4, tape / trips)));
+    double reach = room / 2;
+    int sweeps = 0;
+    while (reach < tape && sweeps < MOST_REPLAYS) {
+        sweeps++;
+        reach *= (states + sweeps) / sweeps;
+    }
+    for (YlCost *cost = first; cost < end; cost++) {
+        cost->tape_bytes *= room / tape;
+        for (int kind = 0; kind < YL_COST_COUNT; kind++)
+            cost->seconds[kind] *= 1 + sweeps;
+    }
+}
+
+/* The first period takes the arrays as it finds them, and counts once. */
+static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
+{
+    double trips = rehearsal->problem->sizes[loop->trips], left = trips;
+    if (trips < 1)
+        return;
+    int first = rehearsal->depth++ < DEEPEST_WARM_UP ? play_period(rehearsal, loop, left) : 0;
+    left -= first;
+    if (left > first)
+        sample_loop(rehearsal, loop, left);
+    else
+        while (left > 0)
+            left -= play_period(rehearsal, loop, left);
+    rehearsal->depth--;
+    if (loop->kind == YL_ACT_CHECKPOINTED_LOOP)
+        add_replays(rehearsal, trips);
+}
+
+/* A likely branch is always taken. An unlikely one is taken once, for all its runs. */
+static void play_branch(Rehearsal *rehearsal, const YlAction *branch, double new_count)
+{
+    Meter *meter = rehearsal->meter;
+    YlCost *costs = meter->costs;
+    double weight = meter->weight;
+    bool is_likely = branch->kind == YL_ACT_LIKELY;
+    meter->weight = is_likely ? weight * rehearsal->problem->sizes[branch->trips] : new_count;
+    meter->costs = is_likely ? costs : rehearsal->totals;
+    if (meter->weight > 0)
+        play(rehearsal, branch + 1, branch + 1 + branch->length);
+    meter->weight = weight;
+    meter->costs = costs;
+}
+
+static void play_on_arrays(Rehearsal *rehearsal, const YlAction *action)
+{
+    YlEngine *engine = rehearsal->engine;
+    YlField **field = &rehearsal->variables[action->array].field;
+    if (action->kind == YL_ACT_DECLARE && action->other == YL_NO_ARRAY)
+        declare(rehearsal, action->array);
+    else if (action->kind == YL_ACT_DECLARE)
+        yl_declare_like(engine, field, *field_of(rehearsal, action->other));
+    else if (action->kind == YL_ACT_RELEASE)
+        yl_clear(engine, field);
+    else if (action->kind == YL_ACT_SWAP)
+        yl_swap(field_of(rehearsal, action->array), field_of(rehearsal, action->other));
+    else if (action->kind == YL_ACT_SHARE)
+        yl_assign(engine, field, yl_field_share(*field_of(rehearsal, action->other)));
+    else if (action->kind == YL_ACT_PUSH)
+        push(rehearsal, action);
+    else if (action->kind == YL_ACT_POP)
+        pop(rehearsal, action->array);
+    else
+        yl_sum(engine, 0, *field_of(rehearsal, action->array));
+}
+
+static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *end)
+{
+    const YlProblem *problem = rehearsal->problem;
+    for (const YlAction *action = first; action < end; action += 1 + action->length) {
+        bool *has_run = &rehearsal->has_run[action - problem->workload->actions];
+        double new_count = *has_run ? 0 : problem->sizes[action->count];
+        if (action->kind == YL_ACT_LAUNCH)
+            launch(rehearsal, action);
+        else if (action->kind <= YL_ACT_SUM)
+            play_on_arrays(rehearsal, action);
+        else if (action->kind == YL_ACT_REPLICATED)
+            rehearsal->totals[action->phase].seconds[YL_COST_IMBALANCE] +=
+                new_count * yl_point_seconds(problem->machine, &action->kernel->work, true, 0);
+        else if (action->kind <= YL_ACT_INDIRECT)
+            leave_engine(rehearsal, action, new_count);
+        else if (action->kind <= YL_ACT_CHECKPOINTED_LOOP)
+            play_loop(rehearsal, action);
+        else
+            play_branch(rehearsal, action, new_count);
+        *has_run = true;
+    }
+}
+
+/* As a sweep does, it lets go of all but its results before the last chain runs. */
+static void finish(Rehearsal *rehearsal)
+{
+    const YlWorkload *workload = rehearsal->problem->workload;
+    YlEngine *engine = rehearsal->engine;
+    for (int array = 0; array < workload->array_count; array++) {
+        yl_field_release(engine, rehearsal->variables[array].pushed);
+        if (!workload->arrays[array].is_result)
+            yl_assign(engine, &rehearsal->variables[array].field, NULL);
+    }
+    yl_engine_finish(engine);
+    release_taped(rehearsal);
+    for (int array = 0; array < workload->array_count; array++)
+        yl_field_release(engine, rehearsal->variables[array].field);
+}
+
+Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids, int rank,
+                    YlCost *costs)
+{
+    const YlWorkload *workload = problem->workload;
+    Meter *meter = yl_meter_new(problem, rank, true);
+    Rehearsal rehearsal = {problem, yl_engine_dry(layout, grids, meter),
+                           meter,   yl_allocate(workload->array_count * sizeof(Variable)),
+                           costs,   .has_run = yl_allocate(workload->action_count)};
+    meter->costs = costs;
+    for (int array = 0; array < workload->array_count; array++)
+        if (workload->arrays[array].is_input)
+            bring_in(&rehearsal, *field_of(&rehearsal, array), NULL);
+    release_taped(&rehearsal);
+    play(&rehearsal, workload->actions, workload->actions + workload->action_count);
+    finish(&rehearsal);
+    Verdict verdict = {(double)rehearsal.engine->counters.peak_bytes + meter->scratch_bytes +
+                           meter->buffer_bytes[0] + meter->buffer_bytes[1],
+                       meter->rival_points * 200 > meter->own_points ? meter->rival : rank,
+                       (double)meter->events};
+    yl_engine_free(rehearsal.engine);
+    free((void *)rehearsal.taped);
+    free(rehearsal.has_run);
+    free(rehearsal.variables);
+    return verdict;
+}

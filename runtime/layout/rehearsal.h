@@ -1,0 +1,17 @@
+/* A rehearsal plays a workload's actions on a dry engine, as one rank would. So chains, tiles,
+ * halos, pipelines, remaps and memory are priced as the engine really schedules them. */
+#pragma once
+
+#include "yaolayout/cost.h"
+
+typedef struct {
+    double bytes;
+    int rival; /* a rank that may be slower, or the same one */
+    double events;
+} Verdict;
+
+/* Adds to `costs`, one a phase from 0. */
+Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids, int rank,
+                    YlCost *costs);
+/* The array's extents, cut down if there would be too many elements to count. */
+YlBox yl_array_box(const YlProblem *problem, int array);
