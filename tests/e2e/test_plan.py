@@ -154,9 +154,9 @@ def test_adi_pipelines_or_remaps_according_to_the_machine(tmp_path):
 
 def test_schemes_that_overflow_memory_come_last(tmp_path):
     source = saved(tmp_path, """
-void model(int nz, int n, double a[nz][n], const double w[n])
+void model(int nz, int n, double a[nz][n], const double v[n], const double w[n])
 {
-    for (int k = 0; k < nz; k++) for (int i = 1; i < n; i++) a[k][i] += w[i] * a[k][i - 1];
+    for (int k = 0; k < nz; k++) for (int i = 1; i < n; i++) a[k][i] = v[i] + w[i] * a[k][i - 1];
 }""")
     options = (source, "--procs", 4, "--set", "nz=4,n=1000000")
     roomy = plan(*options)["schemes"]
