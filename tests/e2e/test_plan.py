@@ -163,7 +163,8 @@ void model(int nz, int n, double a[nz][n], const double v[n], const double w[n])
     assert roomy[0]["id"] == "4x1" and all(scheme["fits"] for scheme in roomy)
     limit = machine(tmp_path, memory_bytes_per_node=4 * (roomy[0]["bytes_per_rank"] - 1))
     tight = plan(*options, "--machine", limit)["schemes"]
-    assert [(s["id"], s["fits"]) for s in tight][-1] == ("4x1", False) and tight[0]["fits"]
+    assert [(s["id"], s["fits"]) for s in tight][:2] == [("1x4", True), ("4x1", False)]
+    assert tight[0]["seconds"] > tight[1]["seconds"] and not any(s["fits"] for s in tight[1:])
     assert "does not fit" in yaolayout("plan", *options, "--machine", limit).stdout
 
 
