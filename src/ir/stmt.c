@@ -163,19 +163,27 @@ void block_substitute(Block *block, Var *scalar, Expr *value)
     block_map(block, substitute_node, (Expr *[]){expr_var(scalar), value});
 }
 
+static void collect_vars(const Expr *expr, GPtrArray *vars)
+{
+    if (expr->kind == EXPR_LOAD)
+        g_ptr_array_add(vars, expr->var);
+    for (int k = 0; k < expr->count; k++)
+        collect_vars(expr->operands[k], vars);
+}
+
 static void collect_subscripts(const Expr *reference, GPtrArray *vars)
 {
     for (int d = 0; d < reference->count; d++)
-        expr_collect_vars(reference->operands[d], vars);
+        collect_vars(reference->operands[d], vars);
 }
 
 static void collect_host_reads(const HostCall *host, GPtrArray *vars)
 {
     FOR_EACH (HostArgument, argument, host->arguments) {
         if (argument->array && argument->is_read)
-            list_add_once(vars, argument->array);
+            g_ptr_array_add(vars, argument->array);
         else if (argument->value && argument->is_read)
-            expr_collect_vars(argument->value, vars);
+            collect_vars(argument->value, vars);
         else if (argument->value)
             collect_subscripts(argument->value, vars);
     }
@@ -183,14 +191,14 @@ static void collect_host_reads(const HostCall *host, GPtrArray *vars)
 
 static void collect_slot(Expr **slot, void *vars)
 {
-    expr_collect_vars(*slot, vars);
+    collect_vars(*slot, vars);
 }
 
 static void collect_reads(Stmt *stmt, void *vars)
 {
     switch (stmt->kind) {
     case STMT_ASSIGN:
-        expr_collect_vars(stmt->value, vars);
+        collect_vars(stmt->value, vars);
         collect_subscripts(stmt->target, vars);
         break;
     case STMT_HOST:
@@ -198,17 +206,17 @@ static void collect_reads(Stmt *stmt, void *vars)
         break;
     case STMT_DECLARE:
         for (int d = 0; !stmt->other && d < stmt->var->rank && stmt->var->extents[d]; d++)
-            expr_collect_vars(stmt->var->extents[d], vars);
+            collect_vars(stmt->var->extents[d], vars);
         break;
     case STMT_SWAP:
     case STMT_REDUCE:
     case STMT_SETTLE:
     case STMT_PUSH:
-        list_add_once(vars, stmt->var);
+        g_ptr_array_add(vars, stmt->var);
         break;
     case STMT_INDIRECT:
-        list_add_once(vars, stmt->var);
-        list_add_once(vars, stmt->where);
+        g_ptr_array_add(vars, stmt->var);
+        g_ptr_array_add(vars, stmt->where);
         if (stmt->mode <= INDIRECT_TAKE)
             return;
         break;
@@ -216,7 +224,7 @@ static void collect_reads(Stmt *stmt, void *vars)
         stmt_slots(stmt, collect_slot, vars);
     }
     if (stmt->other)
-        list_add_once(vars, stmt->other);
+        g_ptr_array_add(vars, stmt->other);
     if (stmt->kernel && stmt->kernel->home)
         collect_subscripts(stmt->kernel->home, vars);
 }
@@ -224,41 +232,55 @@ static void collect_reads(Stmt *stmt, void *vars)
 static void collect_writes(Stmt *stmt, void *vars)
 {
     if (stmt->target)
-        list_add_once(vars, stmt->target->var);
+        g_ptr_array_add(vars, stmt->target->var);
     bool is_indirect = stmt->kind == STMT_INDIRECT;
     if (stmt->var && stmt->kind != STMT_PUSH && !(is_indirect && stmt->mode == INDIRECT_READ))
-        list_add_once(vars, stmt->var);
+        g_ptr_array_add(vars, stmt->var);
     if (stmt->kind == STMT_SWAP || (is_indirect && stmt->mode <= INDIRECT_TAKE))
-        list_add_once(vars, stmt->other);
+        g_ptr_array_add(vars, stmt->other);
     for (int d = 0; d < MAX_RANK && stmt->positions[d]; d++)
-        list_add_once(vars, stmt->positions[d]);
+        g_ptr_array_add(vars, stmt->positions[d]);
     for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
-        list_add_once(vars, stmt->kernel->loops[l].index);
+        g_ptr_array_add(vars, stmt->kernel->loops[l].index);
     if (stmt->host) {
         FOR_EACH (HostArgument, argument, stmt->host->arguments)
             if (argument->is_written)
-                list_add_once(vars, argument->array ? argument->array : argument->value->var);
+                g_ptr_array_add(vars, argument->array ? argument->array : argument->value->var);
     }
+}
+
+/* The visitors add each mention; this keeps the first. */
+static void collect_once(Block *block, StmtVisit *collect, GPtrArray *vars)
+{
+    enum { SHORT_LIST = 48 };
+    g_autoptr(GPtrArray) mentions = g_ptr_array_new();
+    block_walk(block, collect, mentions);
+    g_autoptr(GHashTable) seen = mentions->len > SHORT_LIST ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint k = 0; seen && k < vars->len; k++)
+        g_hash_table_add(seen, vars->pdata[k]);
+    FOR_EACH (Var, var, mentions)
+        if (seen ? g_hash_table_add(seen, var) : !list_has(vars, var))
+            g_ptr_array_add(vars, var);
 }
 
 void stmt_collect_reads(Stmt *stmt, GPtrArray *vars)
 {
-    stmt_walk(stmt, collect_reads, vars);
+    collect_once(&(Block){(void **)&stmt, 1}, collect_reads, vars);
 }
 
 void stmt_collect_writes(Stmt *stmt, GPtrArray *vars)
 {
-    stmt_walk(stmt, collect_writes, vars);
+    collect_once(&(Block){(void **)&stmt, 1}, collect_writes, vars);
 }
 
 void block_collect_reads(Block *block, GPtrArray *vars)
 {
-    block_walk(block, collect_reads, vars);
+    collect_once(block, collect_reads, vars);
 }
 
 void block_collect_writes(Block *block, GPtrArray *vars)
 {
-    block_walk(block, collect_writes, vars);
+    collect_once(block, collect_writes, vars);
 }
 
 GPtrArray *stmt_read_vars(Context *context, Stmt *stmt)
@@ -307,7 +329,7 @@ GPtrArray *stmt_elements(Context *context, Stmt *stmt)
 bool stmt_mentions(Stmt *stmt, const Var *var)
 {
     g_autoptr(GPtrArray) vars = g_ptr_array_new();
-    stmt_collect_reads(stmt, vars);
-    stmt_collect_writes(stmt, vars);
+    stmt_walk(stmt, collect_reads, vars);
+    stmt_walk(stmt, collect_writes, vars);
     return list_has(vars, var);
 }
