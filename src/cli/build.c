@@ -4,6 +4,7 @@
 #include "cli/job_script.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
+#include "cli/yao.h"
 #include "emit/emit.h"
 #include "emit/layout_table.h"
 #include "report/report.h"
@@ -22,6 +23,8 @@ Directory *generate_directory(const Plan *plan)
     *script = (HostFile){JOB_SCRIPT, job_script_text(plan)};
     g_ptr_array_add(sources, script);
     g_ptr_array_extend(sources, plan->kernels->host_files, NULL, NULL);
+    if (plan->normal->yao)
+        add_script_files(plan, sources);
     return directory_new(context, plan->kernels->name, sources);
 }
 

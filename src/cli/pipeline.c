@@ -1,6 +1,7 @@
 #include "cli/pipeline.h"
 
 #include "analysis/kernels.h"
+#include "cli/yao.h"
 #include "ir/print.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ static Program *read_source(Context *context, const Options *options)
 static Program *read_normal_form(Context *context, const Options *options)
 {
     Program *program = read_source(context, options);
-    normalise(program, &options->roles);
+    (program->yao ? normalise_yao : normalise)(program, &options->roles);
     return program;
 }
 

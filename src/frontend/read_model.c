@@ -1,5 +1,6 @@
 /* Picks the front end by the suffixes of a model's files. */
 #include "frontend/fortran/source.h"
+#include "frontend/yao/project.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,8 +19,8 @@ static void check_file(Context *context, const char *file)
         refuse(context, (Position){0}, NULL, "cannot read '%s': %s", file, g_strerror(errno));
     if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
         refuse(context, (Position){0}, "name the source files", "'%s' is not a file", file);
-    if (!g_str_has_suffix(file, ".c") && !f_is_source(file))
-        refuse(context, (Position){0}, "a model's files end in .c, .f, .F, .for, .f90 or .F90",
+    if (!g_str_has_suffix(file, ".c") && !f_is_source(file) && !is_yao_source(file))
+        refuse(context, (Position){0}, "a model's files end in .c, .f, .F, .for, .f90, .F90 or .d",
                "cannot tell the language of '%s'", file);
 }
 
@@ -28,6 +29,8 @@ Program *read_model(Context *context, const Sources *sources)
     bool has_fortran = false;
     for (char **file = sources->files; *file; file++) {
         check_file(context, *file);
+        if (is_yao_source(*file))
+            return read_yao(context, sources);
         has_fortran |= f_is_source(*file);
     }
     return has_fortran ? read_fortran(context, sources) : read_c(context, sources);

@@ -32,25 +32,32 @@ static void find_subscript(Expr *expr, void *data)
         expr_is_element(expr) && is_small(expr->var) && expr_uses(expr, search->index);
 }
 
+typedef struct {
+    const char *description; /* the file that the grid's loops are in */
+    bool has_changed;
+} Unrolling;
+
 /* Outermost first, since that makes the bounds of those inside constant. */
-static void unroll(Stmt *stmt, Block *out, void *has_changed)
+static void unroll(Stmt *stmt, Block *out, void *data)
 {
+    Unrolling *unrolling = data;
+    bool is_over_grid = g_strcmp0(stmt->at.file, unrolling->description) == 0;
     Search search = {stmt->var, false};
     long trips = 0;
-    if (stmt->kind == STMT_FOR && stmt->var->is_of_point && stmt->first->kind == EXPR_INTEGER &&
+    if (stmt->kind == STMT_FOR && !is_over_grid && stmt->first->kind == EXPR_INTEGER &&
         stmt->last->kind == EXPR_INTEGER) {
         trips = (stmt->last->integer - stmt->first->integer + stmt->step) / stmt->step;
         block_walk_nodes(stmt->body, find_subscript, &search);
     }
     if (!search.is_found || trips > LARGEST_RESULT / MAX(1, block_size(stmt->body))) {
         if (stmt->body)
-            block_rewrite(stmt->body, unroll, has_changed);
+            block_rewrite(stmt->body, unroll, data);
         if (stmt->otherwise)
-            block_rewrite(stmt->otherwise, unroll, has_changed);
+            block_rewrite(stmt->otherwise, unroll, data);
         g_ptr_array_add(out, stmt);
         return;
     }
-    *(bool *)has_changed = true;
+    unrolling->has_changed = true;
     for (long trip = 0; trip < trips; trip++) {
         g_ptr_array_add(
             out, stmt_set_integer(stmt->var, stmt->first->integer + trip * stmt->step, stmt->at));
@@ -112,9 +119,9 @@ static void keep_if_used_whole(Stmt *stmt, G_GNUC_UNUSED void *unused)
 
 bool open_point_arrays(Program *program)
 {
-    bool has_changed = false;
-    block_rewrite(program->body, unroll, &has_changed);
-    if (has_changed)
+    Unrolling unrolling = {program->at.file, false};
+    block_rewrite(program->body, unroll, &unrolling);
+    if (unrolling.has_changed)
         return true;
     block_rewrite_all(program->body, drop_store_outside, program);
     block_map(program->body, zero_outside, program);

@@ -1,4 +1,5 @@
 #include "report/facts.h"
+#include "report/graph.h"
 #include "report/pictures.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -142,6 +143,7 @@ const char *report_html(const Plan *plan, char **files)
                     "<p>%s.</p>\n<div class=roles>%s</div>\n",
                     name, style, name, choice_sentence(plan), text_table_html(roles_table(plan)));
     put_list(out, context, "<h2>Notes</h2>\n", note_lines(plan));
+    put_list(out, context, "<h2>Graph</h2>\n", graph_lines(plan));
     put_schemes(out, plan);
     put_scaling(out, plan);
     g_string_append(

@@ -1,4 +1,5 @@
 #include "report/facts.h"
+#include "report/graph.h"
 #include "report/messages.h"
 #include "report/report.h"
 
@@ -156,6 +157,8 @@ const char *report_json(const Plan *plan)
     json_t *root = json_pack("{si so so so so so ss}", "procs", plan->space.problem.ranks,
                              "assumed", assumed, "phases", phases, "search", search_json(plan),
                              "schemes", schemes, "notes", notes, "chosen", plan->chosen->id);
+    if (plan->normal->yao)
+        json_object_set_new(root, "graph", graph_json(plan));
     if (plan->scaling->len)
         json_object_set_new(root, "scaling", scaling_json(plan->scaling));
     if (plan->messages)

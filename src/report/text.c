@@ -1,4 +1,5 @@
 #include "report/facts.h"
+#include "report/graph.h"
 #include "report/messages.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -42,6 +43,7 @@ const char *report_text(const Plan *plan)
     Context *context = plan->context;
     GString *out = context_string(context);
     g_string_append_printf(out, "Model\n%s", text_table_plain(roles_table(plan)));
+    put_lines(out, "Graph", graph_lines(plan));
     g_string_append_printf(out, "\nPhases\n%s", text_table_plain(phases_table(plan)));
     put_lines(out, "What keeps loops serial", serial_loop_lines(plan));
     g_string_append_printf(out, "\nSearch\n  %s\n", search_sentence(plan));

@@ -111,6 +111,8 @@ int command_check(Context *context, const Options *options)
     choose_placements(&check);
     if (check.normal->is_whole_program)
         check_whole_program(&check);
+    else if (check.normal->yao)
+        check_yao(&check);
     else
         check_jobs(&check);
     if (options->output)

@@ -33,4 +33,5 @@ const char *placement_text(Context *context, Placement placement);
 void check_compile(const Check *check, const GPtrArray *files, const char *const *extra_words);
 
 void check_jobs(Check *check);
+void check_yao(Check *check);
 void check_whole_program(Check *check);
