@@ -35,7 +35,7 @@ RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,netcdf)
 TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -fopenmp-simd -isystem $(LLVM)/include \
               $(call system_headers,$(PACKAGES))
 TOOL_LIBS := $(shell pkg-config --libs $(PACKAGES)) -L$(LLVM)/lib -lclang -lm \
-             -fopenmp $(shell pkg-config --libs mpi-c)
+             -fopenmp $(filter -L% -l% -Wl%,$(shell $(MPICC) -show))
 RUNTIME_LIBS := -fopenmp $(shell pkg-config --libs netcdf) -lsleef -lm
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))

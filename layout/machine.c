@@ -3,6 +3,9 @@
 #include <jansson.h>
 #include <string.h>
 
+#define FORMAT_KEY "format"
+enum { FORMAT = 1 };
+
 #define KEY(member) #member, offsetof(YlMachine, member)
 const MachineKey machine_keys[] = {
     {KEY(cores_per_node), 64, 1, 1e6, false},
@@ -83,6 +86,11 @@ YlMachine machine_read(Context *context, const char *path)
         refuse(context, (Position){0}, advice, "%s", error.text);
     if (!json_is_object(root))
         refuse(context, (Position){path, 1, 1}, advice, "a machine file is one JSON object");
+    const json_t *format = json_object_get(root, FORMAT_KEY);
+    if (format && json_number_value(format) != FORMAT)
+        refuse(context, (Position){0}, advice, "%s is not in format %d, which this yaolayout reads",
+               path, FORMAT);
+    json_object_del(root, FORMAT_KEY);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(root, name, value) take_value(context, path, name, value, &machine);
@@ -91,7 +99,7 @@ YlMachine machine_read(Context *context, const char *path)
 
 const char *machine_text(Context *context, YlMachine machine)
 {
-    json_t *root = context_own(context, json_object(), release_json);
+    json_t *root = context_own(context, json_pack("{si}", FORMAT_KEY, FORMAT), release_json);
     for (const MachineKey *key = machine_keys; key->name; key++) {
         double value = *machine_value(&machine, key);
         json_object_set_new(root, key->name, json_real(CLAMP(value, key->least, key->greatest)));

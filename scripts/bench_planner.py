@@ -1,27 +1,37 @@
-"""Calibrates, then sets the planner's estimates and choices beside measured and simulated times."""
+"""Sets the planner's estimates and choices beside measured and simulated times."""
 
 import argparse
 import json
 import math
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from harness import MODELS, yaolayout  # noqa: E402
+from harness import MODELS, YAOLAYOUT, run, yaolayout  # noqa: E402
+from long_models import many_phases  # noqa: E402
 from model import Model, find_models  # noqa: E402
 
 # None of these is in the training set. Each has its scale for two ranks, and for a simulation.
-SCALES = {"shallow": (24, 24), "wave3d": (8, 8), "adi": (32, 32), "transpose": (24, 24),
-          "heat_swap": (24, 24), "poisson_cg": (10, 10), "tracer3d": (6, 6)}
-HEADINGS = ("first", "seconds", "estimate", "worst est.", "to fastest", "strips", "Dims_create",
-            "no overlap")
+SCALES = {"shallow": (24, 24), "wave3d": (8, 6), "adi": (32, 32), "transpose": (24, 16),
+          "heat_swap": (24, 24), "poisson_cg": (10, 16), "tracer3d": (6, 5)}
+# What a rank holds, and the other inputs, for weak scaling.
+BLOCKS = {"shallow": ({"ny": 96, "nx": 96}, "nt=16,dt=20,dx=1e4,h=1e3,u=0.1,v=0,f=1e-4,hobs=999"),
+          "wave3d": ({"nz": 24, "ny": 24, "nx": 48}, "nt=8,p=1,c2=0.1,traces=0.5")}
+# SimGrid's overlap is perfect. The rest of the network is the default machine's.
+CLUSTER = {"cores_per_node": 32, "memory_bytes_per_node": 256e9, "node_overlap": 1,
+           "network_overlap": 1}
+PARTS = ("accuracy", "scaling", "speed")
 LEGEND = """\
-estimate, worst est.: the error of the first scheme's estimate, and the largest of any scheme's.
+estimate, worst: the error of the first scheme's estimate, and the largest of any scheme's.
 to fastest: the first scheme's time over that of the fastest that was run.
 strips, Dims_create, no overlap: the time so, over the first scheme's (above 1, the plan gains).
-Rows of more than two ranks are simulated.
-"""
+Rows of more than two ranks are simulated."""
+
+
+def row(*cells: object) -> None:
+    print(f"{cells[0]:<11}" + "".join(f" {cell:>11}" for cell in cells[1:]), flush=True)
 
 
 def dims_create(ranks: int, axes: int) -> list[int]:
@@ -35,50 +45,100 @@ def compare(model: Model, options: list, *more: str | int, **settings: str) -> l
     return json.loads(done.stdout)["schemes"]
 
 
-def bench(model: Model, ranks: int, machine: Path, top: int) -> str:
+def simulated_cluster(machine: Path) -> list:
+    """Options for nodes of many cores, each as fast as one of the machine's."""
+    keys = json.loads(machine.read_text())
+    for shared in ("node_cache_bytes", "node_memory_bandwidth"):
+        keys[shared] *= CLUSTER["cores_per_node"] / keys["cores_per_node"]
+    cluster = machine.with_name(f"{machine.stem}-cluster.json")
+    cluster.write_text(json.dumps({**keys, **CLUSTER}))
+    return ["--machine", cluster]
+
+
+def accuracy(model: Model, ranks: int, machine: Path, top: int) -> None:
     is_simulated = ranks > 2
     inputs = model.arguments(SCALES[model.entry][is_simulated])
     if "maxit" in inputs:  # a plan cannot know when a solver converges
-        inputs["maxit"] = 60
-    file = model.write(inputs)
-    options = ["--in", file, "--procs", ranks, "--machine", machine]
+        inputs["maxit"] = 20 if is_simulated else 60
+    options = ["--in", model.write(inputs), "--procs", ranks]
+    options += simulated_cluster(machine) if is_simulated else ["--machine", machine]
     axes = len(model.plan(*options)["schemes"][0]["phases"][0]["grid"])
     strips = [ranks] + [1] * (axes - 1)
     rivals = ["x".join(map(str, grid)) for grid in (
         strips[::-1] if model.is_fortran else strips, dims_create(ranks, axes))]
-    options += ["--on", "simgrid" if is_simulated else "local"]
+    options += ["--on", "simgrid", "--runs", 1] if is_simulated else []
     schemes = compare(model, options, "--top", top, "--layout", ",".join(rivals))
     times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
     first = schemes[0]["measured_seconds"]
     errors = [s["estimated_seconds"] / s["measured_seconds"] - 1 for s in schemes]
     blocking = compare(model, options, "--top", 1, YAOLAYOUT_OVERLAP="0")[0]["measured_seconds"]
     ratios = [first / min(times.values()), *(times[r] / first for r in rivals), blocking / first]
-    cells = [schemes[0]["id"], f"{first:.4f}", f"{errors[0]:+.0%}",
-             f"{max(errors, key=math.fabs):+.0%}", *(f"{ratio:.2f}" for ratio in ratios)]
-    return "".join(f"{cell:>12}" for cell in cells)
+    row(model.entry, ranks, schemes[0]["id"], f"{first:.5f}", f"{errors[0]:+.0%}",
+        f"{max(errors, key=math.fabs):+.0%}", *(f"{ratio:.2f}" for ratio in ratios))
 
 
-def main() -> int:
+def weak_scaling(model: Model, counts: list[int], machine: Path) -> None:
+    block, others = BLOCKS[model.entry]
+    alone = 0.0
+    for ranks in counts:
+        grid = dims_create(ranks, len(block))
+        sizes = [f"{name}={cells * parts}"
+                 for (name, cells), parts in zip(block.items(), grid, strict=True)]
+        (scheme,) = compare(model, simulated_cluster(machine), "--set", ",".join([*sizes, others]),
+                            "--procs", ranks, "--on", "simgrid", "--runs", 1, "--top", 1)
+        seconds = scheme["measured_seconds"]
+        alone = alone or seconds
+        row(model.entry, ranks, scheme["id"], f"{seconds:.5f}", f"{alone / seconds:.2f}",
+            f"{scheme['estimated_seconds'] / seconds - 1:+.0%}")
+
+
+def speed(folder: Path) -> None:
+    for count in (40, 400):
+        source, usage, start = many_phases(folder, count, 12), folder / "usage", time.perf_counter()
+        run("/usr/bin/time", "-o", usage, "-f", "%M", YAOLAYOUT, "plan", source, "--procs", 1024)
+        row(count, f"{time.perf_counter() - start:.2f}", int(usage.read_text()) // 1024)
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"only these of {', '.join(SCALES)}")
-    parser.add_argument("--ranks", type=int, nargs="+", default=[2, 64, 256])
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
+    parser.add_argument("--ranks", type=int, nargs="+", help="powers of two")
     parser.add_argument("--top", type=int, default=4, help="schemes to run (default 4)")
     parser.add_argument("--machine", type=Path, help="use this file and do not calibrate")
     options = parser.parse_args()
     if set(options.names) - set(SCALES):
         parser.error(f"the models are {', '.join(SCALES)}")
+    return options
 
-    print(f"{LEGEND}\n{'model':12}{'ranks':>6}" + "".join(f"{h:>12}" for h in HEADINGS))
+
+def main() -> int:
+    options = parse_options()
     with tempfile.TemporaryDirectory() as scratch:
-        machine = options.machine or Path(scratch) / "machine.json"
-        if not options.machine:
-            yaolayout("calibrate", "-o", machine)
-        for name in options.names or SCALES:
-            folder = Path(scratch) / name
-            folder.mkdir()
-            model = Model(find_models(MODELS)[name], folder)
-            for ranks in options.ranks:
-                print(f"{name:12}{ranks:6}{bench(model, ranks, machine, options.top)}", flush=True)
+        def model(name: str) -> Model:
+            return Model(find_models(MODELS)[name], Path(tempfile.mkdtemp(dir=scratch)))
+
+        machine = Path(scratch) / "machine.json"
+        if options.machine:
+            machine.write_text(options.machine.read_text())
+        elif set(options.only) != {"speed"}:
+            yaolayout("calibrate", "-o", machine, timeout=3600)
+        if "accuracy" in options.only:
+            print(f"\n{LEGEND}")
+            row("model", "ranks", "first", "seconds", "estimate", "worst", "to fastest", "strips",
+                "Dims_create", "no overlap")
+            for ranks in options.ranks or (2, 64, 256):
+                for name in options.names or SCALES:
+                    accuracy(model(name), ranks, machine, options.top)
+        if "scaling" in options.only:
+            print("\nWeak scaling, simulated")
+            row("model", "ranks", "scheme", "seconds", "efficiency", "estimate")
+            for name in (name for name in options.names or BLOCKS if name in BLOCKS):
+                weak_scaling(model(name), options.ranks or [1, 16, 64, 256, 1024], machine)
+        if "speed" in options.only:
+            print("\nPlanning for 1024 ranks")
+            row("phases", "seconds", "MiB")
+            speed(Path(scratch))
     return 0
 
 

@@ -150,6 +150,8 @@ typedef struct {
 } YlEstimate;
 
 double yl_formula_apply(YlFormulaKind kind, double left, double right);
+/* Fills `sizes`, one a formula. `integers` is as for yl_choose_grids. */
+void yl_evaluate_formulas(const YlWorkload *workload, const long *integers, double *sizes);
 double yl_cost_seconds(const YlCost *cost);
 void yl_cost_add(YlCost *sum, const YlCost *cost, double times);
 

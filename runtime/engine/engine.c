@@ -77,7 +77,7 @@ void yl_engine_free(YlEngine *engine)
 {
     yl_engine_finish(engine);
     if (engine->mesh)
-        engine->mesh->free(engine);
+        (engine->mesh->free)(engine); /* SimGrid makes free() a macro */
     yl_exchange_free(engine);
     for (YlField *field; (field = engine->spare_fields); free(field))
         engine->spare_fields = field->next_spare;

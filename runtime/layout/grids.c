@@ -52,7 +52,7 @@ double yl_formula_apply(YlFormulaKind kind, double left, double right)
     }
 }
 
-static void evaluate(const YlWorkload *workload, const long *integers, double *sizes)
+void yl_evaluate_formulas(const YlWorkload *workload, const long *integers, double *sizes)
 {
     for (int k = 0; k < workload->formula_count; k++) {
         const YlFormula *formula = &workload->formulas[k];
@@ -149,7 +149,7 @@ bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, in
                      calloc(workload->phase_count + 1, sizeof(YlCost))};
     bool has_memory = sizes && choice.stages && choice.costs;
     if (has_memory) {
-        evaluate(workload, integers, sizes);
+        yl_evaluate_formulas(workload, integers, sizes);
         for (int stage = 0; stage < layout->stage_count; stage++)
             choice.stages[stage].axes = layout->axes + (long)stage * layout->array_count;
         choose(&choice);

@@ -40,6 +40,10 @@ static void check_options(const Batch *batch)
         if (passed[k] && !g_regex_match_simple("^[\\w.,:@+-]+\\z", passed[k], G_REGEX_RAW, 0))
             refuse(batch->context, NOWHERE, "use letters, digits and _ . , : @ + -",
                    "'%s' cannot be an account, a partition or a time limit", passed[k]);
+    if (options->runs > MOST_RUNS)
+        refuse(batch->context, NOWHERE, NULL, "--runs may be at most %d", MOST_RUNS);
+    if (options->time_host && !batch_is_on(batch, "simgrid"))
+        refuse(batch->context, NOWHERE, "add --on simgrid", "--time-host is for simulations");
     if ((options->account || options->partition) && !batch_is_on(batch, "slurm"))
         refuse(batch->context, NOWHERE, "add --on slurm", "--account and --partition are Slurm's");
 }
@@ -51,6 +55,7 @@ Batch *batch_new(Context *context, const Options *options, const char *path)
                      .options = options,
                      .path = path ? absolute_path(context, path) : scratch_directory(context),
                      .machine = machine_read(context, options->machine),
+                     .runs = options->runs ? options->runs : USUAL_RUNS,
                      .layouts = list_new(context),
                      .inputs = list_new(context),
                      .trials = list_new(context)};
@@ -60,10 +65,27 @@ Batch *batch_new(Context *context, const Options *options, const char *path)
     return batch;
 }
 
+/* The engine's meter sees neither the loops that every rank runs whole nor computed subscripts. */
+static bool is_all_metered(const YlWorkload *workload)
+{
+    for (int k = 0; k < workload->action_count; k++) {
+        YlActionKind kind = workload->actions[k].kind;
+        if (kind == YL_ACT_REPLICATED || kind == YL_ACT_WHOLE || kind == YL_ACT_INDIRECT)
+            return false;
+    }
+    return true;
+}
+
 int batch_add_layout(Batch *batch, const Plan *plan, const Scheme *scheme, bool is_fixed)
 {
     if (!batch->sources)
         batch->sources = generate_directory(plan);
+    batch->is_whole_program = plan->normal->is_whole_program;
+    batch->is_metered = !batch->options->time_host && !batch->is_whole_program &&
+                        is_all_metered(scheme->problem.workload);
+    if (batch->is_whole_program && batch_is_on(batch, "simgrid") && strpbrk(batch->path, " \t\n"))
+        refuse(batch->context, NOWHERE, "name another directory with -o",
+               "smpirun cannot run a whole program from a path with spaces");
     g_ptr_array_add(batch->layouts, (void *)layout_table_text(plan, scheme, is_fixed));
     return (int)batch->layouts->len;
 }
@@ -156,6 +178,7 @@ bool batch_run(Batch *batch, json_t *notes)
 {
     Context *context = batch->context;
     context_own(context, notes, release_json);
+    json_object_set_new(notes, "runs", json_integer(batch->runs));
     const char *launcher = batch_is_on(batch, "slurm")     ? "sbatch"
                            : batch_is_on(batch, "simgrid") ? "smpirun"
                                                            : "mpirun";
@@ -183,12 +206,13 @@ static json_t *read_json(const Batch *batch, const char *name)
     return context_own(batch->context, json_load_file(file_in(batch, name), 0, NULL), release_json);
 }
 
-json_t *batch_notes(const Batch *batch)
+json_t *batch_notes(Batch *batch)
 {
     json_t *notes = read_json(batch, NOTES_FILE);
     if (!notes)
         refuse(batch->context, NOWHERE, "give the -o that the batch was started with",
                "%s holds no batch to collect", batch->path);
+    batch->runs = (int)CLAMP(json_integer_value(json_object_get(notes, "runs")), 1, MOST_RUNS);
     return notes;
 }
 
@@ -222,15 +246,18 @@ Timing batch_timing(const Batch *batch, int trial)
     Context *context = batch->context;
     Timing timing = {.best = INFINITY,
                      .output = file_in(batch, context_printf(context, "trial-%d.nc", trial))};
-    for (int run = 1; run <= BATCH_RUNS; run++) {
+    for (int run = 1; run <= batch->runs; run++) {
         json_t *report = read_json(batch, context_printf(context, "trial-%d-%d.json", trial, run));
         json_t *seconds = json_object_get(report, "seconds");
         if (!json_is_number(seconds))
             continue;
+        const char *text = context_printf(context, "trial-%d-%d.txt", trial, run);
+        if (has_file(batch, text))
+            timing.printed[timing.count] = read_file(context, file_in(batch, text), NULL);
         timing.seconds[timing.count++] = json_number_value(seconds);
         timing.best = fmin(timing.best, json_number_value(seconds));
     }
-    if (timing.count < BATCH_RUNS ||
+    if (timing.count < batch->runs ||
         has_file(batch, context_printf(context, "trial-%d.failed", trial)))
         timing.fault = fault_of(batch, trial);
     return timing;

@@ -8,19 +8,22 @@
 
 #include <jansson.h>
 
-enum { BATCH_RUNS = 3 };
+enum { USUAL_RUNS = 3, MOST_RUNS = 99 };
 
 typedef struct {
     Context *context;
     const Options *options;
     const char *path;
     YlMachine machine; /* what SimGrid simulates */
+    bool is_metered;   /* whether that takes the time of computation from `machine` too */
+    bool is_whole_program;
+    int runs; /* of each trial */
     Directory *sources;
     GPtrArray *layouts, *trials;
     GPtrArray *inputs; /* the files that the script links to, as input-1.nc and so on */
 } Batch;
 
-/* A command that is run BATCH_RUNS times. Trials and layouts are numbered from 1. */
+/* A command that is run several times. Trials and layouts are numbered from 1. */
 typedef struct {
     int layout, ranks, threads;
     GPtrArray *words; /* the job and its options, without --out and --report */
@@ -28,9 +31,10 @@ typedef struct {
 
 typedef struct {
     int count;
-    double seconds[BATCH_RUNS], best;
-    const char *fault; /* why there are fewer runs than that, or NULL */
-    const char *output;
+    double seconds[MOST_RUNS], best;
+    const char *fault;              /* why there are fewer runs than that, or NULL */
+    const char *output;             /* its NetCDF file */
+    const char *printed[MOST_RUNS]; /* by a whole program */
 } Timing;
 
 /* A NULL `path` means a scratch directory. Refuses options that do not go with --on. */
@@ -43,7 +47,7 @@ const char *batch_input_name(Batch *batch, const char *path);
  * Returns whether it ran. */
 bool batch_run(Batch *batch, json_t *notes);
 
-json_t *batch_notes(const Batch *batch); /* the context owns it */
+json_t *batch_notes(Batch *batch); /* the context owns it */
 Timing batch_timing(const Batch *batch, int trial);
 /* Sets the cores, memory and caches of `machine` to those of the node where the script ran. */
 void batch_describe_node(const Batch *batch, YlMachine *machine);

@@ -12,15 +12,10 @@ bool batch_is_on(const Batch *batch, const char *place)
 
 const char *const *batch_make_variables(const Batch *batch)
 {
-    static const char *const simulated[] = {"MPICC=smpicc", "OPENMP=", NULL};
-    return batch_is_on(batch, "simgrid") ? simulated : NULL;
-}
-
-static const char *quoted(const Batch *batch, const char *word)
-{
-    if (g_regex_match_simple("^[\\w./=,:+-]+\\z", word, G_REGEX_RAW, 0))
-        return word;
-    return context_own(batch->context, g_shell_quote(word), g_free);
+    static const char *const timed[] = {"MPICC=smpicc", "OPENMP=", "PIC=-fPIC", NULL};
+    static const char *const metered[] = {"MPICC=smpicc -DYL_SIMULATED", "OPENMP=", "PIC=-fPIC",
+                                          NULL};
+    return !batch_is_on(batch, "simgrid") ? NULL : batch->is_metered ? metered : timed;
 }
 
 /* The trial with the most ranks. */
@@ -119,21 +114,50 @@ static const char *launcher(const Batch *batch)
         return has_threads ? "mpirun --oversubscribe --bind-to none -n \"$ranks\""
                            : "mpirun --oversubscribe -n \"$ranks\"";
     }
-    double overhead = batch->machine.message_seconds / 2;
-    return context_printf(batch->context,
-                          "smpirun -np \"$ranks\" -platform platform.xml -hostfile hosts.txt \\\n"
-                          "        --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:3e-6 \\\n"
-                          "        --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \\\n"
-                          "        --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:1e12 \\\n"
-                          "        --cfg=smpi/ois:0:%g:0 --cfg=smpi/coll-selector:ompi \\\n"
-                          "        --log=root.thres:warning",
-                          overhead);
+    const char *folder = batch->is_whole_program ? "\"$here\"/" : "";
+    const char *computation =
+        batch->is_metered
+            ? "--cfg=smpi/simulate-computation:no --cfg=smpi/wtime:0 --cfg=smpi/privatization:no"
+            : context_printf(batch->context, "--cfg=smpi/cpu-threshold:3e-6 --cfg=smpi/ois:0:%g:0",
+                             batch->machine.message_seconds / 2);
+    return context_printf(
+        batch->context,
+        "smpirun -np \"$ranks\" -platform %splatform.xml -hostfile %shosts.txt \\\n"
+        "        %s \\\n"
+        "        --cfg=smpi/host-speed:1Gf --cfg=smpi/async-small-thresh:65536 \\\n"
+        "        --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \\\n"
+        "        --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:1e12 \\\n"
+        "        --cfg=smpi/coll-selector:ompi --log=root.thres:warning",
+        folder, folder, computation);
+}
+
+/* A whole program runs where the user stood, since it may name files there. */
+static const char *command(const Batch *batch, const char *launch)
+{
+    Context *context = batch->context;
+    const char *input = batch->options->input;
+    if (!batch->is_whole_program)
+        return context_printf(
+            context,
+            "%s \\\n"
+            "        \"./layout-$layout\" \"$@\" --out \"$trial.nc\" --report \"$run.json\" \\\n"
+            "        </dev/null >\"$trial.log\" 2>&1",
+            launch);
+    return context_printf(
+        context,
+        "YAOLAYOUT_REPORT=$here/$run.json env -C %s %s \\\n"
+        "        \"$here/layout-$layout\" \"$@\" <%s >\"$run.txt\" 2>\"$trial.log\"",
+        shell_word(batch->context, absolute_path(context, ".")), launch,
+        input ? shell_word(batch->context, absolute_path(context, input)) : "/dev/null");
 }
 
 static void put_functions(GString *out, const Batch *batch)
 {
-    const char *const *variables = batch_make_variables(batch);
+    Context *context = batch->context;
     double share = ceil(limit_seconds(batch->options->time_limit) / batch->trials->len);
+    GString *variables = context_string(context);
+    for (const char *const *word = batch_make_variables(batch); word && *word; word++)
+        g_string_append_printf(variables, " %s", shell_word(batch->context, *word));
     g_string_append_printf(
         out,
         "\n# build LAYOUT\nbuild() {\n"
@@ -141,22 +165,20 @@ static void put_functions(GString *out, const Batch *batch)
         "    [ -d yl-work ] || cp -R source yl-work\n"
         "    cp \"layout-$1.c\" yl-work/layout.c && make -s -C yl-work%s &&\n"
         "        cp %s \"layout-$1\"\n}\n",
-        variables ? context_printf(batch->context, " %s %s", variables[0], variables[1]) : "",
-        quoted(batch, path_in(batch->context, "yl-work", batch->sources->name)));
+        variables->str,
+        shell_word(batch->context, path_in(context, "yl-work", batch->sources->name)));
+    const char *limit = share > 0 ? context_printf(context, "timeout -k 10 %.0f ", share) : "";
     g_string_append_printf(
         out,
         "\n# run TRIAL RUN LAYOUT RANKS THREADS JOB...; none may take more than its share of a "
         "limit.\n"
         "run() {\n"
-        "    trial=trial-$1 report=trial-$1-$2.json layout=$3 ranks=$4 threads=$5\n"
+        "    here=$PWD trial=trial-$1 run=trial-$1-$2 layout=$3 ranks=$4 threads=$5\n"
         "    shift 5\n"
         "    [ -e \"$trial.failed\" ] && return\n"
         "    build \"$layout\" >\"$trial.log\" 2>&1 &&\n"
-        "        OMP_NUM_THREADS=$threads %s%s \\\n"
-        "        \"./layout-$layout\" \"$@\" --out \"$trial.nc\" --report \"$report\" \\\n"
-        "        </dev/null >\"$trial.log\" 2>&1 || echo $? >\"$trial.failed\"\n}\n\n",
-        share > 0 ? context_printf(batch->context, "timeout -k 10 %.0f ", share) : "",
-        launcher(batch));
+        "        OMP_NUM_THREADS=$threads %s || echo $? >\"$trial.failed\"\n}\n\n",
+        command(batch, context_printf(context, "%s%s", limit, launcher(batch))));
 }
 
 static void put_run(GString *out, const Batch *batch, guint trial_number, guint run)
@@ -165,7 +187,7 @@ static void put_run(GString *out, const Batch *batch, guint trial_number, guint 
     g_string_append_printf(out, "run %u %u %d %d %d", trial_number + 1, run + 1, trial->layout,
                            trial->ranks, trial->threads);
     FOR_EACH (char, word, trial->words)
-        g_string_append_printf(out, " %s", quoted(batch, word));
+        g_string_append_printf(out, " %s", shell_word(batch->context, word));
     g_string_append_c(out, '\n');
 }
 
@@ -178,18 +200,18 @@ const char *batch_script(const Batch *batch)
     g_string_append_printf(out,
                            "# Written by yaolayout, which reads the results with --collect.\n"
                            "cd %s || exit\nrm -rf trial-* finished yl-work\n",
-                           quoted(batch, batch->path));
+                           shell_word(batch->context, batch->path));
     g_string_append_printf(
         out,
         "{\n    getconf -a\n    echo \"CORES $(unset OMP_NUM_THREADS && nproc%s)\"\n} >node.txt\n",
         is_slurm ? " --all" : "");
     FOR_EACH (char, input, batch->inputs)
-        g_string_append_printf(out, "ln -sf %s input-%u.nc\n", quoted(batch, input), input_at + 1);
+        g_string_append_printf(out, "ln -sf %s input-%u.nc\n", shell_word(batch->context, input),
+                               input_at + 1);
     put_functions(out, batch);
     /* Taking turns evens out a busy machine's moods; a job that may be cut off finishes each. */
-    guint trials = batch->trials->len;
-    for (guint k = 0; k < trials * BATCH_RUNS; k++)
-        put_run(out, batch, is_slurm ? k / BATCH_RUNS : k % trials,
-                is_slurm ? k % BATCH_RUNS : k / trials);
+    guint trials = batch->trials->len, runs = batch->runs;
+    for (guint k = 0; k < trials * runs; k++)
+        put_run(out, batch, is_slurm ? k / runs : k % trials, is_slurm ? k % runs : k / trials);
     return g_string_append(out, ": >finished\n")->str;
 }

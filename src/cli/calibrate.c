@@ -4,6 +4,7 @@
 #include "cli/pipeline.h"
 #include "cli/process.h"
 #include "cli/training.h"
+#include "layout/fit.h"
 #include "layout/machine.h"
 #include "report/facts.h"
 #include "report/table.h"
@@ -13,75 +14,84 @@
 #include <string.h>
 
 #define NOWHERE ((Position){0})
-#define CASE_SECONDS 0.02
+#define CASE_SECONDS 0.015
 
 typedef struct {
+    Measurement measurement; /* first, so that a list of these is a list of those */
     const char *loop;
-    int ny, nx, trips, threads;
+    int extents[TRAINING_AXES], trips, threads;
     YlGrid grid;
-    Scheme *scheme;
-    double measured;
 } Sample;
 
 typedef struct {
     Context *context;
-    Analysis analysis;
+    const Plan *plan;
     YlMachine machine;
     GPtrArray *samples;
 } Calibration;
 
-static Analysis analyse_training(Context *context)
+static const Plan *plan_training(Context *context)
 {
     const char *path = path_in(context, scratch_directory(context), "training.c");
     write_file(context, path, training_source, -1, 0666);
     char **files = NEW_ARRAY(context, char *, 2);
     files[0] = (char *)path;
-    return analyse_model(context, &(Options){.sources.files = files});
+    Analysis analysis = analyse_model(context, &(Options){.sources.files = files});
+    char **none = files + 1;
+    return plan_layout(analysis.normal, analysis.phases, analysis.kernels,
+                       &(PlanRequest){.settings = none, .inputs = none});
 }
 
-static char *settings_of(Context *context, const Sample *sample)
+static long argument_of(const Sample *sample, const Parameter *parameter)
 {
-    GString *text = context_string(context);
-    g_string_printf(text, "k=0.5,ny=%d,nx=%d", sample->ny, sample->nx);
-    for (const char *const *loop = training_loops; *loop; loop++)
-        g_string_append_printf(text, ",%s=%d", *loop,
-                               g_str_equal(*loop, sample->loop) ? sample->trips : 0);
+    for (int axis = 0; axis < TRAINING_AXES; axis++)
+        if (g_str_equal(parameter->name, training_extents[axis]))
+            return sample->extents[axis];
+    return g_str_equal(parameter->name, sample->loop) ? sample->trips : 0;
+}
+
+static char *settings_of(const Plan *plan, const Sample *sample)
+{
+    GString *text = g_string_assign(context_string(plan->context), "k=0.5");
+    FOR_EACH (Parameter, parameter, plan->kernels->parameters)
+        if (!type_is_real(parameter->var->type))
+            g_string_append_printf(text, ",%s=%ld", parameter->name,
+                                   argument_of(sample, parameter));
     return text->str;
 }
 
 /* Lays the sample out on its grid, on the machine that is being fitted. */
-static Plan *plan_sample(Calibration *calibration, Sample *sample)
+static Scheme *lay_out(Calibration *calibration, Sample *sample)
 {
-    const Analysis *analysis = &calibration->analysis;
-    char *settings[] = {settings_of(calibration->context, sample), NULL};
-    Plan *plan = plan_layout(analysis->normal, analysis->phases, analysis->kernels,
-                             &(PlanRequest){.settings = settings});
+    const Plan *plan = calibration->plan;
     SearchSpace space = plan->space;
+    g_autofree long *integers = g_new0(long, plan->kernels->parameters->len);
+    FOR_EACH (Parameter, parameter, plan->kernels->parameters)
+        integers[parameter_at] = argument_of(sample, parameter);
+    double *sizes = NEW_ARRAY(plan->context, double, space.problem.workload->formula_count);
+    yl_evaluate_formulas(space.problem.workload, integers, sizes);
+    space.problem.sizes = sizes;
     space.problem.machine = &calibration->machine;
-    space.problem.ranks = sample->grid.ranks[0] * sample->grid.ranks[1];
     space.problem.threads = sample->threads;
+    for (int axis = 0; axis < TRAINING_AXES; axis++)
+        space.problem.ranks *= sample->grid.ranks[axis];
     g_autofree Layout *layouts = g_new(Layout, plan->phases->len + 1);
     for (guint phase = 0; phase <= plan->phases->len; phase++)
         layouts[phase] = (Layout){0, sample->grid};
-    sample->scheme = scheme_new(&space, layouts);
-    sample->scheme->id = "training";
-    return plan;
+    sample->measurement.scheme = scheme_new(&space, layouts);
+    sample->measurement.scheme->id = "training";
+    return sample->measurement.scheme;
 }
 
-static Sample *sample_of(Context *context, const TrainingCase *training, int all_ranks)
+static Sample *sample_of(Context *context, const TrainingCase *training, int ranks)
 {
-    bool is_all = training->grid == ALL_ROWS || training->grid == ALL_COLUMNS;
-    int ranks = is_all ? all_ranks : training->grid >= TWO_ROWS ? 2 : 1;
     Sample *sample = NEW(context, Sample);
-    *sample = (Sample){training->loop,
-                       training->ny,
-                       training->nx,
-                       0,
-                       training->grid == TWO_THREADS ? 2 : 1,
+    *sample = (Sample){.loop = training->loop,
+                       .threads = training->cores == TWO_THREADS ? 2 : 1,
                        .grid = yl_first_grid(1)};
-    sample->grid.ranks[training->grid == TWO_COLUMNS || training->grid == ALL_COLUMNS] = ranks;
-    sample->ny *= sample->grid.ranks[0];
-    sample->nx *= sample->grid.ranks[1];
+    sample->grid.ranks[training->axis] = ranks;
+    for (int axis = 0; axis < TRAINING_AXES; axis++)
+        sample->extents[axis] = training->extents[axis] * sample->grid.ranks[axis];
     return sample;
 }
 
@@ -89,41 +99,44 @@ static void choose_trips(Calibration *calibration, Sample *sample, double second
 {
     enum { PROBE = 64, FEWEST = 8, MOST = 100000 };
     sample->trips = PROBE;
-    plan_sample(calibration, sample);
-    sample->trips = (int)CLAMP(PROBE * seconds / sample->scheme->seconds, FEWEST, MOST);
+    sample->trips =
+        (int)CLAMP(PROBE * seconds / lay_out(calibration, sample)->seconds, FEWEST, MOST);
+}
+
+static json_t *add_trial(Calibration *calibration, Batch *batch, Sample *sample)
+{
+    const Scheme *scheme = lay_out(calibration, sample);
+    const int *extents = sample->extents, *ranks = sample->grid.ranks;
+    if (!batch->layouts->len)
+        batch_add_layout(batch, calibration->plan, scheme, false);
+    Trial *trial = batch_add_trial(batch, 1, scheme->problem.ranks, sample->threads);
+    add_words(trial->words,
+              (const char *[]){"forward", "--repeat", "3", "--grid",
+                               grid_text(calibration->context, &sample->grid, TRAINING_AXES),
+                               "--set", settings_of(calibration->plan, sample), NULL});
+    return json_pack("[sii[iii][iii]]", sample->loop, sample->trips, sample->threads, extents[0],
+                     extents[1], extents[2], ranks[0], ranks[1], ranks[2]);
 }
 
 static bool run_training(Calibration *calibration, Batch *batch)
 {
-    Context *context = calibration->context;
     const Options *options = batch->options;
     bool is_simulated = g_str_equal(options->on, "simgrid");
     int all_ranks = options->has_procs ? options->procs : 2;
     json_t *samples = json_array();
     for (const TrainingCase *training = training_cases; training->loop; training++) {
-        if ((training->grid >= ALL_ROWS && all_ranks <= 2) ||
-            (training->grid >= TWO_ROWS && all_ranks == 1) ||
-            (training->grid == TWO_THREADS && is_simulated))
+        if ((training->cores == ALL_RANKS && all_ranks <= 2) ||
+            (training->cores == TWO_THREADS && (is_simulated || all_ranks == 1)))
             continue;
-        Sample *sample = sample_of(context, training, all_ranks);
-        int ranks = sample->grid.ranks[0] * sample->grid.ranks[1];
+        int ranks = training->cores == ALL_RANKS   ? all_ranks
+                    : training->cores == TWO_RANKS ? MIN(all_ranks, 2)
+                                                   : 1;
+        if (training->extents[ROWS] != training->extents[COLUMNS] && ranks == 1 &&
+            g_str_equal(training->loop, "turns"))
+            continue; /* its arrays must be square */
+        Sample *sample = sample_of(calibration->context, training, ranks);
         choose_trips(calibration, sample, CASE_SECONDS / (is_simulated ? ranks : 1));
-        const Plan *plan = plan_sample(calibration, sample);
-        if (!batch->layouts->len)
-            batch_add_layout(batch, plan, sample->scheme, false);
-        Trial *trial = batch_add_trial(batch, 1, ranks, sample->threads);
-        const char *words[] = {"forward",
-                               "--repeat",
-                               "3",
-                               "--grid",
-                               grid_text(context, &sample->grid, 2),
-                               "--set",
-                               settings_of(context, sample)};
-        for (size_t k = 0; k < G_N_ELEMENTS(words); k++)
-            g_ptr_array_add(trial->words, (void *)words[k]);
-        json_array_append_new(samples, json_pack("[siiiiii]", sample->loop, sample->ny, sample->nx,
-                                                 sample->trips, sample->threads,
-                                                 sample->grid.ranks[0], sample->grid.ranks[1]));
+        json_array_append_new(samples, add_trial(calibration, batch, sample));
     }
     return batch_run(batch, json_pack("{ss si so}", "on", options->on, "ranks_per_node",
                                       (int)batch->machine.ranks_per_node, "samples", samples));
@@ -136,65 +149,23 @@ static int collect(Calibration *calibration, const Batch *batch, json_t *samples
     int failed = 0;
     for (size_t k = 0; k == 0 || k < json_array_size(samples); k++) {
         Sample *sample = NEW(context, Sample);
-        int *ranks = (sample->grid = yl_first_grid(1), sample->grid.ranks);
-        if (json_unpack(json_array_get(samples, k), "[siiiiii]", &sample->loop, &sample->ny,
-                        &sample->nx, &sample->trips, &sample->threads, &ranks[0], &ranks[1]) != 0 ||
-            MIN(sample->threads, MIN(ranks[0], ranks[1])) < 1)
+        sample->grid = yl_first_grid(1);
+        int *extents = sample->extents, *ranks = sample->grid.ranks;
+        if (json_unpack(json_array_get(samples, k), "[sii[iii][iii]]", &sample->loop,
+                        &sample->trips, &sample->threads, &extents[0], &extents[1], &extents[2],
+                        &ranks[0], &ranks[1], &ranks[2]) != 0 ||
+            MIN(MIN(sample->threads, ranks[0]), MIN(ranks[1], ranks[2])) < 1)
             refuse(context, NOWHERE, NULL, "%s holds no calibration", batch->path);
         Timing timing = batch_timing(batch, (int)k + 1);
         if (timing.fault && !failed++)
             fprintf(stderr, "yaolayout: error: training case %zu: %s\n", k + 1, timing.fault);
         if (timing.fault)
             continue;
-        sample->measured = fmax(timing.best, 1e-9);
-        plan_sample(calibration, sample);
+        sample->measurement.seconds = fmax(timing.best, 1e-9);
+        lay_out(calibration, sample);
         g_ptr_array_add(calibration->samples, sample);
     }
     return failed;
-}
-
-static double estimate(const Sample *sample)
-{
-    const Scheme *scheme = sample->scheme;
-    return yl_price(&scheme->problem, scheme->stages, scheme->stage_of_phase, scheme->costs)
-        .seconds;
-}
-
-/* Errors in proportion; a constant that the samples say little about stays near its start. */
-static double misfit(Calibration *calibration, YlMachine *start)
-{
-    const double pull = 0.004;
-    double sum = 0;
-    FOR_EACH (Sample, sample, calibration->samples)
-        sum += pow(log(estimate(sample) / sample->measured), 2);
-    for (const MachineKey *key = machine_keys; key->name; key++)
-        if (key->is_fitted && *machine_value(start, key) > 0)
-            sum += pull *
-                   pow(log(*machine_value(&calibration->machine, key) / *machine_value(start, key)),
-                       2);
-    return sum;
-}
-
-/* A pattern search: each constant is scaled up or down while that helps, by ever smaller steps. */
-static void fit(Calibration *calibration)
-{
-    YlMachine start = calibration->machine;
-    double least = misfit(calibration, &start), factor = 2;
-    while (factor > 1.002) {
-        double before = least;
-        for (const MachineKey *key = machine_keys; key->name; key++)
-            for (int side = 0; side < 2 && key->is_fitted; side++) {
-                double *value = machine_value(&calibration->machine, key), old = *value;
-                *value = CLAMP(side ? old * factor : old / factor, key->least, key->greatest);
-                double trial = misfit(calibration, &start);
-                if (trial < least)
-                    least = trial;
-                else
-                    *value = old;
-            }
-        if (least > before - 1e-5)
-            factor = sqrt(factor);
-    }
 }
 
 static void print_fit(const Calibration *calibration, bool is_simulated)
@@ -205,14 +176,19 @@ static void print_fit(const Calibration *calibration, bool is_simulated)
     bool crosses_nodes = false;
     guint poor = 0;
     FOR_EACH (Sample, sample, calibration->samples) {
-        const YlProblem *problem = &sample->scheme->problem;
-        poor += fabs(log(estimate(sample) / sample->measured)) > log(1.5);
+        const YlProblem *problem = &sample->measurement.scheme->problem;
+        const int *extents = sample->extents;
+        double measured = sample->measurement.seconds,
+               fitted = measurement_estimate(&sample->measurement);
+        poor += fabs(log(fitted / measured)) > log(1.5);
         crosses_nodes |= problem->ranks > yl_ranks_per_node(problem);
         text_table_add(
-            table, sample->loop, context_printf(context, "%dx%d", sample->ny, sample->nx),
-            grid_text(context, &sample->grid, 2), context_printf(context, "%d", sample->threads),
-            seconds_text(context, sample->measured), seconds_text(context, estimate(sample)),
-            context_printf(context, "%+.0f%%", 100 * (estimate(sample) / sample->measured - 1)));
+            table, sample->loop,
+            context_printf(context, "%dx%dx%d", MAX(extents[0], 1), extents[1], extents[2]),
+            grid_text(context, &sample->grid, TRAINING_AXES),
+            context_printf(context, "%d", sample->threads), seconds_text(context, measured),
+            seconds_text(context, fitted),
+            context_printf(context, "%+.0f%%", 100 * (fitted / measured - 1)));
     }
     fputs(text_table_plain(table), stdout);
     if (poor > 2)
@@ -229,8 +205,7 @@ int command_calibrate(Context *context, const Options *options)
     bool is_kept = options->dry_run || options->collect || g_str_equal(options->on, "slurm");
     Batch *batch =
         batch_new(context, options, is_kept ? context_printf(context, "%s.jobs", target) : NULL);
-    Calibration calibration = {context, analyse_training(context), batch->machine,
-                               list_new(context)};
+    Calibration calibration = {context, plan_training(context), batch->machine, list_new(context)};
     calibration.machine.compute_scale = calibration.machine.communication_scale = 1;
     if (!options->collect && !run_training(&calibration, batch))
         return EXIT_DONE;
@@ -248,7 +223,7 @@ int command_calibrate(Context *context, const Options *options)
         calibration.machine.cores_per_node = given.cores_per_node;
         calibration.machine.memory_bytes_per_node = given.memory_bytes_per_node;
     }
-    fit(&calibration);
+    fit_machine(&calibration.machine, calibration.samples);
     print_fit(&calibration, is_simulated);
     write_file(context, target, machine_text(context, calibration.machine), -1, 0666);
     printf("Wrote %s.\n", target);

@@ -1,4 +1,4 @@
-#include "cli/batch.h"
+#include "cli/batch_script.h"
 #include "cli/commands.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
@@ -19,12 +19,17 @@ typedef struct {
     const char *id;
     double compute, communication; /* as estimated */
     Timing timing;
+    const char *bits; /* of its output; empty for a whole program */
 } Result;
 
 static void add_arguments(GPtrArray *words, const Plan *plan, Batch *batch)
 {
     const Options *options = batch->options;
     Context *context = plan->context;
+    if (plan->normal->is_whole_program) {
+        add_words(words, shell_words(context, options->arguments));
+        return;
+    }
     g_ptr_array_add(words, (void *)options->job);
     for (char **input = options->inputs; *input; input++) {
         g_ptr_array_add(words, "--in");
@@ -36,9 +41,9 @@ static void add_arguments(GPtrArray *words, const Plan *plan, Batch *batch)
                 g_ptr_array_add(words, "--set");
                 g_ptr_array_add(words, *setting);
             }
-    /* The first pass through a program also sizes its halos. */
-    g_ptr_array_add(words, "--repeat");
-    g_ptr_array_add(words, "2");
+    /* The first pass through a program also sizes its halos, which a meter does not charge for. */
+    if (!batch_is_on(batch, "simgrid") || !batch->is_metered)
+        add_words(words, (const char *[]){"--repeat", "2", NULL});
 }
 
 /* The first --top schemes, and those that --layout names. */
@@ -60,9 +65,10 @@ static bool run_schemes(Batch *batch)
     Options planned = *options;
     planned.layout = NULL;
     const Plan *plan = plan_model(batch->context, &planned);
-    if (plan->normal->is_whole_program)
-        refuse(batch->context, plan->normal->at, "name the routine that does the work with --entry",
-               "a whole program reports no times to compare");
+    if (!plan->normal->is_whole_program && (options->arguments || options->input))
+        refuse(batch->context, plan->normal->at, "give its inputs with --in and --set",
+               "--args and --stdin are for whole programs, and %s is a routine",
+               plan->normal->name);
     const GPtrArray *chosen = schemes_to_run(plan, options);
     FOR_EACH (Scheme, scheme, chosen) {
         Trial *trial = batch_add_trial(batch, batch_add_layout(batch, plan, scheme, true),
@@ -78,8 +84,9 @@ static bool run_schemes(Batch *batch)
                                                  scheme_communication_seconds(scheme)));
     }
     return batch_run(batch,
-                     json_pack("{ss so s[ff]}", "on", options->on, "schemes", schemes, "scales",
-                               plan->machine.compute_scale, plan->machine.communication_scale));
+                     json_pack("{ss sb so s[ff]}", "on", options->on, "metered", batch->is_metered,
+                               "schemes", schemes, "scales", plan->machine.compute_scale,
+                               plan->machine.communication_scale));
 }
 
 static bool add_variable(GChecksum *sum, int file, int variable)
@@ -116,12 +123,35 @@ static const char *fingerprint(Context *context, const char *path)
     return is_read ? context_printf(context, "%s", g_checksum_get_string(sum)) : NULL;
 }
 
+/* Lines that change from run to run of one scheme, as a time does, say nothing of the layout. */
+static bool prints_alike(const Timing *a, const Timing *b)
+{
+    char **lines[2][MOST_RUNS] = {0};
+    guint count = G_MAXUINT;
+    bool is_alike = true;
+    for (int k = 0; k < 2 * a->count; k++) {
+        const char *text = (k % 2 ? b : a)->printed[k / 2];
+        lines[k % 2][k / 2] = g_strsplit(text ? text : "", "\n", -1);
+        count = MIN(count, g_strv_length(lines[k % 2][k / 2]));
+    }
+    for (guint n = 0; n < count && is_alike; n++) {
+        bool is_steady = true;
+        for (int k = 2; k < 2 * a->count; k++)
+            is_steady &= g_str_equal(lines[k % 2][k / 2][n], lines[k % 2][0][n]);
+        is_alike = !is_steady || g_str_equal(lines[0][0][n], lines[1][0][n]);
+    }
+    is_alike &= g_strv_length(lines[0][0]) == g_strv_length(lines[1][0]);
+    for (int k = 0; k < 2 * a->count; k++)
+        g_strfreev(lines[k % 2][k / 2]);
+    return is_alike;
+}
+
 static GPtrArray *collect(const Batch *batch, json_t *notes)
 {
     Context *context = batch->context;
     GPtrArray *results = list_new(context);
     json_t *schemes = json_object_get(notes, "schemes");
-    const char *expected = NULL, *witness = NULL;
+    const Result *witness = NULL;
     for (size_t k = 0; k == 0 || k < json_array_size(schemes); k++) {
         Result *result = NEW(context, Result);
         if (json_unpack(json_array_get(schemes, k), "[isFF]", &result->place, &result->id,
@@ -131,14 +161,16 @@ static GPtrArray *collect(const Batch *batch, json_t *notes)
         result->timing = batch_timing(batch, (int)k + 1);
         if (result->timing.fault)
             continue;
-        const char *bits = fingerprint(context, result->timing.output);
-        if (!bits)
+        bool prints = result->timing.printed[0];
+        result->bits = prints ? "" : fingerprint(context, result->timing.output);
+        if (!result->bits)
             result->timing.fault = "its output cannot be read";
-        else if (expected && !g_str_equal(bits, expected))
+        else if (!witness)
+            witness = result;
+        else if (!g_str_equal(result->bits, witness->bits) ||
+                 !prints_alike(&result->timing, &witness->timing))
             result->timing.fault =
-                context_printf(context, "its results differ from those of %s", witness);
-        witness = expected ? witness : result->id;
-        expected = expected ? expected : bits;
+                context_printf(context, "its results differ from those of %s", witness->id);
     }
     return results;
 }
@@ -170,11 +202,14 @@ static void print_table(Context *context, const GPtrArray *results, const char *
                                       g_strcmp0(on, "simgrid") == 0 ? "simulated" : "measured",
                                       "estimate off by", "to fastest");
     double fastest = INFINITY;
-    int good = 0;
+    int good = 0, runs = 0;
+    bool prints = false;
     FOR_EACH (Result, result, results)
         if (!result->timing.fault) {
             fastest = fmin(fastest, result->timing.best);
             good++;
+            runs = result->timing.count;
+            prints = result->timing.printed[0];
         }
     FOR_EACH (Result, result, results) {
         double estimate = result->compute + result->communication, best = result->timing.best;
@@ -188,8 +223,8 @@ static void print_table(Context *context, const GPtrArray *results, const char *
     }
     fputs(text_table_plain(table), stdout);
     if (good > 1)
-        printf("Each time is the best of %d runs. These %d schemes gave the same bits.\n",
-               BATCH_RUNS, good);
+        printf("Each time is the best of %d runs. These %d schemes %s.\n", runs, good,
+               prints ? "printed the same text" : "gave the same bits");
 }
 
 /* Fits measured = a * compute + b * communication, in relative terms. Where the schemes are too
@@ -242,6 +277,12 @@ int command_compare(Context *context, const Options *options)
         print_json(results, on);
     else
         print_table(context, results, on);
+    if (!options->json && g_strcmp0(on, "simgrid") == 0)
+        puts(json_is_true(json_object_get(notes, "metered"))
+                 ? "The simulation took the time of computation from the machine's rates, so it "
+                   "checks the\nestimator's counts, messages and waits, and not those rates."
+                 : "The simulation timed computation on this host, where all the ranks share one "
+                   "core's caches.");
     fflush(stdout);
     int status = EXIT_DONE;
     FOR_EACH (Result, result, results)

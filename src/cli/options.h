@@ -36,11 +36,12 @@ typedef struct {
     bool messages;
     const char *output;
     bool no_compile;
-    const char *arguments, *input; /* --args and --stdin, to check a whole program */
+    const char *arguments, *input; /* --args and --stdin, to run a whole program */
 
-    int top;        /* 4 by default */
+    int top; /* 4 by default */
+    int runs;
     const char *on; /* "local" by default, "slurm" or "simgrid" */
-    bool dry_run, collect, update_machine;
+    bool dry_run, collect, update_machine, time_host;
     const char *account, *partition, *time_limit;
 } Options;
 

@@ -1,30 +1,30 @@
 #include "cli/training.h"
 
-#include <stddef.h>
-
 const char training_source[] =
     "#include <math.h>\n"
-    "#define EACH(edge) for (int j = edge; j < ny - edge; j++) for (int i = edge; i < nx - edge; "
-    "i++)\n"
+    "#define EACH(e) for (int j = e; j < ny - e; j++) for (int i = e; i < nx - e; i++)\n"
+    "#define SLAB(e) for (int l = e; l < nz - e; l++) EACH(e)\n"
     "#define TIMES(count) for (int t = 0; t < count; t++)\n"
-    "double training(int ny, int nx, double k, int adds, int products, int quotients, int calls,\n"
-    "                int sums, int dots, int stencils, int downs, int acrosses, int turns, int "
-    "systems)\n"
+    "double training(int nz, int ny, int nx, double k, int adds, int products, int quotients,\n"
+    "                int calls, int sums, int dots, int stencils, int systems, int edges,\n"
+    "                int downs, int acrosses, int runs, int turns, int cubes, int stacks)\n"
     "{\n"
     "    double a[ny][nx], b[ny][nx], c[ny][nx], cost = 0, step = 0;\n"
+    "    double x[nz][ny][nx], y[nz][ny][nx], z[nz][ny][nx];\n"
     "    EACH(0) { a[j][i] = k + 1e-6 * i; b[j][i] = k + 1e-6 * j; c[j][i] = k - 1e-9 * i; }\n"
+    "    SLAB(0) { x[l][j][i] = k + 1e-6 * i; y[l][j][i] = k + 1e-6 * l; z[l][j][i] = k; }\n"
     "    TIMES(adds) EACH(0) a[j][i] += b[j][i] - c[j][i];\n"
     "    TIMES(products) EACH(0) {\n"
-    "        double x = k * a[j][i], y = k - x, z = x * y + 0.1;\n"
-    "        a[j][i] = (x * x + y * y) * (z * z + 0.2) + (x - z) * (y + z) * 0.3 + (z + k) * (x + "
-    "k) * 0.1;\n"
+    "        double p = k * a[j][i], q = k - p, r = p * q + 0.1;\n"
+    "        a[j][i] = (p * p + q * q) * (r * r + 0.2) + (p - r) * (q + r) * 0.3 +\n"
+    "                  (r + k) * (p + k) * 0.1;\n"
     "    }\n"
     "    TIMES(quotients) EACH(0) a[j][i] = k / (k + a[j][i]) + k / (2 + a[j][i]);\n"
     "    TIMES(calls) EACH(0) a[j][i] = exp(-a[j][i]);\n"
     "    TIMES(sums) EACH(0) cost += a[j][i] * t;\n"
     "    TIMES(dots) {\n"
     "        double dot = 0;\n"
-    "        EACH(0) { a[j][i] += step * (b[j][i] - a[j][i]); dot += a[j][i]; }\n"
+    "        EACH(0) { a[j][i] += step * (b[j][i] - c[j][i]); dot += a[j][i]; }\n"
     "        step = 1e-3 / (1 + dot * dot);\n"
     "    }\n"
     "    TIMES(stencils) {\n"
@@ -44,56 +44,82 @@ const char training_source[] =
     "            c[j][i] += 1e-6 * (r[j][i + 1] - r[j][i]) * (p[j - 1][i] + p[j][i + 1]);\n"
     "        }\n"
     "    }\n"
+    "    TIMES(edges) {\n"
+    "        EACH(1) b[j][i] = (a[j - 1][i] + a[j][i + 1]) / (c[j][i] + 1.5);\n"
+    "        for (int j = 0; j < ny; j++) b[j][0] = b[j][nx - 2];\n"
+    "        for (int i = 0; i < nx; i++) b[ny - 1][i] = b[1][i];\n"
+    "        EACH(1) a[j][i] = k * (b[j + 1][i] + b[j][i - 1]);\n"
+    "    }\n"
     "    TIMES(downs) EACH(1) a[j][i] = k * (a[j - 1][i] + a[j][i]) + (b[j][i] - c[j][i]);\n"
     "    TIMES(acrosses) EACH(1) a[j][i] = (a[j][i - 1] + a[j][i]) / (2 + a[j][i - 1]) + b[j][i];\n"
+    "    TIMES(runs) EACH(1) a[j][i] = k * a[j][i - 1] + b[j][i] * c[j][i];\n"
     "    TIMES(turns) {\n"
     "        EACH(0) b[j][i] = k * (a[i][j] + a[j][i]);\n"
     "        EACH(0) a[j][i] = k * (b[j][i] + c[j][i]);\n"
     "    }\n"
+    "    TIMES(cubes) {\n"
+    "        SLAB(1) y[l][j][i] = x[l - 1][j][i] + x[l + 1][j][i] + x[l][j - 1][i] +\n"
+    "                             x[l][j + 1][i] + x[l][j][i - 1] + x[l][j][i + 1];\n"
+    "        SLAB(1) x[l][j][i] += 0.1 * z[l][j][i] * (y[l][j][i] - 6 * x[l][j][i]);\n"
+    "    }\n"
+    "    TIMES(stacks) {\n"
+    "        SLAB(0) y[l][j][i] = k * (x[l][j][i] + z[l][j][i]) / (1 + z[l][j][i]);\n"
+    "        SLAB(1) x[l][j][i] = k * x[l - 1][j][i] + y[l][j][i];\n"
+    "    }\n"
     "    EACH(0) cost += a[j][i] + b[j][i];\n"
+    "    SLAB(0) cost += x[l][j][i];\n"
     "    return cost;\n"
     "}\n";
 
-const char *const training_loops[] = {"adds",     "products", "quotients", "calls",
-                                      "sums",     "dots",     "stencils",  "downs",
-                                      "acrosses", "turns",    "systems",   NULL};
+const char *const training_extents[] = {"nz", "ny", "nx"};
 
 const TrainingCase training_cases[] = {
     /* Arithmetic, in the core's own cache. */
-    {"adds", 8, 2500, ONE_RANK},
-    {"products", 40, 500, ONE_RANK},
-    {"quotients", 40, 500, ONE_RANK},
-    {"calls", 40, 500, ONE_RANK},
-    {"sums", 40, 500, ONE_RANK},
-    {"stencils", 40, 500, ONE_RANK},
-    {"acrosses", 40, 500, ONE_RANK},
+    {"adds", {0, 8, 2500}, ONE_RANK, ROWS},
+    {"adds", {0, 4, 256}, ONE_RANK, ROWS},
+    {"products", {0, 40, 500}, ONE_RANK, ROWS},
+    {"quotients", {0, 40, 500}, ONE_RANK, ROWS},
+    {"calls", {0, 40, 500}, ONE_RANK, ROWS},
+    {"sums", {0, 40, 500}, ONE_RANK, ROWS},
+    {"stencils", {0, 40, 500}, ONE_RANK, ROWS},
+    {"systems", {0, 24, 400}, ONE_RANK, ROWS},
+    {"acrosses", {0, 40, 500}, ONE_RANK, ROWS},
+    {"runs", {0, 40, 400}, ONE_RANK, ROWS},
     /* Launches and short rows. */
-    {"stencils", 6, 18, ONE_RANK},
-    {"stencils", 1000, 18, ONE_RANK},
+    {"stencils", {0, 6, 18}, ONE_RANK, ROWS},
+    {"stencils", {0, 1000, 18}, ONE_RANK, ROWS},
     /* Further levels of memory. */
-    {"downs", 100, 1000, ONE_RANK},
-    {"downs", 500, 1000, ONE_RANK},
-    {"downs", 5000, 1500, ONE_RANK},
-    {"stencils", 1500, 1500, ONE_RANK},
-    {"systems", 300, 700, ONE_RANK},
-    {"systems", 1200, 1400, ONE_RANK},
-    {"turns", 700, 700, ONE_RANK},
+    {"downs", {0, 100, 1000}, ONE_RANK, ROWS},
+    {"downs", {0, 2500, 1500}, ONE_RANK, ROWS},
+    {"turns", {0, 700, 700}, ONE_RANK, ROWS},
     /* Threads. */
-    {"dots", 40, 500, TWO_THREADS},
-    /* Within a node. */
-    {"dots", 4, 16, TWO_ROWS},
-    {"stencils", 8, 64, TWO_ROWS},
-    {"stencils", 6, 20000, TWO_ROWS},
-    {"systems", 600, 400, TWO_COLUMNS},
-    {"systems", 500, 1000, TWO_ROWS},
-    {"acrosses", 500, 250, TWO_COLUMNS},
-    {"downs", 5000, 1500, TWO_COLUMNS},
-    {"turns", 500, 1000, TWO_ROWS},
+    {"dots", {0, 40, 500}, TWO_THREADS, ROWS},
+    /* Within a node, with the caches shared. */
+    {"dots", {0, 4, 16}, TWO_RANKS, ROWS},
+    {"dots", {0, 200, 500}, TWO_RANKS, ROWS},
+    {"dots", {0, 1000, 1500}, TWO_RANKS, ROWS},
+    {"stencils", {0, 8, 64}, TWO_RANKS, ROWS},
+    {"stencils", {0, 6, 20000}, TWO_RANKS, ROWS},
+    {"stencils", {0, 750, 1500}, TWO_RANKS, ROWS},
+    {"systems", {0, 600, 400}, TWO_RANKS, COLUMNS},
+    {"systems", {0, 500, 1000}, TWO_RANKS, ROWS},
+    {"edges", {0, 300, 700}, TWO_RANKS, ROWS},
+    {"edges", {0, 1000, 600}, TWO_RANKS, COLUMNS},
+    {"acrosses", {0, 500, 250}, TWO_RANKS, COLUMNS},
+    {"runs", {0, 600, 1100}, TWO_RANKS, ROWS},
+    {"downs", {0, 350, 1100}, TWO_RANKS, ROWS},
+    {"downs", {0, 2000, 1000}, TWO_RANKS, COLUMNS},
+    {"turns", {0, 500, 1000}, TWO_RANKS, ROWS},
+    {"cubes", {30, 60, 70}, TWO_RANKS, PLANES},
+    {"cubes", {110, 70, 150}, TWO_RANKS, ROWS},
+    {"cubes", {80, 120, 50}, TWO_RANKS, COLUMNS},
+    {"stacks", {30, 50, 120}, TWO_RANKS, ROWS},
+    {"stacks", {50, 130, 200}, TWO_RANKS, PLANES},
     /* On all the ranks that were asked for, if that is more. */
-    {"dots", 4, 16, ALL_ROWS},
-    {"stencils", 8, 64, ALL_ROWS},
-    {"stencils", 6, 20000, ALL_ROWS},
-    {"stencils", 100, 2000, ALL_ROWS},
-    {"downs", 1000, 1000, ALL_COLUMNS},
+    {"dots", {0, 4, 16}, ALL_RANKS, ROWS},
+    {"stencils", {0, 8, 64}, ALL_RANKS, ROWS},
+    {"stencils", {0, 6, 20000}, ALL_RANKS, ROWS},
+    {"stencils", {0, 100, 2000}, ALL_RANKS, ROWS},
+    {"downs", {0, 1000, 1000}, ALL_RANKS, COLUMNS},
     {0},
 };

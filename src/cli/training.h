@@ -2,14 +2,17 @@
  * the machine's constants. They are loops of one model, so they time the code that users get. */
 #pragma once
 
-typedef enum { ONE_RANK, TWO_THREADS, TWO_ROWS, TWO_COLUMNS, ALL_ROWS, ALL_COLUMNS } TrainingGrid;
+enum { PLANES, ROWS, COLUMNS, TRAINING_AXES };
+
+typedef enum { ONE_RANK, TWO_THREADS, TWO_RANKS, ALL_RANKS } TrainingCores;
 
 typedef struct {
-    const char *loop; /* the argument that counts its trips */
-    int ny, nx;       /* on each rank */
-    TrainingGrid grid;
+    const char *loop;           /* the argument that counts its trips */
+    int extents[TRAINING_AXES]; /* on each rank; a flat loop has no planes */
+    TrainingCores cores;
+    int axis; /* that the ranks split */
 } TrainingCase;
 
 extern const char training_source[];
-extern const char *const training_loops[];  /* ends with NULL */
-extern const TrainingCase training_cases[]; /* ends with a NULL loop */
+extern const char *const training_extents[TRAINING_AXES]; /* the arguments */
+extern const TrainingCase training_cases[];               /* ends with a NULL loop */

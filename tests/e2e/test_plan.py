@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 import re
 from html.parser import HTMLParser
 
@@ -10,6 +9,7 @@ import netCDF4
 import numpy as np
 import pytest
 from harness import MODELS, YAOLAYOUT, run, write_netcdf, yaolayout
+from long_models import many_phases
 
 ADI, TRANSPOSE = MODELS / "adi.f.c", MODELS / "transpose.f.c"
 SHALLOW, WAVE3D = MODELS / "shallow.f.c", MODELS / "wave3d.f.c"
@@ -285,21 +285,6 @@ def test_pins_hold_in_every_scheme(tmp_path):
 def test_a_pin_that_cannot_be_met_is_refused_by_line(tmp_path):
     source = pinned(tmp_path, "a(*, block)", "a(block, *)")
     assert "model.c:4:" in yaolayout("plan", source, "--procs", 8, status=1).stderr
-
-
-def many_phases(folder, count, arrays):
-    choose = random.Random(count)
-    nests = []
-    for _ in range(count):
-        a, b, c = (f"u{k}" for k in choose.sample(range(arrays), 3))
-        near = choose.choice(("[k - 1][j][i]", "[k][j - 1][i]", "[k][j][i - 1]"))
-        nests.append("for (int k = 1; k < n; k++) for (int j = 1; j < n; j++) "
-                     f"for (int i = 1; i < n; i++) {a}[k][j][i] += "
-                     f"{choose.choice((a, b, b))}{near} * {c}[k][j][i];")
-    declared = ", ".join(f"double u{k}[n][n][n]" for k in range(arrays))
-    body = "\n".join(nests)
-    return saved(folder, f"void model(int nt, int n, {declared})\n"
-                         f"{{ for (int t = 0; t < nt; t++) {{\n{body}\n}} }}\n")
 
 
 @pytest.mark.parametrize("count, limit", [(40, 2), (400, 30)])
