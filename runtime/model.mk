@@ -5,7 +5,9 @@ MARCH ?= native
 OPENMP ?= -fopenmp
 FORTRAN ?= gfortran
 NETCDF_CFLAGS ?= $(shell nc-config --cflags)
-NETCDF_LIBS ?= -L$(shell nc-config --libdir) -lnetcdf
+NETCDF_FOLDER = $(shell nc-config --libdir)
+NETCDF_LIBS ?= -L$(NETCDF_FOLDER) -lnetcdf \
+               $(addprefix -Xlinker -rpath=,$(filter-out /usr/lib% /lib%,$(NETCDF_FOLDER)))
 # CFLAGS, FFLAGS, LDFLAGS and LDLIBS add to what is here.
 
 # What a YAO project adds to the libraries.

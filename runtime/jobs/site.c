@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* job.sbatch finds its --mpi option here, in the linked program. */
 #ifdef OPEN_MPI
 #define LAUNCHERS "Open MPI's `mpirun`, or `srun --mpi=pmix`"
 #else

@@ -4,13 +4,26 @@
 
 #include <math.h>
 
-enum { WARNING_SECONDS = 120, LIBRARY_MEGABYTES = 512 };
+enum { WARNING_SECONDS = 120, LIBRARY_MEGABYTES = 512, GUESSED_MEGABYTES = 1024 };
 
-/* Half of what is left goes to the trajectory, and MPI and NetCDF take some for themselves. */
-static double megabytes_per_cpu(const Scheme *scheme)
+static bool has_guessed_sizes(const Plan *plan)
 {
-    return ceil((2 * scheme->bytes_per_rank / (1 << 20) + LIBRARY_MEGABYTES) /
-                scheme->problem.threads);
+    FOR_EACH (Size, size, plan->sizes->used)
+        if (size->is_assumed)
+            return true;
+    return false;
+}
+
+/* Half of what is left goes to the trajectory, and MPI and NetCDF take some for themselves.
+ * Slurm rejects a request for more than a node has, so a guess must not make a large one. */
+static double megabytes_per_cpu(const Plan *plan)
+{
+    const YlProblem *problem = &plan->chosen->problem;
+    double estimate = plan->chosen->bytes_per_rank / (1 << 20);
+    double most = has_guessed_sizes(plan)
+                      ? GUESSED_MEGABYTES * problem->threads
+                      : fmax(0.9 * yl_memory_per_rank(problem) / (1 << 20), estimate);
+    return ceil(fmin(2 * estimate + LIBRARY_MEGABYTES, most) / problem->threads);
 }
 
 static void put_requests(GString *out, const Plan *plan)
@@ -21,7 +34,7 @@ static void put_requests(GString *out, const Plan *plan)
     g_string_append_printf(out,
                            "#!/bin/bash\n#SBATCH --job-name=%s\n#SBATCH --ntasks=%d\n"
                            "#SBATCH --cpus-per-task=%d\n#SBATCH --mem-per-cpu=%.0fM\n",
-                           name, problem->ranks, problem->threads, megabytes_per_cpu(plan->chosen));
+                           name, problem->ranks, problem->threads, megabytes_per_cpu(plan));
     if (plan->request.ranks_per_node)
         g_string_append_printf(out, "#SBATCH --ntasks-per-node=%d\n",
                                MIN(plan->request.ranks_per_node, problem->ranks));
@@ -48,7 +61,6 @@ static const char usage[] =
     "# sbatch [OPTION...] " JOB_SCRIPT " [ARGUMENT...]\n"
     "# The arguments are the program's. Options such as --time, --account, --ntasks and\n"
     "# --mem-per-cpu override the lines above, which are for the sizes of the plan.\n"
-    "# With MPICH or Intel MPI, set SLURM_MPI_TYPE=pmi2.\n"
     "\n"
     "# Slurm runs a copy of this file, and knows the original as its name and arguments.\n"
     "script=$0\n"
@@ -67,7 +79,9 @@ static const char threads[] =
     "\n";
 
 static const char launch[] =
-    "srun --mpi=\"${SLURM_MPI_TYPE:-pmix}\" --cpus-per-task=\"$OMP_NUM_THREADS\" \\\n"
+    "# The program's text names the interface that its MPI speaks: pmix or pmi2.\n"
+    "interface=$(grep -aom1 -e '--mpi=pmi[x2]' \"$program\") || exit\n"
+    "srun --mpi=\"${SLURM_MPI_TYPE:-${interface: -4}}\" --cpus-per-task=\"$OMP_NUM_THREADS\" \\\n"
     "    --cpu-bind=cores --kill-on-bad-exit \"$program\" \"$@\"";
 
 static const char relay[] =

@@ -14,7 +14,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_it_builds_after_a_move_with_other_flags_and_gives_the_same_bits(tmp_path):
+def test_it_builds_after_a_move_with_clang_and_other_flags_and_gives_the_same_bits(tmp_path):
     model = Model(UPWIND, tmp_path).build()
     trial = Trial(model, model.arguments())
     before = trial.run("gradient")
@@ -24,11 +24,13 @@ def test_it_builds_after_a_move_with_other_flags_and_gives_the_same_bits(tmp_pat
     model.program.unlink()
     (tmp_path / "logging-cc").write_text('#!/bin/sh\necho "$@" >>../log\nexec mpicc "$@"\n')
     (tmp_path / "logging-cc").chmod(0o755)
-    run("make", "-j2", "MPICC=../logging-cc", "MARCH=", cwd=moved, CFLAGS="-O0 -DMARKER")
+    run("make", "-j2", "MPICC=../logging-cc", "MARCH=", cwd=moved, CFLAGS="-O0 -DMARKER",
+        OMPI_CC="clang-19")
 
     commands = (tmp_path / "log").read_text().splitlines()
     assert all("-DMARKER" in command and "-march" not in command for command in commands)
     assert any("yl-runtime/runtime/" in command for command in commands)
+    assert b"clang version" in model.program.read_bytes()
     assert_same_bits(trial.run("gradient"), before, "once moved")
 
 
