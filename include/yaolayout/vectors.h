@@ -24,6 +24,34 @@
                                                    i = yl_is_end && i < yl_tail ? yl_tail          \
                                                                                 : i + (lanes))
 
+/* Runs several rows of a recurrence at once, a lane each. Spare lanes repeat the last row. */
+#define YL_LINES(i, lanes, lo, hi)                                                                 \
+    for (long yl_is_end = 1, yl_lo = (lo), yl_hi = (hi), i = yl_lo; i < yl_hi; i += (lanes))
+
+/* For elements that are not next to each other. */
+#define YL_IN_LANE(lane, i, ...)                                                                   \
+    ({                                                                                             \
+        const long yl_at = (i) + (lane);                                                           \
+        const long i = !yl_is_end      ? yl_at                                                     \
+                       : yl_at < yl_lo ? yl_lo                                                     \
+                       : yl_at < yl_hi ? yl_at                                                     \
+                                       : yl_hi - 1;                                                \
+        __VA_ARGS__;                                                                               \
+    })
+#define YL_EACH_OF_4(make, ...)                                                                    \
+    make(0, __VA_ARGS__), make(1, __VA_ARGS__), make(2, __VA_ARGS__), make(3, __VA_ARGS__)
+#define YL_EACH_OF_8(make, ...)                                                                    \
+    YL_EACH_OF_4(make, __VA_ARGS__), make(4, __VA_ARGS__), make(5, __VA_ARGS__),                   \
+        make(6, __VA_ARGS__), make(7, __VA_ARGS__)
+#define YL_PICK(vector, lanes, i, ...)                                                             \
+    ((yl_##vector){YL_EACH_OF_##lanes(YL_IN_LANE, i, __VA_ARGS__)})
+#define YL_PUT_LANE(lane, i, element) YL_IN_LANE(lane, i, element = yl_value[lane])
+#define YL_PLACE(vector, lanes, i, element, ...)                                                   \
+    ({                                                                                             \
+        const yl_##vector yl_value = __VA_ARGS__;                                                  \
+        YL_EACH_OF_##lanes(YL_PUT_LANE, i, element);                                               \
+    })
+
 #define YL_STORE(vector, element, i, ...)                                                          \
     yl_store_##vector(&(element), __VA_ARGS__, yl_is_end, (i) < yl_lo ? yl_lo - (i) : 0,           \
                       (i) == yl_tail ? yl_hi - (i) : 0)

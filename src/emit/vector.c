@@ -1,59 +1,68 @@
-/* A C compiler would peel each row's ends as scalars, and give up on many mixes of types. */
-#include "emit/vector.h"
-
+/* A kernel's body on explicit vectors. A C compiler would run each row's ends as scalars, and give
+ * up on recurrences and on many mixes of types. */
 #include "analysis/tidy.h"
+#include "emit/body.h"
 #include "ir/linear.h"
 
 typedef struct {
     Writer *writer;
     Context *context;
-    const VectorRow *row;
+    const Body *body;
+    const KernelLoop *loop; /* that the lanes lie along */
     int lanes;
     GHashTable *definitions; /* private scalar to its value */
     GHashTable *varying;     /* the scalars that differ between lanes */
     GHashTable *written;     /* the scalars that the text has so far */
-    GHashTable *loaded;      /* reference, by value, to its vector's name */
-    GHashTable *uses;        /* likewise, to how often the body has it */
+    GHashTable *uses;        /* load, by value, to how often the body has it */
 } Vectors;
 
-static bool moves_along(const VectorRow *row, const Subscript *subscript)
+static const KernelLoop *lane_loop(const Body *body)
 {
-    return subscript->kind == SUBSCRIPT_ALONG &&
-           &row->stmt->kernel->loops[subscript->loop] == row->inner;
+    return body->jammed ? body->jammed : body->inner;
 }
 
-bool row_fits_vectors(const VectorRow *row)
+static int moving_subscripts(const Body *body, const Port *port)
 {
-    if (!row->inner || row->inner->kind != LOOP_PARALLEL || row->inner->step != 1 ||
-        reassigned_scalars(row->inner->index->context, row->stmt->body)->len)
+    int count = 0;
+    for (int d = 0; d < port->array->rank; d++)
+        count += moves_along(body, &port->subscripts[d], lane_loop(body));
+    return count;
+}
+
+static bool is_contiguous(const Body *body, const Port *port)
+{
+    const Subscript *last = &port->subscripts[port->array->rank - 1];
+    return !body->jammed && moving_subscripts(body, port) == 1 &&
+           moves_along(body, last, body->inner) && last->scale == 1 && last->divisor == 1;
+}
+
+bool fits_vectors(const Body *body)
+{
+    const KernelLoop *loop = lane_loop(body);
+    if (!loop || loop->kind != LOOP_PARALLEL || loop->step != 1 || body->reassigned->len)
         return false;
-    FOR_EACH (Port, port, row->ports) {
-        const Subscript *last = &port->subscripts[port->array->rank - 1];
-        for (const Subscript *s = port->subscripts; s <= last; s++)
-            if (s->kind == SUBSCRIPT_ANY ||
-                (moves_along(row, s) && (s != last || s->scale != 1 || s->divisor != 1)))
+    FOR_EACH (Port, port, body->ports) {
+        for (int d = 0; d < port->array->rank; d++)
+            if (port->subscripts[d].kind == SUBSCRIPT_ANY)
                 return false;
-        if (port->mode != PORT_READ && !moves_along(row, last))
+        if (port->mode != PORT_READ &&
+            !(body->jammed ? moving_subscripts(body, port) : is_contiguous(body, port)))
             return false;
     }
     return true;
 }
 
-static const Port *port_of(const Vectors *v, const Expr *load)
+static Element *element_of(const Vectors *v, const Expr *load)
 {
-    FOR_EACH (Port, port, v->row->ports)
-        if (port->mode != PORT_WRITE && port->array == load->var &&
-            g_ptr_array_find_with_equal_func(port->references, load, expr_same, NULL))
-            return port;
-    g_assert_not_reached();
+    return g_hash_table_lookup(v->body->loads, load);
 }
 
 static bool varies(const Vectors *v, const Expr *expr)
 {
     if (expr_is_element(expr))
-        return moves_along(v->row, &port_of(v, expr)->subscripts[expr->count - 1]);
+        return moving_subscripts(v->body, element_of(v, expr)->port);
     if (expr_is_scalar(expr))
-        return expr->var == v->row->inner->index || g_hash_table_contains(v->varying, expr->var);
+        return expr->var == v->loop->index || g_hash_table_contains(v->varying, expr->var);
     for (int k = 0; k < expr->count; k++)
         if (varies(v, expr->operands[k]))
             return true;
@@ -97,7 +106,7 @@ static const char *converted(const Vectors *v, const char *code, Type from, Type
 /* Stands in an expression for text that binds as tightly as a name. */
 static Expr *spelled(const Vectors *v, Type type, const char *code)
 {
-    Var *var = var_new(v->context, "", type, v->row->stmt->at);
+    Var *var = var_new(v->context, "", type, v->body->stmt->at);
     g_hash_table_insert(v->writer->names, var, (void *)code);
     return expr_var(var);
 }
@@ -129,9 +138,11 @@ static long neighbours(const Vectors *v, const Expr *load, const Expr *found[2])
 {
     long offset = linear_of(load->operands[load->count - 1]).constant;
     long half = offset % 2 ? 1 : offset % 4;
-    found[0] = along_row(port_of(v, load), load, -labs(half));
-    found[1] = along_row(port_of(v, load), load, labs(half));
-    return found[0] && found[1] && v->lanes == 4 ? 2 * labs(half) : 0;
+    const Port *port = element_of(v, load)->port;
+    found[0] = along_row(port, load, -labs(half));
+    found[1] = along_row(port, load, labs(half));
+    return found[0] && found[1] && v->lanes == 4 && is_contiguous(v->body, port) ? 2 * labs(half)
+                                                                                 : 0;
 }
 
 static void count_uses(const Vectors *v, const Expr *expr)
@@ -148,26 +159,35 @@ static void count_uses(const Vectors *v, const Expr *expr)
         count_uses(v, found[k]);
 }
 
+static const char *gathered(const Vectors *v, Type type, const char *element)
+{
+    return context_printf(v->context, "YL_PICK(%s, %d, %s, %s)", vector_name(v, type), v->lanes,
+                          name_of(v->writer, v->loop->index), element);
+}
+
 static const char *load_code(const Vectors *v, const Expr *load)
 {
-    const char *code = g_hash_table_lookup(v->loaded, load);
-    if (code)
-        return code;
+    Element *element = element_of(v, load);
+    if (element->value)
+        return element->value;
     const Expr *found[2];
     long gap = neighbours(v, load, found);
-    if (gap) {
+    const char *code = element_code(v->writer, element, load);
+    if (element->latest) {
+        code = element->latest;
+    } else if (gap) {
         const char *first = load_code(v, found[0]);
         code = context_printf(v->context, "YL_BETWEEN_4(%s, %s, %ld)", first,
                               load_code(v, found[1]), gap);
+    } else if (is_contiguous(v->body, element->port)) {
+        code =
+            context_printf(v->context, "YL_LOAD%s(%s, %s)",
+                           GPOINTER_TO_INT(g_hash_table_lookup(v->uses, load)) > 1 ? "_ONCE" : "",
+                           vector_name(v, load->type), code);
     } else {
-        code = context_printf(
-            v->context, "YL_LOAD%s(%s, %s)",
-            GPOINTER_TO_INT(g_hash_table_lookup(v->uses, load)) > 1 ? "_ONCE" : "",
-            vector_name(v, load->type), v->row->element_code(v->writer, load, false));
+        code = gathered(v, load->type, code);
     }
-    code = named(v, load->type, load->var->name, code);
-    g_hash_table_insert(v->loaded, (void *)load, (void *)code);
-    return code;
+    return element->value = named(v, load->type, load->var->name, code);
 }
 
 static bool is_mask(const Vectors *v, const Expr *expr)
@@ -280,7 +300,9 @@ static const char *function_code(const Vectors *v, Expr *expr)
                          expr->type);
     if (expr_is_element(expr))
         return load_code(v, expr);
-    if (expr_is_scalar(expr) && expr->var == v->row->inner->index)
+    if (expr_is_scalar(expr) && expr->var == v->loop->index && v->body->jammed)
+        return gathered(v, expr->type, code_of(v->writer, expr));
+    if (expr_is_scalar(expr) && expr->var == v->loop->index)
         return context_printf(v->context, "YL_COUNT_%d(%s, %s)", v->lanes, vector,
                               code_of(v->writer, expr));
     if (expr_is_scalar(expr))
@@ -305,6 +327,10 @@ static Expr *vector_of(const Vectors *v, Expr *expr)
         expr_map(expr, define, (void *)v);
         return expr;
     }
+    long period = expr->kind == EXPR_WRAP ? expr->operands[1]->integer : 0;
+    if (period > 0 && !(period & (period - 1)))
+        return vector_of(
+            v, expr_binary(EXPR_BIT_AND, expr->operands[0], expr_plus(expr->operands[1], -1)));
     bool has_operator = (expr->kind >= EXPR_BIT_NOT && expr->kind <= EXPR_MUL) ||
                         (expr->kind >= EXPR_BIT_AND && expr->kind <= EXPR_BIT_XOR) ||
                         (expr->kind == EXPR_DIV && type_is_real(expr->type)) ||
@@ -313,48 +339,88 @@ static Expr *vector_of(const Vectors *v, Expr *expr)
                         : spelled(v, expr->type, function_code(v, expr));
 }
 
-static void write_store(const Vectors *v, const Stmt *store)
+static void store_lanes(const Vectors *v, const Expr *target, const char *value)
 {
-    Type type = store->target->type;
-    const char *value = vector_code(v, store->value, type);
-    /* The kernel may run in place. */
-    FOR_EACH (Port, port, v->row->ports)
-        if (port->mode != PORT_WRITE && port->array == store->target->var)
-            FOR_EACH (Expr, load, port->references)
-                if (varies(v, load))
-                    load_code(v, load);
-    line(v->writer, "YL_STORE(%s, %s, %s, %s);", vector_name(v, type),
-         v->row->element_code(v->writer, store->target, true),
-         name_of(v->writer, v->row->inner->index), value);
+    const char *element =
+        element_code(v->writer, g_hash_table_lookup(v->body->targets, target), target);
+    const char *index = name_of(v->writer, v->loop->index), *vector = vector_name(v, target->type);
+    if (v->body->jammed)
+        line(v->writer, "YL_PLACE(%s, %d, %s, %s, %s);", vector, v->lanes, index, element, value);
+    else
+        line(v->writer, "YL_STORE(%s, %s, %s, %s);", vector, element, index, value);
 }
 
-void write_vector_row(Writer *writer, const VectorRow *row)
+static void write_store(const Vectors *v, const Stmt *store)
+{
+    const Element *element = g_hash_table_lookup(v->body->targets, store->target);
+    const char *value = vector_code(v, store->value, store->target->type);
+    /* The kernel may run in place. */
+    FOR_EACH (Port, port, v->body->ports)
+        FOR_EACH (Expr, load, port->references)
+            if (port->mode != PORT_WRITE && load->var == store->target->var && varies(v, load))
+                load_code(v, load);
+    if (element->latest)
+        line(v->writer, "%s = %s;", element->latest, value);
+    if (!can_store_late(v->body, store->target))
+        store_lanes(v, store->target, element->latest ? element->latest : value);
+}
+
+static void study_body(Vectors *v)
+{
+    FOR_EACH (Stmt, stmt, v->body->stmt->body) {
+        if (has_wide_lanes(v, stmt->value) ||
+            (is_store(stmt) && type_size(stmt->target->type) == 8))
+            v->lanes = 4;
+        if (is_store(stmt))
+            continue;
+        g_hash_table_insert(v->definitions, stmt->target->var, stmt->value);
+        if (varies(v, stmt->value))
+            g_hash_table_add(v->varying, stmt->target->var);
+    }
+    FOR_EACH (Stmt, stmt, v->body->stmt->body)
+        count_uses(v, stmt->value);
+}
+
+static void open_recurrence(const Vectors *v)
+{
+    const KernelLoop *inner = v->body->inner;
+    FOR_EACH (Expr, load, latest_loads(v->body)) {
+        const char *name = fresh_name(v->writer, "latest");
+        line(v->writer, "yl_%s %s = ({ const long %s = box.%s[%d]%s; %s; });",
+             vector_name(v, load->type), name, name_of(v->writer, inner->index),
+             inner->is_descending ? "hi" : "lo", loop_number(v->body, inner),
+             inner->is_descending ? " - 1" : "",
+             gathered(v, load->type, element_code(v->writer, element_of(v, load), load)));
+        keep_latest(v->body, load, name);
+    }
+    open_loop(v->writer, inner);
+}
+
+void write_vectors(Writer *writer)
 {
     Context *context = writer->context;
+    const Body *body = writer->data;
     Vectors v = {writer,
                  context,
-                 row,
+                 body,
+                 lane_loop(body),
                  8,
                  table_new(context),
                  table_new(context),
                  table_new(context),
-                 expr_table_new(context),
                  expr_table_new(context)};
-    FOR_EACH (Stmt, stmt, row->stmt->body) {
-        if (has_wide_lanes(&v, stmt->value) ||
-            (is_store(stmt) && type_size(stmt->target->type) == 8))
-            v.lanes = 4;
-        count_uses(&v, stmt->value);
-        if (is_store(stmt))
-            continue;
-        g_hash_table_insert(v.definitions, stmt->target->var, stmt->value);
-        if (varies(&v, stmt->value))
-            g_hash_table_add(v.varying, stmt->target->var);
-    }
-    int l = (int)(row->inner - row->stmt->kernel->loops);
-    line(writer, "YL_VECTORS (%s, %d, box.lo[%d], box.hi[%d]) {",
-         name_of(writer, row->inner->index), v.lanes, l, l);
-    FOR_EACH (Stmt, stmt, row->stmt->body)
+    study_body(&v);
+    int l = loop_number(body, v.loop);
+    line(writer, "%s (%s, %d, box.lo[%d], box.hi[%d]) {", body->jammed ? "YL_LINES" : "YL_VECTORS",
+         name_of(writer, v.loop->index), v.lanes, l, l);
+    if (body->jammed)
+        open_recurrence(&v);
+    FOR_EACH (Stmt, stmt, body->stmt->body)
         if (is_store(stmt))
             write_store(&v, stmt);
+    line(writer, "}");
+    FOR_EACH (Stmt, stmt, body->stmt->body)
+        if (is_store(stmt) && can_store_late(body, stmt->target))
+            store_lanes(&v, stmt->target,
+                        ((Element *)g_hash_table_lookup(body->targets, stmt->target))->latest);
 }

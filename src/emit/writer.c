@@ -13,7 +13,7 @@ static const char reserved[] =
     "volatile "
     "while size_t errno offsetof math_errhandling memset "
     "checkpoints box views scalars engine values partners tape fields failure done arguments "
-    "bounds lane lanes "
+    "bounds lane "
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 exp10 "
     "expm1 fabs fdim floor fma fmod hypot ilogb isfinite isinf isnan isnormal fpclassify signbit "
     "j0 j1 jn y0 y1 yn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround "
