@@ -1,7 +1,8 @@
 /* What a generated model offers to the jobs that drive it. */
 #pragma once
 
-#include "yaolayout/engine.h"
+#include "yaolayout/pacer.h"
+#include "yaolayout/streams.h"
 
 /* Watches one output from inside the time loop. Step 0 is before the first pass, and step n after
  * the nth. Every sweep asks about every step, and may again when it recomputes one. The other
@@ -20,6 +21,7 @@ typedef struct {
     double real;
     YlField *field;
     YlObserver *observer; /* of an observable output in `values`; or NULL */
+    YlStream *stream;     /* NULL, unless the array is streamed; its field is then zero */
 } YlValue;
 
 static inline bool yl_is_observed(const YlValue *output, long step)
@@ -54,6 +56,8 @@ typedef struct {
     bool is_flat;         /* the source declares one dimension, so a file may hold it so */
     bool is_observable;   /* the sweeps call its observer */
     bool feeds_only_cost; /* no output depends on it */
+    bool only_ends_loop;  /* so a restart may change it */
+    YlRecords records;
 } YlParameter;
 
 /* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is
@@ -77,6 +81,7 @@ typedef struct {
      * controls'. In these two, a NULL field on entry means zero; results are never NULL. Both are
      * NULL in a model with no controls. */
     const char *(*adjoint)(YlEngine *engine, YlValue *values, YlValue *adjoints);
+    const YlState *state;
 } YlModel;
 
 /* A generated program's `main`: runs the job that the arguments name. */

@@ -18,7 +18,7 @@ static double taped_bytes(const YlCheckpoints *checkpoints)
 }
 
 void yl_checkpoints_begin(YlCheckpoints *checkpoints, YlEngine *engine, YlTape *tape,
-                          YlTape *fields, long passes)
+                          YlTape *fields, long passes, const YlCheckpoints *around, double share)
 {
     *checkpoints = (YlCheckpoints){.end = passes,
                                    .engine = engine,
@@ -26,15 +26,22 @@ void yl_checkpoints_begin(YlCheckpoints *checkpoints, YlEngine *engine, YlTape *
                                    .fields = fields,
                                    .tape_start = tape->used,
                                    .fields_start = fields->used,
-                                   .next_stop = -1};
+                                   .next_stop = -1,
+                                   .is_idle = tape->is_off};
     checkpoints->arrays.counts_repeats = true;
     checkpoints->bytes_before = checkpoints->taped_bytes = taped_bytes(checkpoints);
-    checkpoints->budget = engine->memory - checkpoints->taped_bytes;
+    checkpoints->budget =
+        share * (around ? around->budget : engine->memory - checkpoints->taped_bytes);
 }
 
 static long state_count(const YlCheckpoints *checkpoints)
 {
     return (long)(checkpoints->marks.used / sizeof(long));
+}
+
+static double room_for_tape(const YlCheckpoints *checkpoints)
+{
+    return checkpoints->budget - (double)state_count(checkpoints) * checkpoints->state_bytes;
 }
 
 static bool save(YlCheckpoints *checkpoints)
@@ -48,6 +55,7 @@ static void switch_tape(YlCheckpoints *checkpoints, bool is_on)
 {
     checkpoints->tape->is_off = checkpoints->fields->is_off = !is_on;
     checkpoints->taped_from = is_on ? checkpoints->pass - 1 : FAR;
+    checkpoints->bytes_before = checkpoints->taped_bytes = taped_bytes(checkpoints);
 }
 
 /* With k more states held, reach[k] passes can be reversed by running each r times more:
@@ -70,60 +78,117 @@ static long stride(const YlCheckpoints *checkpoints, long passes, double room)
     }
 }
 
-/* Tapes the passes up to `end` if they fit, and else saves a state and goes part of the way. */
-static bool decide(YlCheckpoints *checkpoints, long end)
+/* Tapes the passes up to the end if they fit, and else saves a state and goes part of the way.
+ * The first state is always kept, to go back to if the tape should overflow. */
+static bool decide(YlCheckpoints *checkpoints)
 {
-    long pass = checkpoints->pass - 1, passes = end - pass;
-    double room = checkpoints->budget - (double)state_count(checkpoints) * checkpoints->state_bytes;
-    bool fits = passes == 1 || (double)passes * checkpoints->pass_bytes <= room;
+    long pass = checkpoints->pass - 1, passes = checkpoints->end + checkpoints->has_turned - pass;
+    bool is_first = state_count(checkpoints) == 0;
+    double room = room_for_tape(checkpoints);
+    bool fits = passes == 1 || (double)passes * checkpoints->pass_bytes <=
+                                   room - is_first * checkpoints->state_bytes;
     switch_tape(checkpoints, fits);
     checkpoints->next_stop = fits ? FAR : pass + stride(checkpoints, passes, room);
-    return !fits && save(checkpoints);
+    return (!fits || is_first) && save(checkpoints);
+}
+
+/* Drops a tape that would not fit, and goes on with what it has taught. */
+static bool overflow(YlCheckpoints *checkpoints, double pass_bytes)
+{
+    checkpoints->has_overflowed = true;
+    checkpoints->tape->used = checkpoints->tape_start;
+    yl_tape_shorten(checkpoints->engine, checkpoints->fields, checkpoints->fields_start);
+    checkpoints->fields->field_bytes = checkpoints->bytes_before - (double)checkpoints->tape_start;
+    checkpoints->pass_bytes = fmax(1, pass_bytes);
+    if (checkpoints->end >= 0 &&
+        room_for_tape(checkpoints) >= checkpoints->state_bytes + pass_bytes)
+        return decide(checkpoints);
+    /* With no room for another state, or no end in sight, only the last pass can be taped. */
+    long last = checkpoints->end < 0 ? FAR : checkpoints->end + checkpoints->has_turned - 1;
+    switch_tape(checkpoints, false);
+    checkpoints->next_stop = last;
+    return last == checkpoints->pass - 1 && decide(checkpoints);
 }
 
 /* The first sweep tapes everything for as long as that looks likely to fit. */
+static bool watch_first_sweep(YlCheckpoints *checkpoints, long passes, double used, double latest)
+{
+    double room = room_for_tape(checkpoints), mean = used / (double)passes;
+    checkpoints->pass_bytes = fmax(checkpoints->pass_bytes, latest);
+    bool is_full = used + checkpoints->pass_bytes > room;
+    bool will_be = passes >= WATCHED_PASSES && mean * (double)checkpoints->end > room;
+    return (is_full || will_be) && overflow(checkpoints, mean);
+}
+
+/* Later passes may keep more than those that the schedule was made for. */
 static bool watch(YlCheckpoints *checkpoints)
 {
-    long pass = checkpoints->pass - 1;
-    double now = taped_bytes(checkpoints), room = checkpoints->budget - checkpoints->state_bytes;
+    long passes = checkpoints->pass - 1 - checkpoints->taped_from;
+    double now = taped_bytes(checkpoints), latest = now - checkpoints->taped_bytes;
     double used = now - checkpoints->bytes_before;
-    checkpoints->pass_bytes =
-        fmax(checkpoints->pass_bytes, fmax(1, now - checkpoints->taped_bytes));
     checkpoints->taped_bytes = now;
-    if (!pass)
-        return save(checkpoints);
-    bool is_full = used + checkpoints->pass_bytes > room;
-    bool will_be = pass >= WATCHED_PASSES && used / (double)pass * (double)checkpoints->end > room;
-    if (!is_full && !will_be)
-        return false;
-    checkpoints->tape->used = checkpoints->tape_start;
-    yl_tape_shorten(checkpoints->engine, checkpoints->fields, checkpoints->fields_start);
-    checkpoints->pass_bytes = fmax(1, used / (double)pass);
-    if (checkpoints->end >= 0)
-        return decide(checkpoints, checkpoints->end);
-    switch_tape(checkpoints, false);
-    checkpoints->next_stop = FAR;
-    return false;
+    if (checkpoints->next_stop < 0)
+        return passes ? watch_first_sweep(checkpoints, passes, used, latest) : save(checkpoints);
+    return passes > 0 && used > room_for_tape(checkpoints) &&
+           overflow(checkpoints, used / (double)passes);
 }
 
 bool yl_checkpoints_advance(YlCheckpoints *checkpoints)
 {
+    if (checkpoints->is_idle)
+        return false;
     double saved = checkpoints->arrays.field_bytes;
     checkpoints->state_bytes =
         fmax(checkpoints->state_bytes, fmax(1, saved - checkpoints->saved_bytes));
     checkpoints->saved_bytes = saved;
-    long pass = checkpoints->pass++;
-    if (checkpoints->next_stop < 0)
-        return watch(checkpoints);
-    return pass == checkpoints->next_stop &&
-           decide(checkpoints, checkpoints->end + checkpoints->has_turned);
+    return checkpoints->pass++ == checkpoints->next_stop ? decide(checkpoints) : watch(checkpoints);
+}
+
+/* Appends the last `bytes` of one tape to another. */
+static void move_end(YlTape *to, YlTape *from, size_t bytes)
+{
+    from->used -= bytes;
+    if (bytes)
+        yl_push(to, from->bytes + from->used, bytes);
 }
 
 void yl_checkpoints_turn(YlCheckpoints *checkpoints)
 {
+    if (checkpoints->is_idle)
+        return;
+    YlTape *tape = checkpoints->tape, *fields = checkpoints->fields;
     checkpoints->end = checkpoints->pass;
     checkpoints->has_turned = true;
-    checkpoints->tape->is_off = checkpoints->fields->is_off = false;
+    tape->is_off = fields->is_off = false;
+    if (!checkpoints->has_overflowed) {
+        yl_tape_shorten(checkpoints->engine, &checkpoints->arrays, 0);
+    } else {
+        /* Its reversal will take the whole budget, whatever it holds now. */
+        double held = taped_bytes(checkpoints) - checkpoints->bytes_before;
+        fields->field_bytes += fmax(0, checkpoints->budget - held);
+    }
+    YlCheckpoints kept = *checkpoints;
+    move_end(fields, &checkpoints->arrays, kept.arrays.used);
+    move_end(tape, &checkpoints->scalars, kept.scalars.used);
+    move_end(tape, &checkpoints->marks, kept.marks.used);
+    yl_push(tape, &kept, sizeof kept);
+    yl_checkpoints_free(checkpoints);
+}
+
+static void take_back(YlTape *own, YlTape *from)
+{
+    size_t bytes = own->used;
+    own->bytes = NULL;
+    own->used = own->capacity = 0;
+    move_end(own, from, bytes);
+}
+
+void yl_checkpoints_take(YlCheckpoints *checkpoints, YlTape *tape)
+{
+    yl_pop(tape, checkpoints, sizeof *checkpoints);
+    take_back(&checkpoints->marks, tape);
+    take_back(&checkpoints->scalars, tape);
+    take_back(&checkpoints->arrays, checkpoints->fields);
 }
 
 bool yl_checkpoints_retreat(YlCheckpoints *checkpoints)
@@ -140,4 +205,18 @@ void yl_checkpoints_free(YlCheckpoints *checkpoints)
     yl_tape_release(checkpoints->engine, &checkpoints->arrays);
     yl_tape_free(&checkpoints->scalars);
     yl_tape_free(&checkpoints->marks);
+}
+
+void yl_push_stream(YlTape *tape, YlStream *stream)
+{
+    long mark = stream ? stream->mark(stream) : 0;
+    yl_push(tape, &mark, sizeof mark);
+}
+
+void yl_pop_stream(YlTape *tape, YlStream *stream)
+{
+    long mark = 0;
+    yl_pop(tape, &mark, sizeof mark);
+    if (stream)
+        stream->rewind(stream, mark);
 }

@@ -203,11 +203,8 @@ void yl_field_remap(YlEngine *engine, YlField *field, const Space *space)
     *field = moved;
 }
 
-YlBlock yl_field_read(YlEngine *engine, YlField *field)
+YlBlock yl_field_elements(const YlField *field)
 {
-    yl_engine_finish(engine);
-    yl_field_restore(engine, field);
-    yl_field_make_room(engine, field, NULL);
     int rank = field->space.rank;
     YlBlock block = {.box = yl_field_block(field),
                      .is_first_copy = yl_space_is_first_copy(&field->space)};
@@ -218,6 +215,14 @@ YlBlock yl_field_read(YlEngine *engine, YlField *field)
     for (int d = 0; d < rank; d++)
         block.strides[d] = d < rank - 1 ? field->storage.view.strides[d] : 1;
     return block;
+}
+
+YlBlock yl_field_read(YlEngine *engine, YlField *field)
+{
+    yl_engine_finish(engine);
+    yl_field_restore(engine, field);
+    yl_field_make_room(engine, field, NULL);
+    return yl_field_elements(field);
 }
 
 YlBlock yl_field_write(YlEngine *engine, YlField **field)

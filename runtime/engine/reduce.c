@@ -1,6 +1,7 @@
 /* Sums, minima and maxima of distributed fields, with the same bits on any layout. */
 #include "bins.h"
 #include "state.h"
+#include "yaolayout/pacer.h"
 
 #include <math.h>
 
@@ -72,6 +73,30 @@ double yl_total(YlEngine *engine, int sum)
     double total = total_over_ranks(engine, by_thread);
     memset(by_thread, 0, engine->threads * sizeof(Bins));
     return total;
+}
+
+long *yl_export_sums(YlEngine *engine, long *count)
+{
+    yl_engine_finish(engine);
+    Bins *sums = yl_allocate(engine->sum_count * sizeof(Bins));
+    for (size_t sum = 0; sum < engine->sum_count; sum++)
+        for (int thread = 0; thread < engine->threads; thread++)
+            yl_bins_merge(&sums[sum], &engine->sums[sum][thread]);
+    *count = (long)engine->sum_count * BINS_INTEGERS;
+    reduce_all(engine, sums, (int)*count, MPI_INT64_T, MPI_SUM);
+    return (long *)sums;
+}
+
+void yl_import_sums(YlEngine *engine, const long *integers, long count)
+{
+    yl_engine_finish(engine);
+    for (size_t sum = 0; sum < engine->sum_count; sum++)
+        memset(engine->sums[sum], 0, engine->threads * sizeof(Bins));
+    for (int sum = 0; sum < count / BINS_INTEGERS; sum++) {
+        Bins *own = bins_of(engine, sum);
+        if (engine->rank == 0)
+            yl_bins_merge(own, (const Bins *)integers + sum);
+    }
 }
 
 static double real_at(const YlField *field, const void *row, long k)

@@ -28,6 +28,7 @@ struct YlEngine {
     YlCounters counters;
     Meter *meter; /* NULL, but in the estimator and in a simulation */
 
+    struct YlPacer *pacer;
     double memory; /* that a rank may use for the trajectory */
     Pool pool;
     Width margin;              /* the widest halo so far, which new fields allow for */

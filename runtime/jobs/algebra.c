@@ -135,6 +135,19 @@ uint64_t yl_mix(uint64_t hash, double value)
     return scramble(scramble(hash) ^ bits);
 }
 
+/* Reading all of a streamed array could take as long as the run. */
+static uint64_t mix_samples(const YlProblem *problem, uint64_t hash, int parameter, YlType type,
+                            YlStream *stream)
+{
+    enum { SPANS = 8 };
+    int dimension = problem->model->parameters[parameter].records.dimension;
+    long last = problem->shapes[parameter].extents[dimension] - 1;
+    for (long k = 0; k <= SPANS; k++)
+        hash = yl_mix_value(problem, hash, parameter, type,
+                            (YlValue){.field = *stream->window(stream, last * k / SPANS, false)});
+    return hash;
+}
+
 /* Elements are hashed with their places and the hashes added, so the layout does not matter. */
 uint64_t yl_mix_value(const YlProblem *problem, uint64_t hash, int parameter, YlType type,
                       YlValue value)
@@ -142,6 +155,8 @@ uint64_t yl_mix_value(const YlProblem *problem, uint64_t hash, int parameter, Yl
     const YlShape *shape = &problem->shapes[parameter];
     if (!value.field)
         return yl_mix(scramble(hash + (uint64_t)value.integer), value.real);
+    if (value.stream)
+        return mix_samples(problem, hash, parameter, type, value.stream);
     YlBlock block = yl_field_read(problem->engine, value.field);
     YlBox whole = yl_whole_box(shape), own = block.is_first_copy ? block.box : (YlBox){0};
     uint64_t sum = 0;

@@ -1,6 +1,8 @@
 #include "jobs/boxes.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 long yl_shape_size(const YlShape *shape)
@@ -100,6 +102,39 @@ void yl_next_row(int rank, const YlBox *box, YlRow *row)
     row->size = 0;
 }
 
+/* Rows that follow each other in the stored array go together. */
+static void each_run(const YlShape *shape, const YlBox *box, const YlShape *stored,
+                     YlPieceVisit *visit, void *context)
+{
+    YlBox own = yl_whole_box(shape), whole = yl_whole_box(stored);
+    for (YlRow row = yl_first_row(shape->rank, box); row.size;) {
+        long before = row.first, first = yl_box_position(shape->rank, &own, row.index), end = first;
+        while (row.size && yl_box_position(shape->rank, &own, row.index) == end) {
+            end += row.size;
+            yl_next_row(shape->rank, box, &row);
+        }
+        YL_EACH_SLAB_IN (slab, stored->rank, &whole, first, end)
+            visit(&slab.box, before + slab.first - first, context);
+    }
+}
+
+void yl_each_piece(const YlShape *shape, const YlBox *box, const YlShape *stored,
+                   YlPieceVisit *visit, void *context)
+{
+    YlShape squeezed = yl_squeeze(shape);
+    if (!yl_same_shape(&squeezed, stored)) {
+        each_run(shape, box, stored, visit, context);
+        return;
+    }
+    YlBox piece = {0};
+    for (int d = 0, k = 0; d < shape->rank; d++)
+        if (shape->extents[d] != 1) {
+            piece.lo[k] = box->lo[d];
+            piece.hi[k++] = box->hi[d];
+        }
+    visit(&piece, 0, context);
+}
+
 void *yl_block_at(const YlBlock *block, YlType type, int rank, const long *index)
 {
     long offset = 0;
@@ -118,14 +153,14 @@ void *yl_block_at(const YlBlock *block, YlType type, int rank, const long *index
 
 #define LOAD(tag, Element)                                                                         \
     case tag:                                                                                      \
-        for (long i = 0; i < row.size; i++)                                                        \
-            values[row.first + i] = (double)((const Element *)data)[i];                            \
+        _Pragma("omp simd") for (long i = 0; i < row.size; i++) values[row.first + i] =            \
+            (double)((const Element *)data)[i];                                                    \
         break;
 
 #define STORE(tag, Element)                                                                        \
     case tag:                                                                                      \
-        for (long i = 0; i < row.size; i++)                                                        \
-            ((Element *)data)[i] = (Element)values[row.first + i];                                 \
+        _Pragma("omp simd") for (long i = 0; i < row.size; i++)((Element *)data)[i] =              \
+            (Element)values[row.first + i];                                                        \
         break;
 
 void yl_block_load(const YlBlock *block, YlType type, int rank, const YlBox *box, double *values)
@@ -147,6 +182,34 @@ void yl_block_store(const YlBlock *block, YlType type, int rank, const YlBox *bo
             EACH_TYPE(STORE)
         }
     }
+}
+
+void yl_block_take(const YlBlock *block, YlType type, int rank, const YlBox *box, const void *data)
+{
+    YlBox both = *box;
+    for (int d = 0; d < rank; d++) {
+        both.lo[d] = block->box.lo[d] > box->lo[d] ? block->box.lo[d] : box->lo[d];
+        both.hi[d] = least(block->box.hi[d], box->hi[d]);
+    }
+    size_t size = yl_type_size(type);
+    YL_EACH_ROW (row, rank, &both)
+        memcpy(yl_block_at(block, type, rank, row.index),
+               (const char *)data + yl_box_position(rank, box, row.index) * size, row.size * size);
+}
+
+bool yl_are_finite(YlType type, const void *data, long count)
+{
+    long faults = 0;
+    if (type == YL_DOUBLE) {
+#pragma omp simd reduction(+ : faults)
+        for (long i = 0; i < count; i++)
+            faults += !(fabs(((const double *)data)[i]) <= DBL_MAX);
+    } else if (type == YL_FLOAT) {
+#pragma omp simd reduction(+ : faults)
+        for (long i = 0; i < count; i++)
+            faults += !(fabsf(((const float *)data)[i]) <= FLT_MAX);
+    }
+    return faults == 0;
 }
 
 bool yl_is_integer_of(YlType type, double value)

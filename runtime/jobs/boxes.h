@@ -47,13 +47,22 @@ void yl_next_row(int rank, const YlBox *box, YlRow *row);
 #define YL_EACH_ROW(row, rank, box)                                                                \
     for (YlRow row = yl_first_row(rank, box); (row).size; yl_next_row(rank, box, &(row)))
 
+/* Finds a box of an array of `shape` in one of `stored`, which has no axis of length 1 and the same
+ * elements in the same order. Each piece is a box there, and starts `first` elements into `box`. */
+typedef void YlPieceVisit(const YlBox *piece, long first, void *context);
+void yl_each_piece(const YlShape *shape, const YlBox *box, const YlShape *stored,
+                   YlPieceVisit *visit, void *context);
+
 void *yl_block_at(const YlBlock *block, YlType type, int rank, const long *index);
 
 /* Both take `box` within the block, and `values` packed. */
 void yl_block_load(const YlBlock *block, YlType type, int rank, const YlBox *box, double *values);
 void yl_block_store(const YlBlock *block, YlType type, int rank, const YlBox *box,
                     const double *values);
+/* Copies what the block has of `box`, from packed elements of its own type. */
+void yl_block_take(const YlBlock *block, YlType type, int rank, const YlBox *box, const void *data);
 
+bool yl_are_finite(YlType type, const void *data, long count);
 /* Whether `type` holds `value` exactly, and a double tells it from its neighbours. */
 bool yl_is_integer_of(YlType type, double value);
 

@@ -1,6 +1,8 @@
 #include "jobs/destination.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -92,4 +94,24 @@ void yl_check_destination(YlSession *session, const char *path)
     if (!trial || fputc(0, trial) == EOF || fclose(trial) != 0 || remove(partial) != 0)
         fail_to_write(session, path);
     set_partial_file(session, NULL);
+}
+
+void yl_sync_file(YlSession *session, const char *path)
+{
+    int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0 || fsync(descriptor) != 0 || close(descriptor) != 0)
+        fail_to_write(session, path);
+}
+
+void yl_remove_partial_files(YlSession *session, const char *path)
+{
+    char *pattern = yl_text(session, "%s.partial-", resolved(session, path));
+    const char *start = basename(yl_text(session, "%s", pattern));
+    DIR *folder = opendir(dirname(pattern));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strncmp(entry->d_name, start, strlen(start)) == 0 &&
+            strlen(entry->d_name) == strlen(start) + strlen("XXXXXX"))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
 }

@@ -11,3 +11,7 @@ bool yl_is_same_file(YlSession *session, const char *a, const char *b);
 /* Makes an empty file beside `path` and returns its name; the second puts it in place. */
 const char *yl_begin_file(YlSession *session, const char *path);
 void yl_commit_file(YlSession *session, const char *path);
+/* Returns once the file is on the disk. */
+void yl_sync_file(YlSession *session, const char *path);
+/* Those that runs killed outright have left beside `path`. */
+void yl_remove_partial_files(YlSession *session, const char *path);

@@ -1,32 +1,29 @@
 #include "jobs/load.h"
 
 #include "jobs/extents.h"
+#include "jobs/streaming.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* What was read, before filling. */
-typedef struct {
-    double least, most, missing, infinite;
-} Census;
-
-static void count_and_fill(Census *census, double fill, double *values, long count)
+static void count_and_fill(YlCensus *census, double fill, double *values, long count)
 {
     double least = census->least, most = census->most;
     long missing = 0, infinite = 0;
+#pragma omp simd reduction(min : least) reduction(max : most) reduction(+ : missing)
     for (long i = 0; i < count; i++) {
         double value = values[i];
         least = value < least ? value : least;
         most = value > most ? value : most;
-        missing += isnan(value) != 0;
+        missing += value != value;
     }
     if (missing || isinf(least) || isinf(most))
         for (long i = 0; i < count; i++) {
             infinite += isinf(values[i]) != 0;
             values[i] = isnan(values[i]) ? fill : values[i];
         }
-    *census = (Census){least, most, census->missing + (double)missing,
-                       census->infinite + (double)infinite};
+    *census = (YlCensus){least, most, census->missing + (double)missing,
+                         census->infinite + (double)infinite};
 }
 
 static void check_integers(YlSession *session, const YlSource *source, YlType type,
@@ -44,11 +41,16 @@ static void check_integers(YlSession *session, const YlSource *source, YlType ty
     }
 }
 
-static void describe(YlSession *session, YlSource *source, Census census)
+static void note(YlSource *source, YlCensus census)
 {
-    const YlVariable *variable = source->variable;
     source->unfilled = isnan(source->fill) ? (long)census.missing : 0;
     source->infinite = (long)census.infinite;
+}
+
+static void describe(YlSession *session, const YlSource *source, YlCensus census,
+                     const char *remark)
+{
+    const YlVariable *variable = source->variable;
     if (source->is_quiet)
         return;
     const char *units = yl_text_attribute(&variable->dataset->file, variable->id, "units");
@@ -60,9 +62,10 @@ static void describe(YlSession *session, YlSource *source, Census census)
     if (census.missing > 0)
         missing = yl_text(session, "%s (now %g)", missing, source->fill);
     bool is_array = variable->shape.rank > 0;
-    yl_say(session, "%s: %s%s%s, %s%s%s%s", source->name, yl_variable_place(variable),
+    yl_say(session, "%s: %s%s%s, %s%s%s%s%s", source->name, yl_variable_place(variable),
            is_array ? " " : "", is_array ? yl_variable_dimensions(variable) : "", range,
-           units ? " " : "", units ? units : "", is_array || census.missing > 0 ? missing : "");
+           units ? " " : "", units ? units : "", is_array || census.missing > 0 ? missing : "",
+           remark);
 }
 
 static YlValue parse_setting(YlSession *session, const YlSource *source, YlType type)
@@ -82,10 +85,11 @@ static YlValue load_scalar(const YlInputs *inputs, YlSource *source, YlType type
     if (!source->variable)
         return value;
     yl_check_shape(inputs, source);
-    Census census = {INFINITY, -INFINITY, 0, 0};
+    YlCensus census = YL_EMPTY_CENSUS;
     yl_variable_read(source->variable, &(YlShape){0}, &(YlBox){0}, &value.real);
     count_and_fill(&census, source->fill, &value.real, 1);
-    describe(session, source, census);
+    note(source, census);
+    describe(session, source, census, "");
     bool may_be_wide = type == YL_LONG || (type == YL_ULONG && value.real >= 0);
     if (yl_is_real(type) || (may_be_wide && census.missing == 0 &&
                              yl_variable_read_wide(source->variable, &value.integer)))
@@ -101,32 +105,47 @@ static void set_block(YlSession *session, const YlSource *source, YlType type, i
     double value = yl_is_real(type) ? setting.real : (double)setting.integer;
     if (!yl_is_real(type) && !yl_is_integer_of(type, value))
         yl_misuse(session, "--set %s: an array's integers must lie below 2^53", source->name);
-    for (long i = 0; i < YL_SLAB; i++)
+    for (long i = 0, size = yl_box_size(rank, &block->box); i < YL_SLAB && i < size; i++)
         values[i] = value;
     YL_EACH_SLAB (slab, rank, &block->box)
         yl_block_store(block, type, rank, &slab.box, values);
-    yl_agree(session);
 }
 
-static void read_block(YlSession *session, YlSource *source, YlType type, const YlShape *shape,
-                       const YlBlock *block, double *values)
+void yl_fill_block(const YlProblem *problem, const YlSource *source, YlType type,
+                   const YlBlock *block, double *values, YlCensus *census)
 {
-    Census census = {INFINITY, -INFINITY, 0, 0};
-    YL_EACH_SLAB (slab, shape->rank, &block->box) {
-        yl_variable_read(source->variable, shape, &slab.box, values);
-        count_and_fill(&census, source->fill, values, slab.size);
-        if (!yl_is_real(type))
-            check_integers(session, source, type, values, slab.size);
-        yl_block_store(block, type, shape->rank, &slab.box, values);
-    }
-    yl_variable_rest(source->variable);
-    yl_agree(session);
-    double range[] = {-census.least, census.most};
-    double counts[] = {block->is_first_copy * census.missing,
-                       block->is_first_copy * census.infinite};
-    yl_combine(session, MPI_MAX, range, 2);
+    const YlShape *shape = &problem->shapes[source->parameter];
+    YlCensus uncounted = YL_EMPTY_CENSUS;
+    census = census && block->is_first_copy ? census : &uncounted;
+    if (source->setting)
+        set_block(problem->session, source, type, shape->rank, block, values);
+    else
+        YL_EACH_SLAB (slab, shape->rank, &block->box) {
+            yl_variable_read(source->variable, shape, &slab.box, values);
+            count_and_fill(census, source->fill, values, slab.size);
+            if (!yl_is_real(type))
+                check_integers(problem->session, source, type, values, slab.size);
+            yl_block_store(block, type, shape->rank, &slab.box, values);
+        }
+    yl_agree(problem->session);
+}
+
+YlCensus yl_note_census(const YlSession *session, YlSource *source, YlCensus census)
+{
+    double counts[] = {census.missing, census.infinite};
     yl_combine(session, MPI_SUM, counts, 2);
-    describe(session, source, (Census){-range[0], range[1], counts[0], counts[1]});
+    census = (YlCensus){census.least, census.most, counts[0], counts[1]};
+    note(source, census);
+    return census;
+}
+
+void yl_describe_census(YlSession *session, YlSource *source, YlCensus census, const char *remark)
+{
+    double range[] = {-census.least, census.most};
+    yl_combine(session, MPI_MAX, range, 2);
+    census.least = -range[0];
+    census.most = range[1];
+    describe(session, source, yl_note_census(session, source, census), remark);
 }
 
 YlValue yl_load(const YlInputs *inputs, YlSource *source, YlType type)
@@ -139,17 +158,30 @@ YlValue yl_load(const YlInputs *inputs, YlSource *source, YlType type)
         return value;
     }
     yl_agree(problem->session);
-    YlValue value = {.field = yl_new_field(problem, source->parameter, type)};
     if (!yl_is_given(source))
-        return value;
-    YlBlock block = yl_field_write(problem->engine, &value.field);
+        return (YlValue){.field = yl_new_field(problem, source->parameter, type)};
+    YlBox whole = yl_whole_box(shape);
+    YlBlock block;
+    YlField *field =
+        yl_field_part(problem->engine, problem->model->parameters[source->parameter].array, type,
+                      shape->rank, &whole, &block);
+    YlCensus census = YL_EMPTY_CENSUS;
     double *values = yl_zeroed(YL_SLAB, sizeof(double));
-    if (source->setting)
-        set_block(problem->session, source, type, shape->rank, &block, values);
-    else
-        read_block(problem->session, source, type, shape, &block, values);
+    yl_fill_block(problem, source, type, &block, values, &census);
     free(values);
-    return value;
+    if (!source->setting) {
+        yl_describe_census(problem->session, source, census, "");
+        yl_variable_rest(source->variable);
+    }
+    return (YlValue){.field = field};
+}
+
+static YlValue load_or_stream(YlInputs *inputs, YlSource *source)
+{
+    const YlProblem *problem = inputs->problem;
+    return problem->window_records[source->parameter]
+               ? yl_streamed_value(inputs, source)
+               : yl_load(inputs, source, problem->model->parameters[source->parameter].type);
 }
 
 void yl_load_inputs(YlInputs *inputs)
@@ -162,24 +194,28 @@ void yl_load_inputs(YlInputs *inputs)
             problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);
     yl_settle_extents(inputs);
     yl_agree(problem->session);
+    yl_choose_streams(inputs);
     const char *fault = yl_problem_start(problem, options->grid, options->memory);
     if (fault)
         yl_refuse(problem->session, "%s", fault);
     for (int p = 0; p < problem->model->parameter_count; p++)
         if (parameters[p].rank > 0 && !problem->inputs[p].field) /* or it is borrowed */
-            problem->inputs[p] = yl_load(inputs, &inputs->sources[p], parameters[p].type);
+            problem->inputs[p] = load_or_stream(inputs, &inputs->sources[p]);
     yl_agree(problem->session);
 }
 
-YlValue *yl_load_seeds(const YlInputs *inputs)
+YlValue *yl_load_seeds(YlInputs *inputs)
 {
     const YlProblem *problem = inputs->problem;
     YlValue *seeds = yl_values_new(problem);
     for (int p = 0; p < problem->model->parameter_count; p++) {
         YlSource *source = &inputs->seeds[p];
-        if (yl_is_given(source))
-            seeds[p] = yl_load(inputs, source, problem->model->parameters[p].type);
-        else if (source->name)
+        const YlParameter *parameter = &problem->model->parameters[p];
+        bool may_be_result = inputs->options->job != YL_JOB_FORWARD &&
+                             (parameter->is_control || parameter->is_output);
+        if (yl_is_given(source) || (problem->window_records[p] && may_be_result))
+            seeds[p] = load_or_stream(inputs, source);
+        if (!yl_is_given(source) && source->name)
             yl_say(problem->session, "%s: not given, so zero", source->name);
     }
     yl_agree(problem->session);

@@ -191,9 +191,11 @@ static Packing read_packing(const YlFile *file, int variable)
 static void drop_outside(const double range[2], double *values, size_t count)
 {
     double low = range[0], high = range[1];
-    if (isfinite(low) || isfinite(high))
-        for (size_t i = 0; i < count; i++)
-            values[i] = values[i] < low || values[i] > high ? NAN : values[i];
+    if (!isfinite(low) && !isfinite(high))
+        return;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        values[i] = (values[i] < low) | (values[i] > high) ? NAN : values[i];
 }
 
 static void unpack(const Packing *packing, double *values, size_t count)
@@ -203,13 +205,17 @@ static void unpack(const Packing *packing, double *values, size_t count)
             values[i] = as_stored(packing, values[i]);
     for (int m = 0; m < packing->marker_count; m++) {
         double marker = packing->markers[m];
+#pragma omp simd
         for (size_t i = 0; i < count; i++)
             values[i] = values[i] == marker ? NAN : values[i];
     }
     drop_outside(packing->stored, values, count);
-    if (is_packed(packing))
+    double scale = packing->scale, offset = packing->offset;
+    if (is_packed(packing)) {
+#pragma omp simd
         for (size_t i = 0; i < count; i++)
-            values[i] = values[i] * packing->scale + packing->offset;
+            values[i] = values[i] * scale + offset;
+    }
     drop_outside(packing->valid, values, count);
 }
 

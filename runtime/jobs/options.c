@@ -27,6 +27,7 @@ enum {
     ANY_JOB = (1 << YL_JOB_COUNT) - 1,
     NOT_TEST = ANY_JOB & ~(1 << YL_JOB_TEST),
     ASSIMILATE = 1 << YL_JOB_ASSIMILATE,
+    FORWARD = 1 << YL_JOB_FORWARD,
     SUMMED = ANY_JOB & ~(1 << YL_JOB_TANGENT | 1 << YL_JOB_ADJOINT),
     ONE_SWEEP = NOT_TEST & ~ASSIMILATE,
 };
@@ -49,6 +50,8 @@ static const Option table[] = {
     {"--window", "lon=120:290", PAIRS, ANY_JOB, AT(window), "cut every input by coordinate"},
     {"--each", "'shot_*.nc'", PATHS, SUMMED, AT(each), "run once a file; sum costs and gradients"},
     {"--groups", "G", COUNT, SUMMED, AT(groups), "of ranks, which run as many files at once"},
+    {"--save", "h,u", NAMES, FORWARD, AT(save), "take snapshots, as h_series and u_series"},
+    {"--every", "N", COUNT, FORWARD, AT(every), "steps between snapshots (default 1)"},
     {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},
     {"--memory", "512M", BYTES, ANY_JOB, AT(memory), "most bytes of trajectory on a rank"},
     {"--repeat", "N", COUNT, ONE_SWEEP, AT(repeat), "run N times from the same inputs"},
@@ -70,9 +73,10 @@ static const Option table[] = {
     {"--iterations", "N", COUNT, ASSIMILATE, AT(iterations), "stop after N in all (default 500)"},
     {"--tolerance", "R", AMOUNT, ASSIMILATE, AT(tolerance),
      "or when the gradient has fallen so (default 1e-6)"},
-    {"--max-seconds", "S", AMOUNT, ASSIMILATE, AT(max_seconds),
-     "or after S seconds, or on SIGUSR1"},
-    {"--restart", "FILE", TEXT, ASSIMILATE, AT(restart), "keep the state there, and go on from it"},
+    {"--max-seconds", "S", AMOUNT, FORWARD | ASSIMILATE, AT(max_seconds),
+     "save and stop after S seconds, as on SIGUSR1"},
+    {"--restart", "FILE", TEXT, FORWARD | ASSIMILATE, AT(restart),
+     "keep the state there, and go on from it"},
 };
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
@@ -252,6 +256,21 @@ static void check_shots(YlSession *session, const YlOptions *options)
         yl_misuse(session, "with --each, only assimilate takes --restart and --max-seconds");
 }
 
+static void check_long_run(YlSession *session, const YlOptions *options)
+{
+    if (options->job != YL_JOB_FORWARD)
+        return;
+    if (options->every < 1 || (options->every > 1 && options->save.count == 0))
+        yl_misuse(session, "--every needs --save, and must be at least 1");
+    if (options->save.count > 0 && !options->out)
+        yl_misuse(session, "--save needs --out");
+    if (isfinite(options->max_seconds) && !options->restart)
+        yl_misuse(session, "--max-seconds needs --restart FILE, to save the state in");
+    if ((options->save.count > 0 || options->restart) &&
+        (options->repeat > 1 || options->obs.count > 0))
+        yl_misuse(session, "forward takes --save and --restart only without --repeat and --obs");
+}
+
 static void check_options(YlSession *session, const YlOptions *options, const bool *is_given)
 {
     if (options->job == YL_JOB_COUNT)
@@ -260,6 +279,7 @@ static void check_options(YlSession *session, const YlOptions *options, const bo
         if (is_given[i] && !(table[i].jobs & 1U << options->job))
             yl_misuse(session, "the job %s takes no %s", jobs[options->job].name, table[i].name);
     check_shots(session, options);
+    check_long_run(session, options);
     if (options->repeat < 1)
         yl_misuse(session, "--repeat must be at least 1");
     if (!options->is_incremental && strcmp(options->method, "lbfgs") != 0)
@@ -279,6 +299,7 @@ YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
     YlOptions options = {.job = YL_JOB_COUNT,
                          .repeat = 1,
                          .groups = 1,
+                         .every = 1,
                          .reject = INFINITY,
                          .method = "lbfgs",
                          .iterations = 500,

@@ -28,6 +28,8 @@ typedef struct {
     YlJob job;
     bool wants_help;
     YlList in, read, set, fill, window;
+    YlList save;
+    long every;
     const char *out, *report, *grid;
     YlList each;
     long groups, repeat;

@@ -11,6 +11,7 @@ YlProblem yl_problem_new(YlSession *session, const YlModel *model)
 {
     YlProblem problem = {.session = session, .model = model, .cost = -1, .best.seconds = INFINITY};
     problem.shapes = yl_keep(session, model->parameter_count, sizeof(YlShape));
+    problem.window_records = yl_keep(session, model->parameter_count, sizeof(long));
     problem.copies = yl_keep(session, model->parameter_count, sizeof(double));
     problem.inputs = yl_values_new(&problem);
     for (int p = 0; p < model->parameter_count; p++)
@@ -82,14 +83,23 @@ const char *yl_take_shapes(YlProblem *problem)
     return NULL;
 }
 
+static double elements_held(const YlProblem *problem, int p)
+{
+    const YlRecords *records = &problem->model->parameters[p].records;
+    const YlShape *shape = &problem->shapes[p];
+    long held = problem->window_records[p] * records->most_at_once;
+    return (double)yl_shape_size(shape) *
+           (held ? (double)held / (double)shape->extents[records->dimension] : 1);
+}
+
 /* The least that a rank holds of the parameters, and of the job's arrays of their shapes. */
 static double bytes_needed(const YlProblem *problem)
 {
     double bytes = 0;
     for (int p = 0; p < problem->model->parameter_count; p++)
-        bytes += (double)yl_shape_size(&problem->shapes[p]) *
-                 ((double)yl_type_size(problem->model->parameters[p].type) +
-                  problem->copies[p] * sizeof(double));
+        bytes +=
+            elements_held(problem, p) * ((double)yl_type_size(problem->model->parameters[p].type) +
+                                         problem->copies[p] * sizeof(double));
     return bytes / problem->session->ranks;
 }
 
@@ -99,7 +109,8 @@ static void borrow(YlProblem *problem)
     problem->engine = lender->engine;
     problem->grids = lender->grids;
     for (int p = 0; p < problem->model->parameter_count; p++)
-        if (problem->borrows[p] && yl_same_shape(&problem->shapes[p], &lender->shapes[p]))
+        if (problem->borrows[p] && !lender->inputs[p].stream && !problem->window_records[p] &&
+            yl_same_shape(&problem->shapes[p], &lender->shapes[p]))
             problem->inputs[p] = yl_share(lender->inputs[p]);
 }
 
@@ -197,10 +208,19 @@ void yl_values_free(const YlProblem *problem, YlValue *values)
     free(values);
 }
 
+static void rewind_streams(const YlProblem *problem, const YlValue *values)
+{
+    for (int p = 0; values && p < problem->model->parameter_count; p++)
+        if (values[p].stream)
+            values[p].stream->rewind(values[p].stream, 0);
+}
+
 const char *yl_model_sweep(const YlProblem *problem, YlSweep sweep, YlValue *values,
                            YlValue *derivatives)
 {
     const YlModel *model = problem->model;
+    rewind_streams(problem, values);
+    rewind_streams(problem, derivatives);
     const char *failure = sweep == YL_FORWARD ? model->forward(problem->engine, values)
                           : sweep == YL_TANGENT
                               ? model->tangent(problem->engine, values, derivatives)

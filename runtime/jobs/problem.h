@@ -28,6 +28,7 @@ struct YlProblem {
     /* If set, it runs in place of each sweep, and calls yl_model_sweep. */
     const char *(*wrapper)(void *context, YlSweep sweep, YlValue *values, YlValue *derivatives);
     void *context;
+    long *window_records; /* by parameter: 0, unless it is streamed */
     double *copies; /* by parameter: how many more arrays of doubles of its shape the job holds */
     /* If set, it lends its engine, and those of its inputs that `borrows` marks by parameter. */
     const YlProblem *lender;

@@ -1,5 +1,7 @@
 #include "jobs/results.h"
 
+#include "jobs/stream.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +87,11 @@ const char *yl_likely_cause(const YlInputs *inputs, YlResultKind kind)
 static bool may_excuse(const YlInputs *inputs, int source, int parameter)
 {
     const YlShape *shapes = inputs->problem->shapes;
-    if (!inputs->sources[source].unfilled)
+    const YlSource *given = &inputs->sources[source];
+    /* After a restart, a stream has not read its earlier records. */
+    bool is_uncounted = inputs->problem->window_records[source] && inputs->options->restart &&
+                        given->variable && !given->setting && isnan(given->fill);
+    if (!given->unfilled && !is_uncounted)
         return false;
     const YlParameter *own = &inputs->problem->model->parameters[parameter];
     if (own->is_input && !own->is_optional && yl_is_given(&inputs->sources[parameter]))
@@ -116,14 +122,28 @@ static double count_not_finite(const double *values, long count)
     return (double)found;
 }
 
-static double count_faults(const YlInputs *inputs, YlResult *result)
+static bool is_finite_block(const YlBlock *block, const YlParameter *parameter)
+{
+    YL_EACH_ROW (row, parameter->rank, &block->box)
+        if (!yl_are_finite(parameter->type,
+                           yl_block_at(block, parameter->type, parameter->rank, row.index),
+                           row.size))
+            return false;
+    return true;
+}
+
+/* Adds this rank's values that are not finite to `counts[0]`, and those with no excuse to [1]. */
+static void count_in_field(const YlInputs *inputs, const YlResult *result, YlField *field,
+                           double counts[2])
 {
     const YlProblem *problem = inputs->problem;
     const YlParameter *parameter = &problem->model->parameters[result->parameter];
-    YlBlock block = yl_field_read(problem->engine, result->value.field);
-    double *values = yl_zeroed(YL_SLAB, sizeof(double)), counts[2] = {0};
-    if (!block.is_first_copy)
+    if (yl_field_is_zero(field))
+        return;
+    YlBlock block = yl_field_read(problem->engine, field);
+    if (!block.is_first_copy || is_finite_block(&block, parameter))
         block.box = (YlBox){0};
+    double *values = yl_zeroed(YL_SLAB, sizeof(double));
     YL_EACH_SLAB (slab, parameter->rank, &block.box) {
         yl_block_load(&block, parameter->type, parameter->rank, &slab.box, values);
         double found = count_not_finite(values, slab.size);
@@ -134,7 +154,28 @@ static double count_faults(const YlInputs *inputs, YlResult *result)
     }
     free(values);
     yl_agree(problem->session);
-    yl_combine(problem->session, MPI_SUM, counts, 2);
+}
+
+/* What was seen to be finite as it was stored is not read again. */
+static void count_in_stream(const YlInputs *inputs, const YlResult *result, double counts[2])
+{
+    YlRecordStream *stream = (YlRecordStream *)result->value.stream;
+    yl_stream_flush(stream);
+    double is_suspect = stream->may_not_be_finite;
+    yl_combine(inputs->problem->session, MPI_MAX, &is_suspect, 1);
+    for (long w = 0; w < stream->window_count; w++)
+        if (is_suspect > 0 || stream->store.places[w] == YL_NOT_STORED)
+            count_in_field(inputs, result, yl_window_field(stream, w), counts);
+}
+
+static double count_faults(const YlInputs *inputs, YlResult *result)
+{
+    double counts[2] = {0};
+    if (result->value.stream)
+        count_in_stream(inputs, result, counts);
+    else
+        count_in_field(inputs, result, result->value.field, counts);
+    yl_combine(inputs->problem->session, MPI_SUM, counts, 2);
     result->has_missing = counts[0] > 0;
     return counts[1];
 }

@@ -18,9 +18,13 @@ typedef struct {
     bool is_integer;
 } YlResult;
 
+typedef struct YlWriter YlWriter;
+
 typedef struct {
     int count;
     YlResult *items;
+    void (*append)(void *context, YlWriter *writer); /* if set, adds more to their file */
+    void *context;
 } YlResults;
 
 YlResults yl_results_new(const YlProblem *problem);

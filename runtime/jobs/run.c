@@ -5,8 +5,9 @@
 #include "jobs/derivative_tests.h"
 #include "jobs/destination.h"
 #include "jobs/load.h"
-#include "jobs/output.h"
+#include "jobs/long_run.h"
 #include "jobs/report.h"
+#include "jobs/streaming.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,6 +65,8 @@ static void check_destinations(const YlInputs *inputs)
         if (i != REPORT)
             yl_check_destination(session, paths[i]);
     }
+    if (session->rank == 0 && options->save.count && options->out)
+        refuse_overwriting(inputs, yl_snapshot_path(session, options->out));
     yl_agree(session);
     if (options->report)
         yl_check_report_path(session, options->report);
@@ -78,7 +81,7 @@ static YlValue *take(const YlProblem *problem, YlValue *values, bool is_last)
         if (is_last) {
             yl_field_release(problem->engine, values[p].field);
             values[p].field = NULL;
-        } else if (taken[p].field && problem->model->parameters[p].is_output) {
+        } else if (taken[p].field && !taken[p].stream && problem->model->parameters[p].is_output) {
             yl_field_write(problem->engine, &taken[p].field);
         }
     }
@@ -112,6 +115,8 @@ double yl_run_sweep(YlRun *run)
     YlValue *seeds = yl_load_seeds(inputs), *values = NULL, *derivatives = NULL;
     if (job == YL_JOB_GRADIENT)
         seeds[problem->cost].real = 1;
+    YlLongRun long_run;
+    yl_long_run_begin(&long_run, inputs);
     for (long left = inputs->options->repeat; left > 0; left--) {
         yl_values_free(problem, values);
         yl_values_free(problem, derivatives);
@@ -123,7 +128,7 @@ double yl_run_sweep(YlRun *run)
     }
     YlResults results = gather_results(problem, job, values, derivatives);
     yl_add_observations(run->observations, &results, false);
-    yl_deliver(inputs, &results);
+    yl_long_run_end(&long_run, &results);
     double cost = problem->cost < 0 ? 0 : values[problem->cost].real;
     yl_values_free(problem, values);
     yl_values_free(problem, derivatives);
@@ -162,6 +167,7 @@ void yl_run_job(YlRun *run)
 
 void yl_run_close(YlRun *run)
 {
+    yl_close_streams(&run->inputs);
     yl_archive_close(&run->inputs.archive);
     yl_agree(run->problem.session);
     yl_observations_end(run->observations);

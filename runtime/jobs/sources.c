@@ -131,12 +131,17 @@ YlInputs yl_find_inputs(YlProblem *problem, const YlOptions *options)
     return inputs;
 }
 
+const YlVariable *yl_first_of_shape(const YlInputs *inputs, const YlShape *shape)
+{
+    for (int p = 0; p < inputs->problem->model->parameter_count; p++)
+        if (inputs->sources[p].variable && yl_same_shape(&inputs->problem->shapes[p], shape))
+            return inputs->sources[p].variable;
+    return NULL;
+}
+
 const YlVariable *yl_lender_of_dimensions(const YlInputs *inputs, int parameter)
 {
-    const YlProblem *problem = inputs->problem;
-    const YlVariable *like = inputs->sources[parameter].variable;
-    for (int p = 0; !like && p < problem->model->parameter_count; p++)
-        if (yl_same_shape(&problem->shapes[p], &problem->shapes[parameter]))
-            like = inputs->sources[p].variable;
-    return problem->shapes[parameter].rank ? like : NULL;
+    const YlShape *shape = &inputs->problem->shapes[parameter];
+    const YlVariable *own = inputs->sources[parameter].variable;
+    return !shape->rank ? NULL : own ? own : yl_first_of_shape(inputs, shape);
 }

@@ -20,6 +20,7 @@ typedef struct {
     YlArchive archive;
     YlSource *sources; /* by parameter */
     YlSource *seeds;   /* likewise, for d_X or bar_Y; those that the job lacks have no name */
+    struct YlRecordStream *streams;
 } YlInputs;
 
 /* Opens the files, and finds every input and seed of the job. */
@@ -30,6 +31,7 @@ const YlVariable *yl_find_variable(YlInputs *inputs, const char *name);
 
 /* The array's own input; or, where it has none, the first of its shape; or NULL. */
 const YlVariable *yl_lender_of_dimensions(const YlInputs *inputs, int parameter);
+const YlVariable *yl_first_of_shape(const YlInputs *inputs, const YlShape *shape);
 
 static inline bool yl_is_given(const YlSource *source)
 {

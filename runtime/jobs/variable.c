@@ -236,53 +236,20 @@ static void read_pieces(Piece *piece, int k)
     }
 }
 
-static void read_box(const YlVariable *variable, const YlBox *box, double *values)
+static void read_box(const YlBox *box, long first, void *context)
 {
-    Piece piece = {.variable = variable, .wanted = box};
-    piece.values = values;
+    Piece piece = *(Piece *)context;
+    piece.wanted = box;
+    piece.values += first;
     read_pieces(&piece, 0);
-}
-
-static void read_range(const YlVariable *variable, long first, long end, double *values)
-{
-    YlBox whole = yl_whole_box(&variable->shape);
-    YL_EACH_SLAB_IN (slab, variable->shape.rank, &whole, first, end)
-        read_box(variable, &slab.box, values + slab.first - first);
-}
-
-/* Rows that follow each other in the file are read together. */
-static void read_reshaped(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
-                          double *values)
-{
-    YlBox whole = yl_whole_box(shape);
-    long first = 0, end = 0;
-    YL_EACH_ROW (row, shape->rank, slab) {
-        long position = yl_box_position(shape->rank, &whole, row.index);
-        if (position != end) {
-            read_range(variable, first, end, values);
-            values += end - first;
-            first = position;
-        }
-        end = position + row.size;
-    }
-    read_range(variable, first, end, values);
 }
 
 void yl_variable_read(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
                       double *values)
 {
-    YlShape squeezed = yl_squeeze(shape);
-    if (!yl_same_shape(&squeezed, &variable->shape)) {
-        read_reshaped(variable, shape, slab, values);
-        return;
-    }
-    YlBox box = {0};
-    for (int d = 0, k = 0; d < shape->rank; d++)
-        if (shape->extents[d] != 1) {
-            box.lo[k] = slab->lo[d];
-            box.hi[k++] = slab->hi[d];
-        }
-    read_box(variable, &box, values);
+    Piece whole = {.variable = variable};
+    whole.values = values;
+    yl_each_piece(shape, slab, &variable->shape, read_box, &whole);
 }
 
 bool yl_variable_read_wide(const YlVariable *variable, long *value)
@@ -310,6 +277,8 @@ double *yl_variable_read_all(const YlVariable *variable)
 {
     long size = yl_shape_size(&variable->shape);
     double *values = yl_keep(session_of(variable), size, sizeof(double));
-    read_range(variable, 0, size, values);
+    YlBox whole = yl_whole_box(&variable->shape);
+    YL_EACH_SLAB (slab, variable->shape.rank, &whole)
+        yl_variable_read(variable, &variable->shape, &slab.box, values + slab.first);
     return values;
 }

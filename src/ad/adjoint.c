@@ -155,8 +155,7 @@ static void reverse_control(Step *step, Stmt *stmt)
         back->last_line = stmt->last_line;
         back->is_time_loop = stmt->is_time_loop;
         g_ptr_array_add(step->backward, back);
-        if (stmt->is_time_loop && !step->reverser->is_in_loop && !step->reverser->is_scalar_code)
-            add_replay(context, stmt, back);
+        add_replay(step->reverser, stmt, back);
     }
     g_ptr_array_add(step->forward, stmt);
     FOR_EACH (Var, var, taped)
@@ -343,7 +342,7 @@ Sweep adjoint_of(const Program *kernels)
                          table_new(context),
                          table_new(context),
                          table_new(context),
-                         .is_scalar_code = false};
+                         .replays = list_new(context)};
     note_changing(&reverser, kernels->body);
     Block *body = list_new(context), *backward = list_new(context);
     reverse_block(&reverser, block_copy(context, kernels->body), body, backward);

@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *weights;    /* and to the scalar with the adjoint of each term that counts */
     bool is_scalar_code;    /* elements are at hand: in a STMT_WHOLE, or a kernel's own loop */
     bool is_in_loop;
+    GPtrArray *replays; /* of the outermost loops so far, from the last one back */
 } Reverser;
 
 /* Adds the block with its pushes to `forward`, and its adjoint to `backward`. */
@@ -58,5 +59,5 @@ Expr *unpinned(const Kernel *kernel, Expr *reference);
 void recompute_arrays(Reverser *reverser, const Block *block, guint place, GPtrArray *needed,
                       Block *before, Block *after);
 
-/* replay.c. Lets the reverse loop run passes of the forward one again, where that is safe. */
-void add_replay(Context *context, Stmt *forward, Stmt *backward);
+/* replay.c. Lets the reverse loop run passes of the forward one again, where that may pay. */
+void add_replay(const Reverser *reverser, Stmt *forward, Stmt *backward);

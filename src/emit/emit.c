@@ -3,7 +3,15 @@
 
 #include "emit/sweep.h"
 #include "emit/writer.h"
+#include "schedule/records.h"
 #include "schedule/schedule.h"
+
+typedef struct {
+    const Program *source; /* before it was scheduled */
+    Sweep sweeps[SWEEP_ADJOINT + 1];
+    const char *texts[SWEEP_ADJOINT + 1];
+    int count;
+} Sweeps;
 
 static void add_file(GPtrArray *files, Context *context, const char *name, const char *text)
 {
@@ -12,7 +20,7 @@ static void add_file(GPtrArray *files, Context *context, const char *name, const
     g_ptr_array_add(files, file);
 }
 
-static void write_parameters(Writer *writer, const Program *program)
+static void write_parameters(Writer *writer, const Program *program, const Sweeps *made)
 {
     line(writer, "static const YlParameter parameters[] = {");
     FOR_EACH (Parameter, parameter, program->parameters) {
@@ -27,11 +35,15 @@ static void write_parameters(Writer *writer, const Program *program)
                      {parameter->is_cost, "is_cost"},
                      {parameter->is_flat, "is_flat"},
                      {parameter->is_observable, "is_observable"},
-                     {parameter->feeds_only_cost, "feeds_only_cost"}};
+                     {parameter->feeds_only_cost, "feeds_only_cost"},
+                     {only_ends_loop(made->source, parameter), "only_ends_loop"}};
         GString *members = context_string(writer->context);
         for (size_t k = 0; k < G_N_ELEMENTS(roles); k++)
             if (roles[k].holds)
                 g_string_append_printf(members, ", .%s = true", roles[k].member);
+        const char *records = records_text(made->source, parameter, made->sweeps, made->count);
+        if (records)
+            g_string_append_printf(members, ", .records = %s", records);
         line(writer, "{%s, %s, .rank = %d, .array = %d%s},",
              string_literal(writer->context, parameter->name), runtime_type(var->type), var->rank,
              var->rank ? array_number(writer, var) : -1, members->str);
@@ -73,17 +85,18 @@ static bool uses_float(const Program *program)
     return false;
 }
 
-static const char *model_text(const Plan *plan, const Program *program, int sweep_count)
+static const char *model_text(const Plan *plan, const Program *program, const Sweeps *made)
 {
     Writer writer = writer_new(plan);
     line(
         &writer,
         "#include \"yaolayout/kernel.h\"\n#include \"yaolayout/model.h\"\n\n#include <stdlib.h>\n");
     line(&writer, "extern const YlLayout yl_layout;");
-    for (int kind = 0; kind < sweep_count; kind++)
+    for (int kind = 0; kind < made->count; kind++)
         line(&writer, "%s;", sweep_signature(plan->context, kind));
     line(&writer, "%s", "");
-    write_parameters(&writer, program);
+    write_parameters(&writer, program, made);
+    write_state(&writer, program, made->texts[SWEEP_FORWARD]);
     write_extents(&writer, program);
     line(&writer, "const YlModel yl_model = {");
     line(&writer, ".name = %s,", string_literal(plan->context, program->name));
@@ -91,9 +104,10 @@ static const char *model_text(const Plan *plan, const Program *program, int swee
          program->parameters->len + (program->exit_status != NULL));
     line(&writer, ".parameters = parameters,");
     line(&writer, ".layout = &yl_layout,");
+    line(&writer, ".state = &yl_state,");
     line(&writer, ".extents = yl_model_extents,");
     line(&writer, ".uses_float = %s,", uses_float(program) ? "true" : "false");
-    for (int kind = 0; kind < sweep_count; kind++)
+    for (int kind = 0; kind < made->count; kind++)
         line(&writer, ".%s = yl_model_%s,", sweep_name(kind), sweep_name(kind));
     line(&writer, "};");
     return writer.text->str;
@@ -103,20 +117,24 @@ GPtrArray *emit_program(const Plan *plan)
 {
     Context *context = plan->context;
     GPtrArray *files = list_new(context);
-    Program *primal = schedule_primal(plan->kernels);
+    Sweeps made = {.source = split_by_records(plan->kernels)};
+    Program *primal = schedule_primal(made.source);
+    keep_bounds(primal);
     bool has_controls = false;
     FOR_EACH (Parameter, parameter, primal->parameters)
         has_controls |= parameter->is_control;
-    int sweep_count = has_controls ? SWEEP_ADJOINT + 1 : 1;
+    made.count = has_controls ? SWEEP_ADJOINT + 1 : 1;
     /* The longest to compile comes first. */
-    for (int kind = sweep_count; kind--;) {
+    for (int kind = made.count; kind--;) {
         Sweep sweep = kind == SWEEP_ADJOINT   ? adjoint_of(primal)
                       : kind == SWEEP_TANGENT ? tangent_of(primal)
                                               : (Sweep){.program = primal};
         schedule_sweep(sweep.program);
-        add_file(files, context, sweep_name(kind), sweep_text(plan, &sweep, kind));
+        made.sweeps[kind] = sweep;
+        made.texts[kind] = sweep_text(plan, made.source, &sweep, kind);
+        add_file(files, context, sweep_name(kind), made.texts[kind]);
     }
-    add_file(files, context, "model", model_text(plan, primal, sweep_count));
+    add_file(files, context, "model", model_text(plan, primal, &made));
     add_file(files, context, "main",
              context_printf(
                  context,

@@ -1,17 +1,9 @@
 #include "emit/sweep.h"
 
 #include "analysis/flow.h"
-#include "emit/writer.h"
+#include "emit/emitter.h"
 #include "ir/kernel.h"
-
-typedef struct {
-    const Sweep *sweep;
-    SweepKind kind;
-    Writer definitions;
-    GPtrArray *sums;     /* scalars, by the number of their running sum */
-    GHashTable *wholes;  /* array to the name of its copy, inside a STMT_WHOLE */
-    const char *way_out; /* the label that a failed check jumps to */
-} Emitter;
+#include "schedule/records.h"
 
 const char *sweep_name(SweepKind kind)
 {
@@ -35,8 +27,6 @@ static bool spell_element(GString *out, const Expr *expr, void *data)
                                codes_of(writer, expr->operands, expr->count));
     return expr->count > 0;
 }
-
-static void write_stmt(Writer *writer, const Stmt *stmt);
 
 static void write_whole(Writer *writer, Stmt *stmt)
 {
@@ -101,9 +91,14 @@ static void write_host(Writer *writer, const Stmt *stmt)
                             context_printf(context, "arguments[%u], %s", argument_at, bytes));
     }
     line(writer, "void *const arguments[] = {%sNULL};", addresses->str);
-    line(writer, "if (yl_is_host(engine)) %s(arguments);", stmt->host->routine);
+    if (!emitter->is_replaying)
+        line(writer, "if (yl_is_host(engine)) %s(arguments);", stmt->host->routine);
     FOR_EACH (char, result, results)
-        line(writer, "yl_from_host(engine, %s);", result);
+        if (emitter->depth)
+            line(writer, "yl_%s_from_host(engine, &yl_log, %s);",
+                 emitter->is_replaying ? "recall" : "log", result);
+        else
+            line(writer, "yl_from_host(engine, %s);", result);
     line(writer, "}");
 }
 
@@ -198,8 +193,7 @@ static void collect_variables(Stmt *stmt, void *variables)
             list_add_once(variables, var);
 }
 
-/* Leaves out what kernels keep to themselves. */
-static void walk_control(Block *block, GPtrArray *variables, GPtrArray *indices)
+void walk_control(Block *block, GPtrArray *variables, GPtrArray *indices)
 {
     for (guint k = 0; block && k < block->len; k++) {
         Stmt *stmt = block->pdata[k];
@@ -211,81 +205,51 @@ static void walk_control(Block *block, GPtrArray *variables, GPtrArray *indices)
     }
 }
 
-/* What a pass of the time loop may find changed when it is run again. */
-static GPtrArray *state_of(const Writer *writer, const Stmt *replay)
+static void write_loop(Writer *writer, const Stmt *loop)
 {
-    const Emitter *emitter = writer->data;
-    GPtrArray *mentioned = list_new(writer->context), *indices = list_new(writer->context);
-    GPtrArray *written = list_new(writer->context), *state = list_new(writer->context);
-    walk_control(replay->body, mentioned, indices);
-    block_collect_writes(emitter->sweep->program->body, written);
-    FOR_EACH (Var, var, mentioned)
-        if (list_has(written, var) && !var->primal && var != replay->var && !list_has(indices, var))
-            g_ptr_array_add(state, var);
-    return state;
+    Emitter *emitter = writer->data;
+    if (has_checkpoints(loop))
+        open_checkpointed(writer, loop);
+    else if (emitter->kind == SWEEP_FORWARD && list_has(emitter->paced, loop))
+        open_resumable(writer, loop);
+    else
+        open_control(writer, loop);
+    g_ptr_array_add(emitter->open, (void *)loop);
+    finish_loop(writer, loop);
+    g_ptr_array_remove_index(emitter->open, emitter->open->len - 1);
+    if (has_checkpoints(loop))
+        close_checkpointed(writer, loop);
 }
 
-static void write_save(Writer *writer, const Stmt *replay)
+static void write_launch(Writer *writer, const Stmt *stmt)
 {
-    line(writer, "if (yl_checkpoints_advance(&checkpoints)) {");
-    FOR_EACH (Var, var, state_of(writer, replay))
-        if (var->rank)
-            line(writer, "yl_push_field(engine, &checkpoints.arrays, %s);", name_of(writer, var));
-        else
-            line(writer, "yl_push(&checkpoints.scalars, &%s, sizeof %s);", name_of(writer, var),
-                 name_of(writer, var));
-    line(writer, "}");
+    Emitter *emitter = writer->data;
+    GString *call = context_string(writer->context);
+    g_string_assign(call,
+                    write_kernel(writer, &emitter->definitions, through_streams(writer, stmt)));
+    g_string_replace(call, "&*", "", 0);
+    line(writer, "%s;", call->str);
 }
 
-static void write_checkpointed(Writer *writer, const Stmt *loop)
+static void write_element(Writer *writer, const Stmt *stmt)
 {
-    Expr *passes = expr_integer(writer->context, -1);
-    if (loop->kind == STMT_FOR) {
-        Expr *step = expr_integer(writer->context, loop->step);
-        Expr *span = expr_plus(expr_binary(EXPR_SUB, loop->last, loop->first), loop->step);
-        passes = expr_binary(EXPR_DIV, span, step);
-    }
-    line(writer, "yl_checkpoints_begin(&checkpoints, engine, &tape, &fields, %s);",
-         code_of(writer, passes));
-    open_control(writer, loop);
-    write_save(writer, loop->replay);
-    finish_control(writer, loop, write_stmt);
-    line(writer, "yl_checkpoints_turn(&checkpoints);");
+    const Expr *element = through_streams(writer, stmt)->value;
+    line(writer, "yl_element(engine, %s, (long[]){%s}, &%s);", name_of(writer, element->var),
+         codes_of(writer, element->operands, element->count), name_of(writer, stmt->target->var));
 }
 
-static void write_replay(Writer *writer, const Stmt *replay)
-{
-    line(writer, "if (yl_checkpoints_retreat(&checkpoints)) {");
-    FOR_EACH_REVERSED (Var, var, state_of(writer, replay))
-        if (var->rank)
-            line(writer, "yl_pop_field(engine, &checkpoints.arrays, &%s);", name_of(writer, var));
-        else
-            line(writer, "yl_pop(&checkpoints.scalars, &%s, sizeof %s);", name_of(writer, var),
-                 name_of(writer, var));
-    line(writer, "while (checkpoints.pass <= checkpoints.end) {");
-    if (replay->var)
-        line(writer, "const %s %s = (%s) + checkpoints.pass * %ld;", type_name(replay->var->type),
-             name_of(writer, replay->var), code_of(writer, replay->first), replay->step);
-    write_save(writer, replay);
-    finish_control(writer, replay, write_stmt);
-    line(writer, "}");
-}
-
-static void write_stmt(Writer *writer, const Stmt *stmt)
+void write_stmt(Writer *writer, const Stmt *stmt)
 {
     Emitter *emitter = writer->data;
     Context *context = writer->context;
     if (stmt->kind == STMT_KERNEL) {
-        line(writer, "%s;", write_kernel(writer, &emitter->definitions, (Stmt *)stmt));
-    } else if (stmt->replay) {
-        write_checkpointed(writer, stmt);
+        write_launch(writer, stmt);
+    } else if ((stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE) && !emitter->wholes) {
+        write_loop(writer, stmt);
     } else if (stmt->kind == STMT_REPLAY) {
         write_replay(writer, stmt);
     } else if (stmt->kind == STMT_ASSIGN && expr_is_element(stmt->value) && !emitter->wholes) {
-        line(writer, "yl_element(engine, %s, (long[]){%s}, &%s);",
-             name_of(writer, stmt->value->var),
-             codes_of(writer, stmt->value->operands, stmt->value->count),
-             name_of(writer, stmt->target->var));
+        write_element(writer, stmt);
     } else if (stmt->kind == STMT_WHOLE) {
         write_whole(writer, (Stmt *)stmt);
     } else if (stmt->kind == STMT_HOST) {
@@ -396,11 +360,14 @@ static const char *preamble(const Emitter *emitter)
     return writer.text->str;
 }
 
-const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
+const char *sweep_text(const Plan *plan, const Program *source, const Sweep *sweep, SweepKind kind)
 {
     Context *context = plan->context;
     const Program *program = sweep->program;
-    Emitter emitter = {sweep, kind, writer_new(plan), list_new(context), NULL, "done"};
+    Emitter emitter = {sweep, kind, writer_new(plan), list_new(context), .way_out = "done"};
+    emitter.paced = program->is_whole_program ? list_new(context) : loops_to_time_loop(program);
+    emitter.open = list_new(context);
+    find_streams(&emitter, source);
     /* A whole program must print what its serial build prints, so it keeps libm. */
     emitter.definitions.maths = program->is_whole_program ? NULL : list_new(context);
     Writer writer = writer_new(plan);
@@ -420,8 +387,11 @@ const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
     line(&writer, "{");
     line(&writer, "const char *failure = NULL;");
     line(&writer, "YlTape tape = {0}, fields = {0};");
-    if (kind == SWEEP_ADJOINT)
-        line(&writer, "YlCheckpoints checkpoints = {0};");
+    int levels = checkpoint_levels(program->body);
+    if (levels) {
+        line(&writer, "YlCheckpoints checkpoints[%d] = {0};", levels);
+        line(&writer, "YlHostLog yl_log = {0};");
+    }
     FOR_EACH (Var, var, variables)
         if (var->rank)
             line(&writer, "YlField *%s = NULL;", name_of(&writer, var));
@@ -435,8 +405,10 @@ const char *sweep_text(const Plan *plan, const Sweep *sweep, SweepKind kind)
     FOR_EACH (Var, var, variables)
         if (var->rank)
             line(&writer, "yl_field_release(engine, %s);", name_of(&writer, var));
-    if (kind == SWEEP_ADJOINT)
-        line(&writer, "yl_checkpoints_free(&checkpoints);");
+    for (int level = 0; level < levels; level++)
+        line(&writer, "yl_checkpoints_free(&checkpoints[%d]);", level);
+    if (levels)
+        line(&writer, "yl_host_log_free(&yl_log);");
     line(&writer, "yl_tape_release(engine, &fields);");
     line(&writer, "yl_tape_free(&tape);");
     line(&writer, "return failure;");

@@ -1,0 +1,46 @@
+/* An array that the time loop indexes may stay in its file. Its variable then holds a field of
+ * zeros, and statements take from its stream a window: a field of a few records, under the indices
+ * that they have in the whole array. A queued kernel keeps its windows, so none ends a chain. */
+#pragma once
+
+#include "yaolayout/engine.h"
+
+/* How the sweeps use an array's records. */
+typedef struct {
+    bool is_indexed; /* by the time loop; otherwise the rest is zero */
+    int dimension;
+    int most_at_once;         /* records in use */
+    bool adjoint_reads;       /* an output's values, besides writing them */
+    const char *obstacles[3]; /* by sweep: NULL, or the place that needs the array whole */
+} YlRecords;
+
+/* All three are collective. */
+typedef struct YlStream YlStream;
+struct YlStream {
+    /* The holder of a window with that record, good for `most_at_once` calls. */
+    YlField **(*window)(YlStream *stream, long record, bool is_written);
+    /* Going back to a mark undoes what was written since, and forgets later marks. */
+    long (*mark)(YlStream *stream);
+    void (*rewind)(YlStream *stream, long mark);
+};
+
+static inline YlField **yl_to_read(YlStream *stream, YlField **whole, long record)
+{
+    return stream ? stream->window(stream, record, false) : whole;
+}
+
+static inline YlField **yl_to_write(YlStream *stream, YlField **whole, long record)
+{
+    return stream ? stream->window(stream, record, true) : whole;
+}
+
+/* These leave queued kernels queued. */
+
+/* Part of an array, laid out as `array` is in its first stage. With `block`, the caller sets every
+ * element of that; without, it is zero. */
+YlField *yl_field_part(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
+                       YlBlock *block);
+YlBox yl_field_box(const YlField *field);
+/* Whether it is known to be zero, and whether a queued kernel has yet to write it. */
+bool yl_field_is_zero(const YlField *field);
+bool yl_field_is_pending(const YlField *field);

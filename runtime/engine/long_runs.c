@@ -1,0 +1,37 @@
+/* What streams and restarts need of the engine's insides. */
+#include "state.h"
+#include "yaolayout/pacer.h"
+#include "yaolayout/streams.h"
+
+YlField *yl_field_part(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
+                       YlBlock *block)
+{
+    Space space = yl_stage_space(engine, engine->layout->first_stage[array], array, rank, box);
+    YlField *field = yl_field_on(engine, &space, type);
+    if (block) {
+        field->storage = yl_field_storage(engine, field, NULL);
+        field->is_zero = false;
+        *block = yl_field_elements(field);
+    }
+    return field;
+}
+
+YlBox yl_field_box(const YlField *field)
+{
+    return field->space.box;
+}
+
+bool yl_field_is_zero(const YlField *field)
+{
+    return field->is_zero;
+}
+
+bool yl_field_is_pending(const YlField *field)
+{
+    return field->is_pending;
+}
+
+YlPacer **yl_engine_pacer(YlEngine *engine)
+{
+    return &engine->pacer;
+}

@@ -1,0 +1,192 @@
+"""Streams, snapshots and restarts change no bit of any result."""
+
+import itertools
+import os
+import random
+import re
+import signal
+import subprocess
+import time
+
+import netCDF4
+import numpy as np
+import pytest
+from harness import ENVIRONMENT, read_netcdf
+from model import Model
+from numpy.testing import assert_array_equal
+from programs import SAMPLES, Program
+from verdicts import Trial, assert_same_bits
+
+pytestmark = pytest.mark.xdist_group("long_runs")
+
+TIMED = ("wind", "season", "tide", "seen", "history", "gauges", "totals")
+
+
+@pytest.fixture(scope="module")
+def forced(tmp_path_factory):
+    return Model(SAMPLES / "forced.c", tmp_path_factory.mktemp("forced")).build()
+
+
+@pytest.fixture
+def program(forced, tmp_path):
+    return Program(forced.program, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def large(forced):
+    """A file whose forcing is streamed under any options, and the results of a plain run."""
+    inputs = forced.arguments(6, nt=240)
+    file = forced.write({k: v for k, v in inputs.items() if k not in ("history", "gauges")},
+                        "large.nc")
+    return file, forced.run("forward", file, "--save", "h,older,floods", "--every", 7)
+
+
+def test_every_sweep_streams_to_the_same_bits(forced, program):
+    trial = Trial(forced, forced.arguments())
+    held = {job: trial.run(job) for job in ("forward", "gradient", "tangent")}
+    trial.assert_matches_source(held["forward"])
+    trial.assert_matches_differences(held["gradient"])
+    weights = {f"bar_{name}": trial.noise_like(value) for name, value in held["forward"].items()
+               if value.dtype == np.float64}
+    file = forced.write({**trial.inputs, **weights}, "weights.nc")
+    held["adjoint"] = forced.run("adjoint", file)
+    for job, memory, ranks in [("forward", "1K", 1), ("forward", "160K", 4), ("tangent", "1K", 2),
+                               ("gradient", "1K", 1), ("gradient", "160K", 3), ("adjoint", "1K", 2)]:
+        streamed = program.results(job, "--in", file if job == "adjoint" else trial.file,
+                                   "--memory", memory, ranks=ranks)
+        assert_same_bits(streamed, held[job], f"of {job} under {memory}")
+        if memory == "1K":
+            assert all(f"{name}: streamed" in program.printed for name in TIMED), program.printed
+    assert sorted(path.name for path in program.folder.iterdir()) == ["out.nc"]
+
+
+def test_forcing_ten_times_the_memory(forced):
+    inputs = forced.arguments(5, nt=700)
+    file, budget = forced.write(inputs, "long.nc"), 2 << 20
+    assert inputs["wind"].nbytes > 10 * budget
+    plenty = forced.run("gradient", file, "--repeat", 2)  # which holds arrays of this size
+    assert forced.report["peak_bytes"] > 3 * inputs["wind"].nbytes
+    assert_same_bits(forced.run("gradient", file, "--memory", budget), plenty, "when streamed")
+    assert forced.report["peak_bytes"] < budget + (4 << 20)  # windows, work and idle blocks
+
+
+def test_streams_do_not_end_the_chains(forced):
+    file = forced.write(forced.arguments(8, nt=48), "chains.nc")
+    messages = []
+    for memory in "1G", "1M":
+        forced.run("forward", file, "--memory", memory, "--grid", "2x1", ranks=2)
+        messages.append(forced.report["messages"])
+    assert messages[1] <= 1.5 * messages[0] + 4
+
+
+def test_packed_forcing_in_many_files_with_missing_values(forced, program):
+    inputs = forced.arguments()
+    packed = (1000 * inputs.pop("wind")).astype(np.int16)
+    packed[30, 3, 4:7] = -32767
+    for k, part in enumerate(np.array_split(np.arange(len(packed)), 5)):
+        program.write(f"wind_{k}.nc", {"time": ("time", 6.0 * part, {"units": "hours"}),
+                                       "WIND": ("time y x", packed[part],
+                                                {"scale_factor": 1e-3, "units": "m/s"})},
+                      unlimited="time", zlib=True)
+    words = ("gradient", "--in", forced.write(inputs, "rest.nc"), "--in", "wind_*.nc")
+    held = program.results(*words, "--fill", "wind=0")
+    line = re.search(r"wind: WIND in .*m/s, 3 missing.*", program.printed).group()
+    assert_same_bits(program.results(*words, "--fill", "wind=0", "--memory", "1K", ranks=2), held,
+                     "when streamed")
+    assert "wind: streamed" in program.printed and line in program.printed
+    assert_array_equal(held["time"], 6.0 * np.arange(len(packed)))
+    assert "missing values (3 in wind)" in program.refusal(*words, "--memory", "1K",
+                                                           "--out", "out.nc")
+
+
+def test_snapshots_are_the_outputs_of_shorter_runs(forced, program):
+    inputs = forced.arguments()
+    out = program.results("forward", "--in", forced.write(inputs), "--save", "h,floods,older",
+                          "--every", 10, "--memory", "1K", ranks=3)
+    assert_array_equal(out["step"], [10, 20, 30, 40])
+    short = {**inputs, "nt": 20, "wind": inputs["wind"][:21], "gauges": inputs["gauges"][:, :20],
+             **{name: inputs[name][:20] for name in ("tide", "seen", "history")}}
+    expected = forced.run("forward", forced.write(short))
+    assert_array_equal(out["h_series"][1], expected["h"])
+    assert_array_equal(out["floods_series"][1], expected["floods"])
+    assert out["older_series"].shape == out["h_series"].shape
+    assert sorted(path.name for path in program.folder.iterdir()) == ["out.nc"]
+
+
+def restartable(file):
+    return ("forward", "--in", file, "--save", "h,older,floods", "--every", "7", "--restart",
+            "state.nc", "--out", "out.nc")
+
+
+def start(program, words, ranks):
+    """A run in a session of its own, once it has begun its sweep."""
+    launcher = ("mpirun", "--quiet", "-n", str(ranks)) if ranks > 1 else ()
+    environment = {**ENVIRONMENT, "OMP_NUM_THREADS": "1",
+                   "OMPI_MCA_orte_tmpdir_base": str(program.folder.parent),
+                   "OMPI_MCA_btl_vader_backing_directory": str(program.folder.parent)}
+    run = subprocess.Popen([*launcher, program.path, *words], cwd=program.folder, env=environment,
+                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
+                           start_new_session=True)
+    assert any(line.startswith("floods:") for line in run.stdout)
+    return run
+
+
+def kill(run):
+    """Each rank has a process group of its own."""
+    ranks = subprocess.run(["pgrep", "-P", str(run.pid)], capture_output=True, text=True).stdout
+    for pid in [*map(int, ranks.split()), run.pid]:
+        try:
+            os.kill(pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+    run.communicate()
+
+
+def test_killed_at_random_and_restarted_on_other_ranks(program, large):
+    file, expected = large
+    draw = random.Random(9).uniform
+    assert program.call(*restartable(file), "--max-seconds", 0).stdout.count("stopped after") == 1
+    for ranks in 2, 1, 3, 1, 4, 1:
+        run = start(program, restartable(file), ranks)
+        time.sleep(draw(0.02, 0.15))
+        kill(run)
+        if (program.folder / "out.snapshots.nc").exists():
+            survivors = read_netcdf(program.folder / "out.snapshots.nc")["h_series"]
+            assert_array_equal(survivors, expected["h_series"][:len(survivors)])
+    assert_same_bits(program.results(*restartable(file)[:-2], ranks=2), expected, "after kills")
+    assert "going on from step" in program.printed and "history: streamed" in program.printed
+    assert_same_bits(program.results(*restartable(file)[:-2]), expected, "once it is over")
+    assert "going on from step 240" in program.printed
+
+
+def test_stops_when_asked_and_refuses_what_does_not_match(program, large):
+    file, expected = large
+    run = start(program, restartable(file), 1)
+    run.send_signal(signal.SIGUSR1)
+    assert "since SIGUSR1 asked for it" in run.communicate()[0] and run.returncode == 0
+    assert not (program.folder / "out.nc").exists()
+    for ranks, _ in zip(itertools.cycle([2, 1]), range(8)):
+        program.call(*restartable(file), "--max-seconds", 0, ranks=ranks)
+    assert "other inputs" in program.refusal(*restartable(file), "--set", "drag=0.06")
+    for name, message in ("out.snapshots.nc", "snapshots so far"), (
+            "state.nc.records-history", "records so far"):
+        (program.folder / name).rename(program.folder / "aside")
+        assert message in program.refusal(*restartable(file))
+        (program.folder / "aside").rename(program.folder / name)
+    assert_same_bits(program.results(*restartable(file)[:-2], ranks=3), expected, "after stops")
+    with netCDF4.Dataset(program.folder / "state.nc", "a") as state:
+        state["forward_restart"][0] = 99
+    assert "of this version" in program.refusal(*restartable(file))
+
+
+@pytest.mark.parametrize("words, status, message", [
+    ("--save nothing", 2, "keeps no array nothing; it has"),
+    ("--save next", 2, "keeps no array next"),
+    ("--every 5", 2, "--every needs --save"),
+    ("--max-seconds 5", 2, "--max-seconds needs --restart"),
+    ("--restart other.nc", 1, "it is not a restart file"),
+])
+def test_bad_options(forced, program, words, status, message):
+    program.write("other.nc", {"a": ("x", np.ones(3))})
+    assert message in program.refusal("forward", "--in", forced.write(forced.arguments()),
+                                      "--out", "out.nc", *words.split(), status=status, ranks=1)
