@@ -55,11 +55,14 @@ void yl_abort(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    if (!is_first_to_fail())
+    int has_mpi = 0; /* the planner runs the engine without it */
+    MPI_Initialized(&has_mpi);
+    if (has_mpi && !is_first_to_fail())
         sleep(10); /* the first ends this one meanwhile */
     fprintf(stderr, "error: %s\n", message);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    abort();
+    if (has_mpi)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    _Exit(1);
 }
 
 void yl_check_mpi(int status)

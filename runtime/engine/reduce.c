@@ -7,16 +7,17 @@
 
 typedef struct {
     Bins *by_thread;
-    int rank;
+    int rank, threads;
 } SumScalars;
 
 static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
 {
     const SumScalars *sum = scalars;
-    int last = sum->rank - 1;
+    /* Outside the engine's own team, the number is the thread's in a driver's team. */
+    int last = sum->rank - 1, thread = omp_get_thread_num() % sum->threads;
     FOR_POINTS (row, box, last)
-        yl_bins_add(&sum->by_thread[omp_get_thread_num()],
-                    view_at(views, sum->rank, sizeof(double), row), box->hi[last] - box->lo[last]);
+        yl_bins_add(&sum->by_thread[thread], view_at(views, sum->rank, sizeof(double), row),
+                    box->hi[last] - box->lo[last]);
 }
 
 #define EACH_DIMENSION(make) make(0), make(1), make(2), make(3), make(4), make(5), make(6)
@@ -42,7 +43,7 @@ static Bins *bins_of(YlEngine *engine, int sum)
 void yl_sum(YlEngine *engine, int sum, YlField *terms)
 {
     YlArgument both[] = {{.field = &terms}, {.field = &terms}};
-    SumScalars scalars = {bins_of(engine, sum), terms->space.rank};
+    SumScalars scalars = {bins_of(engine, sum), terms->space.rank, engine->threads};
     if (terms->renumbered)
         engine->mesh->sum(engine, scalars.by_thread, terms);
     else if (!terms->is_zero)

@@ -36,6 +36,13 @@ bool yl_is_same_file(YlSession *session, const char *a, const char *b)
     return strcmp(resolved(session, a), resolved(session, b)) == 0;
 }
 
+const char *yl_path_for_netcdf(YlSession *session, const char *path)
+{
+    if (strchr(path, '\\'))
+        yl_refuse(session, "%s: the NetCDF library takes no backslash in a path", path);
+    return path[0] == '/' ? path : yl_text(session, "./%s", path);
+}
+
 /* A signal handler can reach nothing else. */
 static const char *volatile unfinished_file;
 
@@ -87,6 +94,7 @@ void yl_check_destination(YlSession *session, const char *path)
     bool exists = stat(path, &status) == 0;
     if ((exists && !S_ISREG(status.st_mode)) || path[strlen(path) - 1] == '/')
         yl_refuse(session, "cannot write %s: it is not a regular file", path);
+    yl_path_for_netcdf(session, resolved(session, path));
     if (exists && access(path, W_OK) != 0)
         fail_to_write(session, path);
     const char *partial = yl_begin_file(session, path);

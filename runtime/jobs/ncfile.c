@@ -1,6 +1,7 @@
 #include "jobs/ncfile.h"
 
 #include "jobs/classic.h"
+#include "jobs/destination.h"
 
 #include <errno.h>
 #include <math.h>
@@ -43,7 +44,7 @@ YlFile yl_file_open(YlSession *session, const char *path)
     const char *fault = yl_classic_fault(session, path, status.st_size);
     if (fault)
         yl_refuse(session, "%s %s", path, fault);
-    int code = nc_open(path, NC_NOWRITE, &file.id);
+    int code = nc_open(yl_path_for_netcdf(session, path), NC_NOWRITE, &file.id);
     if (code != NC_NOERR)
         yl_refuse(session, "cannot read %s: %s%s", path, nc_strerror(code),
                   code == NC_EHDFERR ? "; it is truncated, damaged or being written" : "");

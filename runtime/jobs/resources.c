@@ -32,10 +32,13 @@ static double setting_of(const char *name)
 }
 
 /* Some clusters have no control groups, and kill a job that they find above what it asked for. */
-static double memory_from_slurm(void)
+static double memory_from_slurm(int ranks)
 {
-    double megabytes = fmax(setting_of("SLURM_MEM_PER_NODE"),
-                            setting_of("SLURM_MEM_PER_CPU") * setting_of("SLURM_CPUS_ON_NODE"));
+    /* Under mpirun, the first may count only the CPUs of its daemon's step. */
+    double cpus =
+        fmax(setting_of("SLURM_CPUS_ON_NODE"), ranks * fmax(1, setting_of("SLURM_CPUS_PER_TASK")));
+    double megabytes =
+        fmax(setting_of("SLURM_MEM_PER_NODE"), setting_of("SLURM_MEM_PER_CPU") * cpus);
     return megabytes > 0 ? megabytes * (1 << 20) : INFINITY;
 }
 
@@ -43,7 +46,7 @@ double yl_free_memory(const YlSession *session)
 {
     int neighbours = session->neighbours;
     double bytes = fmin(yl_shared_memory_left() / neighbours, yl_own_memory_left());
-    bytes = fmax(0, fmin(bytes, memory_from_slurm() / neighbours - yl_resident_bytes()));
+    bytes = fmax(0, fmin(bytes, memory_from_slurm(neighbours) / neighbours - yl_resident_bytes()));
     yl_combine(session, MPI_MIN, &bytes, 1);
     return bytes;
 }
@@ -86,7 +89,6 @@ int yl_choose_threads(const YlSession *session, bool may_have_several)
         threads = omp_get_max_threads();
     threads = fmin(threads, may_have_several ? omp_get_thread_limit() : 1);
     yl_combine(session, MPI_MIN, &threads, 1);
-    omp_set_num_threads((int)threads);
     return (int)threads;
 }
 #else

@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 struct YlAllocation {
     YlAllocation *next;
@@ -80,6 +83,9 @@ YlSession yl_session_begin(int *argc, char ***argv, const char *name)
     signal(SIGXFSZ, SIG_IGN); /* so that a file past `ulimit -f` is an error like a full disk */
     YlSession session = yl_session_open(MPI_COMM_WORLD, name);
     yl_check_ranks(name, session.ranks);
+#ifdef _OPENMP /* here, since a library must leave its driver's setting alone */
+    omp_set_num_threads(session.threads);
+#endif
     return session;
 }
 

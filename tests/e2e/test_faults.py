@@ -102,6 +102,20 @@ def test_the_tool_never_writes_over_its_inputs(upwind, tmp_path, words):
     assert [file.read_bytes() for file in files] == before
 
 
+def test_netcdf_opens_the_file_that_was_named_or_none(upwind, tmp_path):
+    (tmp_path / "a").mkdir()
+    for name in " in.nc", "a\\in.nc":
+        shutil.copy(upwind.file, tmp_path / name)
+    for decoy in "in.nc", "a/in.nc":
+        write_netcdf(tmp_path / decoy, upwind.arguments())
+    assert "= 177" not in run(upwind.program, "forward", "--in", "in.nc", cwd=tmp_path).stdout
+    assert "= 177" in run(upwind.program, "forward", "--in", " in.nc", cwd=tmp_path).stdout
+    for option in "--in", "--out":
+        done = run(upwind.program, "forward", "--in", "in.nc", option, "a\\in.nc", cwd=tmp_path,
+                   status=1)
+        assert "backslash" in done.stderr and not done.stdout
+
+
 def test_odd_paths_stay_text(tmp_path):
     folder = tmp_path / "a */ b \"q\" %s%n $(touch x) <script>\\ é??"
     folder.mkdir(parents=True)
