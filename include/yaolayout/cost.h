@@ -24,7 +24,6 @@ struct YlMachine {
 /* The engine's limits. None changes a result. */
 enum {
     YL_MOST_LAUNCHES = 256,        /* in a chain */
-    YL_WIDEST_HALO = 32,           /* a read further away is fetched */
     YL_LEAST_THREADED_WORK = 8192, /* fewer iterations are done sooner by one thread */
 };
 

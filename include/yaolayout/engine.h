@@ -42,6 +42,9 @@ typedef struct {
 void yl_engine_set_partitioning(YlEngine *engine, YlPartitioning partitioning);
 /* Collective. Kernels run lazily; this returns once all that were launched have run. */
 void yl_engine_finish(YlEngine *engine);
+/* The passes of the time loop that earlier windows took; at first, 0. */
+void yl_set_steps_before(YlEngine *engine, long steps);
+long yl_steps_before(const YlEngine *engine);
 YlCounters *yl_engine_counters(YlEngine *engine); /* this rank's; the caller may reset them */
 
 /* Every rank calls the rest of these alike and in the same order. */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 enum { YL_MAX_RANK = 7, YL_NO_AXIS = -1, YL_NO_ARRAY = -1 };
+enum { YL_WIDEST_HALO = 32 }; /* a read further away is fetched */
 
 /* Ranks along each template axis, 1 on those not in use. Ranks fill it in row-major order. */
 typedef struct {

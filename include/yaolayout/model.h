@@ -60,6 +60,13 @@ typedef struct {
     YlRecords records;
 } YlParameter;
 
+/* The subscripts, along `dimension`, with which one pass of the time loop indexes an array. */
+typedef struct {
+    int dimension;
+    int count; /* -1 if they are no formula of the pass */
+    long records[16];
+} YlRecordsRead;
+
 /* Each sweep is collective, and takes one YlValue a parameter. It owns the fields that it is
  * given, and leaves there what the caller must release; a field that is no result of the sweep
  * may come back NULL. Every array in `values` has a field on entry. It returns NULL, or on every
@@ -72,6 +79,8 @@ typedef struct {
     bool uses_float; /* some of its arithmetic is in single precision */
     /* The extents of an array parameter, given the integer scalars in `values`. */
     void (*extents)(const YlValue *values, int parameter, long *extents);
+    /* Likewise, for a pass counted from 0. It leaves `read` alone if time does not index it. */
+    void (*records_read)(const YlValue *values, int parameter, long pass, YlRecordsRead *read);
 
     /* Leaves the outputs and the cost in `values`. */
     const char *(*forward)(YlEngine *engine, YlValue *values);

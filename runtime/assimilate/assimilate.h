@@ -4,3 +4,6 @@
 
 /* Collective. The job `assimilate`; `observations` may be NULL. */
 void yl_assimilate(YlInputs *inputs, YlObservations *observations);
+
+/* The file of --window-out for a window, counted from 1. */
+const char *yl_window_path(YlSession *session, const YlOptions *options, long window);

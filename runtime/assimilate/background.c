@@ -1,5 +1,5 @@
 /* Reads --control, --background-error, --length-scale, --bounds and --mask. */
-#include "assimilate/background.h"
+#include "assimilate/penalty.h"
 
 #include "jobs/extents.h"
 #include "jobs/load.h"
@@ -132,8 +132,6 @@ static void read_lengths(const YlInputs *inputs, YlControl *control, const char 
     int rank = inputs->problem->shapes[control->parameter].rank, count = 0;
     if (rank == 0)
         yl_misuse(session, "%s: %s is not an array", what, name);
-    if (yl_list_value(&inputs->options->bounds, name))
-        yl_misuse(session, "%s: a control cannot have both a length scale and --bounds", what);
     for (const char *next = text; next && count <= rank; count++) {
         const char *word = yl_text(session, "%.*s", (int)strcspn(next, ":"), next);
         double length = yl_parse_real(session, what, word);
@@ -145,14 +143,28 @@ static void read_lengths(const YlInputs *inputs, YlControl *control, const char 
     }
     if (count != 1 && count != rank)
         yl_misuse(session, "%s: give one length, or one for each of its %d axes", what, rank);
-    control->correlation =
-        yl_correlation_new(inputs->problem, control->parameter, control->lengths, valid);
+    control->correlation = yl_correlation_new(inputs, control->parameter, control->lengths, valid);
 }
 
-static void bound_on_v(const YlSpan *span, const double *bound)
+/* The constants are the bound, and what a fixed cell gets. */
+static void bound_on_v(const YlSpan *span, const double *constants)
 {
     for (long i = 0; i < span->size; i++)
-        span->out[i] = span->in[1][i] > 0 ? (*bound - span->in[0][i]) / span->in[1][i] : 0;
+        span->out[i] =
+            span->in[1][i] > 0 ? (constants[0] - span->in[0][i]) / span->in[1][i] : constants[1];
+}
+
+static void place_bounds(const YlProblem *problem, YlControl *control)
+{
+    int p = control->parameter;
+    YlValue *const *operands = YL_OPERANDS(&control->first, &control->error);
+    double room = control->correlation ? INFINITY : 0;
+    yl_map(problem, p, bound_on_v, (double[]){control->bounds[0], -room}, &control->lower,
+           operands);
+    yl_map(problem, p, bound_on_v, (double[]){control->bounds[1], room}, &control->upper, operands);
+    control->is_bounded = !control->correlation;
+    yl_penalty_end(problem, control->penalty);
+    control->penalty = control->correlation ? yl_penalty_new(problem, p) : NULL;
 }
 
 static void read_bounds(const YlInputs *inputs, YlControl *control, const char *name)
@@ -174,9 +186,7 @@ static void read_bounds(const YlInputs *inputs, YlControl *control, const char *
     if (outside > 0)
         yl_refuse(problem->session, "%s: the first guess lies outside them at %.0f point%s", what,
                   outside, outside > 1 ? "s" : "");
-    control->is_bounded = true;
-    yl_map(problem, p, bound_on_v, &bounds[0], &control->lower, operands);
-    yl_map(problem, p, bound_on_v, &bounds[1], &control->upper, operands);
+    place_bounds(problem, control);
 }
 
 static YlControl read_control(YlInputs *inputs, int parameter)
@@ -216,8 +226,31 @@ YlBackground yl_background_new(YlInputs *inputs)
     for (int p = 0; p < count; p++)
         if (yl_control_varies(options, &problem->model->parameters[p]))
             background.controls[background.count++] = read_control(inputs, p);
-    background.is_bounded = options->bounds.count > 0;
+    for (int c = 0; c < background.count; c++)
+        background.is_bounded |= background.controls[c].is_bounded;
     return background;
+}
+
+static void move_within(const YlSpan *span, const double *bounds)
+{
+    for (long i = 0; i < span->size; i++)
+        if (span->in[0][i] > 0 && !isnan(span->out[i]))
+            span->out[i] = fmin(fmax(span->out[i], bounds[0]), bounds[1]);
+}
+
+void yl_background_renew(YlBackground *background)
+{
+    const YlProblem *problem = background->problem;
+    for (int c = 0; c < background->count; c++) {
+        YlControl *control = &background->controls[c];
+        int p = control->parameter;
+        yl_replace(problem, &control->first, yl_widen(problem, p, problem->inputs[p]));
+        if (!control->is_bounded && !control->penalty)
+            continue;
+        yl_map(problem, p, move_within, control->bounds, &control->first,
+               YL_OPERANDS(&control->error));
+        place_bounds(problem, control);
+    }
 }
 
 void yl_background_end(YlBackground *background)
@@ -230,5 +263,6 @@ void yl_background_end(YlBackground *background)
         yl_field_release(engine, control->lower.field);
         yl_field_release(engine, control->upper.field);
         yl_correlation_end(control->correlation);
+        yl_penalty_end(background->problem, control->penalty);
     }
 }

@@ -7,15 +7,18 @@
 #include "jobs/algebra.h"
 #include "jobs/sources.h"
 
+typedef struct YlPenalty YlPenalty;
+
 typedef struct {
     int parameter;
     bool has_error;       /* without one, S is 1 and there is no background term */
     YlValue first, error; /* xb, and S: zero where the value stays fixed */
     YlCorrelation *correlation;
     double lengths[YL_MAX_RANK];
-    bool is_bounded;
+    bool is_bounded;      /* by projection */
     double bounds[2];     /* on x */
-    YlValue lower, upper; /* on v */
+    YlValue lower, upper; /* on U v */
+    YlPenalty *penalty;   /* that holds them in its place, or NULL */
 } YlControl;
 
 typedef struct {
@@ -26,6 +29,8 @@ typedef struct {
 } YlBackground;
 
 YlBackground yl_background_new(YlInputs *inputs);
+/* Takes the problem's present inputs as xb, moved within the bounds if need be. */
+void yl_background_renew(YlBackground *background);
 void yl_background_end(YlBackground *background);
 
 /* 1 where an array is valid, by --mask or else by its missing values, and 0 elsewhere. */
@@ -34,9 +39,6 @@ YlValue yl_valid_cells(YlInputs *inputs, int parameter);
 /* Each returns one YlValue a parameter: the model's inputs at `v`, or their tangents. */
 YlValue *yl_inputs_at(const YlBackground *background, YlValue *v);
 YlValue *yl_tangents_along(const YlBackground *background, YlValue *direction);
-/* The vector (S U)' adjoints + the background term's gradient at `v`; NULL if that would not be
- * finite. */
-YlValue *yl_pull_back(const YlBackground *background, const YlValue *adjoints, YlValue *v);
 double yl_background_term(const YlBackground *background, const YlValue *v);
 
 YlValue *yl_vector_zero(const YlBackground *background);

@@ -1,17 +1,33 @@
 #include "assimilate/blocks.h"
 
-#include <stdlib.h>
+#include "assimilate/post.h"
 
-const YlOwner *yl_find_owners(const YlProblem *problem, YlField *field)
+#include <stdlib.h>
+#include <string.h>
+
+const YlOwner *yl_find_owners(const YlProblem *problem, int parameter)
 {
     YlSession *session = problem->session;
+    YlField *field = yl_new_field(problem, parameter, YL_DOUBLE);
     YlBlock block = yl_field_read(problem->engine, field);
     YlOwner *owners = yl_keep(session, session->ranks, sizeof *owners);
     owners[session->rank].box = block.box;
     owners[session->rank].is_first_copy = block.is_first_copy;
     yl_require_mpi(
         MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, owners, sizeof *owners, MPI_BYTE, session->comm));
+    yl_field_release(problem->engine, field);
     return owners;
+}
+
+YlBox yl_box_of_position(const YlShape *shape, long position)
+{
+    YlBox box;
+    for (int d = shape->rank - 1; d >= 0; d--) {
+        box.lo[d] = d ? position % shape->extents[d] : position;
+        box.hi[d] = box.lo[d] + 1;
+        position = d ? position / shape->extents[d] : 0;
+    }
+    return box;
 }
 
 static YlBox overlap(int rank, YlBox a, const YlBox *b)
@@ -23,79 +39,100 @@ static YlBox overlap(int rank, YlBox a, const YlBox *b)
     return a;
 }
 
-static YlBox grown(const YlShape *shape, YlBox box, int dimension, long reach)
+static YlBox grow(const YlShape *shape, YlBox box, const YlMargin *margin)
 {
-    YlBox whole = yl_whole_box(shape);
+    YlBox limit = yl_whole_box(shape);
     if (yl_box_size(shape->rank, &box) == 0)
         return (YlBox){0};
-    box.lo[dimension] -= reach;
-    box.hi[dimension] += reach;
-    return overlap(shape->rank, box, &whole);
+    for (int d = 0; d < shape->rank; d++) {
+        box.lo[d] -= margin->reach[d];
+        box.hi[d] += margin->reach[d];
+        if (d == margin->ring) {
+            limit.lo[d] = box.lo[d];
+            limit.hi[d] = box.hi[d];
+        }
+    }
+    return overlap(shape->rank, box, &limit);
 }
 
-static YlBlock packed_block(int rank, YlBox box)
+YlBlock yl_grown_block_new(const YlProblem *problem, int parameter, const YlOwner *owners,
+                           const YlMargin *margin)
 {
-    YlBlock block = {.box = box, .data = yl_zeroed(yl_box_size(rank, &box), sizeof(double))};
-    for (long d = rank - 1, stride = 1; d >= 0; stride *= box.hi[d] - box.lo[d], d--)
+    const YlShape *shape = &problem->shapes[parameter];
+    YlBox box = grow(shape, owners[problem->session->rank].box, margin);
+    YlBlock block = {.box = box, .data = yl_zeroed(yl_box_size(shape->rank, &box), sizeof(double))};
+    for (long d = shape->rank - 1, stride = 1; d >= 0; stride *= box.hi[d] - box.lo[d], d--)
         block.strides[d] = stride;
     return block;
 }
 
-/* Ranks with the same block hold copies, and need nothing of each other. */
-static YlBox wanted_of(int rank, const YlOwner *giver, const YlOwner *taker, YlBox needed)
+typedef struct {
+    const YlShape *shape;
+    const YlOwner *owners;
+    const YlMargin *margin;
+    long turns; /* around the ring, each way */
+} Filling;
+
+static YlBox turned(const Filling *filling, YlBox box, long turn)
 {
-    YlBox shared = overlap(rank, giver->box, &taker->box);
-    if (!giver->is_first_copy || yl_box_size(rank, &shared) > 0)
-        return (YlBox){0};
-    return overlap(rank, needed, &giver->box);
+    int d = filling->margin->ring;
+    if (turn != 0) {
+        box.lo[d] += turn * filling->shape->extents[d];
+        box.hi[d] += turn * filling->shape->extents[d];
+    }
+    return box;
 }
 
-typedef struct {
-    YlBox box;
-    double *values;
-} Parcel;
+/* In the taker's indices. Ranks with the same block hold copies, and need nothing of each other. */
+static YlBox piece(const Filling *filling, int giver, int taker, long turn)
+{
+    int rank = filling->shape->rank;
+    const YlOwner *from = &filling->owners[giver], *to = &filling->owners[taker];
+    if (giver != taker && (!from->is_first_copy || yl_boxes_meet(rank, &from->box, &to->box)))
+        return (YlBox){0};
+    YlBox needed = grow(filling->shape, to->box, filling->margin);
+    return overlap(rank, turned(filling, from->box, turn), &needed);
+}
 
-YlBlock yl_grow_block(const YlProblem *problem, const YlShape *shape, const YlOwner *owners,
-                      YlField *field, int dimension, long reach)
+static void copy_own(const Filling *filling, int me, long turn, YlBlock own, const YlBlock *grown)
+{
+    int rank = filling->shape->rank;
+    YlBox box = piece(filling, me, me, turn);
+    own.box = turned(filling, own.box, turn);
+    YL_EACH_ROW (row, rank, &box)
+        memcpy(yl_block_at(grown, YL_DOUBLE, rank, row.index),
+               yl_block_at(&own, YL_DOUBLE, rank, row.index), row.size * sizeof(double));
+}
+
+void yl_grown_block_fill(const YlProblem *problem, int parameter, const YlOwner *owners,
+                         const YlMargin *margin, YlField **field, const YlBlock *grown)
 {
     const YlSession *session = problem->session;
-    const YlOwner *me = &owners[session->rank];
-    int rank = shape->rank, count = 0;
-    YlBlock own = yl_field_read(problem->engine, field);
-    YlBlock result = packed_block(rank, grown(shape, own.box, dimension, reach));
-    Parcel *parcels = yl_zeroed(2 * (size_t)session->ranks, sizeof *parcels);
-    MPI_Request *requests = yl_zeroed(2 * (size_t)session->ranks, sizeof(MPI_Request));
-    for (int other = 0; other < session->ranks; other++) {
-        const YlOwner *peer = &owners[other];
-        YlBox in = wanted_of(rank, peer, me, result.box);
-        YlBox out = wanted_of(rank, me, peer, grown(shape, peer->box, dimension, reach));
-        int in_size = (int)yl_box_size(rank, &in), out_size = (int)yl_box_size(rank, &out);
-        if (in_size > 0) {
-            parcels[count] = (Parcel){in, yl_zeroed(in_size, sizeof(double))};
-            yl_require_mpi(MPI_Irecv(parcels[count].values, in_size, MPI_DOUBLE, other, 0,
-                                     session->comm, &requests[count]));
-            count++;
+    const YlShape *shape = &problem->shapes[parameter];
+    int rank = shape->rank, me = session->rank, ring = margin->ring;
+    Filling filling = {shape, owners, margin,
+                       ring == YL_NO_AXIS ? 0 : margin->reach[ring] / shape->extents[ring] + 1};
+    yl_field_home(problem->engine, field, problem->model->parameters[parameter].array);
+    YlBlock own = yl_field_read(problem->engine, *field);
+    YlBuffer *outboxes = yl_zeroed(session->ranks, sizeof *outboxes), inbox = {0};
+    for (int other = 0; other < session->ranks; other++)
+        for (long turn = -filling.turns; turn <= filling.turns; turn++) {
+            YlBox box = turned(&filling, piece(&filling, me, other, turn), -turn);
+            long size = yl_box_size(rank, &box);
+            if (other == me)
+                copy_own(&filling, me, turn, own, grown);
+            else if (size > 0)
+                yl_block_load(&own, YL_DOUBLE, rank, &box,
+                              yl_append(&outboxes[other], size, sizeof(double)));
         }
-        if (out_size > 0) {
-            parcels[count].values = yl_zeroed(out_size, sizeof(double));
-            yl_block_load(&own, YL_DOUBLE, rank, &out, parcels[count].values);
-            yl_require_mpi(MPI_Isend(parcels[count].values, out_size, MPI_DOUBLE, other, 0,
-                                     session->comm, &requests[count]));
-            count++;
+    yl_post(session, outboxes, sizeof(double), &inbox, NULL);
+    const double *next = inbox.data;
+    for (int other = 0; other < session->ranks; other++)
+        for (long turn = -filling.turns; other != me && turn <= filling.turns; turn++) {
+            YlBox box = piece(&filling, other, me, turn);
+            yl_block_store(grown, YL_DOUBLE, rank, &box, next);
+            next += yl_box_size(rank, &box);
         }
-    }
-    YL_EACH_ROW (row, rank, &own.box) {
-        const double *from = yl_block_at(&own, YL_DOUBLE, rank, row.index);
-        double *to = yl_block_at(&result, YL_DOUBLE, rank, row.index);
-        for (long i = 0; i < row.size; i++)
-            to[i] = from[i];
-    }
-    for (int i = 0; i < count; i++) {
-        yl_require_mpi(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
-        yl_block_store(&result, YL_DOUBLE, rank, &parcels[i].box, parcels[i].values);
-        free(parcels[i].values);
-    }
-    free(parcels);
-    free(requests);
-    return result;
+    free(inbox.data);
+    free(outboxes);
 }

@@ -1,9 +1,12 @@
 /* Tables as spreadsheets and people save them. */
 #include "assimilate/table.h"
 
-#include <ctype.h>
+#include "assimilate/numbers.h"
+#include "assimilate/post.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,34 +17,34 @@
 
 enum { MOST_TITLE_LINES = 200, LONGEST_ROW = 1 << 16 };
 
+/* The first cell with a kind of decimal mark. */
 typedef struct {
-    const char *at;
-    long line;
-} Cursor;
+    long offset; /* of its row; LONG_MAX if there is none */
+    int column;
+} Sighting;
 
 typedef struct {
     YlTable table;
     char *contents;
     size_t size;
-    Cursor next;
+    const char *start, *next; /* of this row, and of the next */
+    const char *stop;         /* where the next rank's rows begin */
     char delimiter;
-    long line; /* where this row begins */
     int count, header_count;
-    const char **header;
-    /* The first places of each decimal mark, and of a comma that might mark thousands. */
-    const char *point, *comma, *doubtful_comma;
+    const char **header, *header_start;
+    Sighting marks[YL_MARK_COUNT];
     char *cells[LONGEST_ROW];
     char row[LONGEST_ROW];
 } Csv;
 
 static bool is_at_end(const Csv *csv)
 {
-    return csv->next.at == csv->contents + csv->size;
+    return csv->next == csv->contents + csv->size;
 }
 
 static char peek(const Csv *csv)
 {
-    return is_at_end(csv) ? '\n' : *csv->next.at;
+    return is_at_end(csv) ? '\n' : *csv->next;
 }
 
 /* Every kind of line end comes back as one '\n'. */
@@ -49,11 +52,20 @@ static char take(Csv *csv)
 {
     if (is_at_end(csv))
         return '\n';
-    char c = *csv->next.at++;
+    char c = *csv->next++;
     if (c == '\r' && !is_at_end(csv) && peek(csv) == '\n')
-        csv->next.at++;
-    csv->next.line += c == '\r' || c == '\n';
+        csv->next++;
     return c == '\r' ? '\n' : c ? c : '?';
+}
+
+/* Copies characters that need no thought, which are nearly all. */
+static char *take_plain(Csv *csv, char *out, const char *limit)
+{
+    const char *at = csv->next, *end = csv->contents + csv->size;
+    for (char delimiter = csv->delimiter; at < end && out < limit && *at > ' ' && *at != delimiter;)
+        *out++ = *at++;
+    csv->next = at;
+    return out;
 }
 
 static bool is_blank(const Csv *csv, char c)
@@ -78,7 +90,7 @@ static char *take_quoted(Csv *csv, char *out, const char *limit)
 static bool split_row(Csv *csv)
 {
     char *out = csv->row, *limit = csv->row + LONGEST_ROW - 1;
-    csv->line = csv->next.line;
+    csv->start = csv->next;
     csv->count = 0;
     for (char c = 0; c != '\n';) {
         char *cell = csv->cells[csv->count++] = out;
@@ -86,6 +98,8 @@ static bool split_row(Csv *csv)
             take(csv);
         if (peek(csv) == '"')
             out = take_quoted(csv, out, limit);
+        else
+            out = take_plain(csv, out, limit);
         while (out && out < limit && (c = take(csv)) != '\n' && c != csv->delimiter)
             *out++ = c;
         if (!out || out >= limit)
@@ -105,43 +119,57 @@ static void skip_line(Csv *csv)
         continue;
 }
 
+/* Lines are only counted for a message, so that no rank need read those before its own. */
+static long line_of(const Csv *csv, const char *row)
+{
+    long line = 1;
+    for (const char *at = csv->contents; at < row; at++)
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return line;
+}
+
+static const char *place_in(const Csv *csv, const char *row, int column)
+{
+    return yl_text(csv->table.session, "%s:%ld: column %d (%s)", csv->table.path, line_of(csv, row),
+                   column + 1, csv->header[column]);
+}
+
 static const char *place(YlTable *table, int column)
 {
     const Csv *csv = (Csv *)table;
-    return yl_text(table->session, "%s:%ld: column %d (%s)", table->path, csv->line, column + 1,
-                   csv->header[column]);
+    return place_in(csv, csv->start, column);
+}
+
+/* A comment has no cells. */
+static bool split_row_or_comment(Csv *csv)
+{
+    if (peek(csv) != '#')
+        return split_row(csv);
+    skip_line(csv);
+    csv->count = 0;
+    return true;
 }
 
 static bool next_row(YlTable *table)
 {
     Csv *csv = (Csv *)table;
-    while (!is_at_end(csv)) {
-        if (peek(csv) == '#') {
-            skip_line(csv);
-            continue;
-        }
-        if (!split_row(csv))
-            yl_refuse(table->session,
-                      "%s:%ld: a quote is not closed, or the row is longer than %d "
-                      "bytes",
-                      table->path, csv->line, LONGEST_ROW);
+    while (csv->next < csv->stop) {
+        if (!split_row_or_comment(csv))
+            yl_refuse(
+                table->session,
+                "%s:%ld: column %d: a quote is not closed, or the row is longer than %d bytes",
+                table->path, line_of(csv, csv->start), csv->count, LONGEST_ROW);
         int used = csv->count;
         while (used > 0 && !*csv->cells[used - 1])
             used--;
         if (used > csv->header_count)
             yl_refuse(table->session,
-                      "%s:%ld: column %d: the row has more cells than the header's "
-                      "%d%s",
-                      table->path, csv->line, used, csv->header_count,
+                      "%s:%ld: column %d: the row has more cells than the header's %d%s",
+                      table->path, line_of(csv, csv->start), used, csv->header_count,
                       csv->delimiter == ',' ? "; are there decimal commas?" : "");
         if (used > 0)
             return true;
     }
-    if (csv->doubtful_comma && !csv->comma)
-        yl_refuse(table->session,
-                  "%s: the comma may mark decimals or thousands; save the file "
-                  "with decimal points",
-                  csv->doubtful_comma);
     return false;
 }
 
@@ -153,62 +181,18 @@ static const char *text(YlTable *table, int column)
     return csv->cells[column];
 }
 
-static bool is_missing(const char *cell)
-{
-    static const char *const words[] = {"nan", "na", "n/a", "#n/a", "null"};
-    for (size_t i = 0; !isdigit((unsigned char)*cell) && i < sizeof words / sizeof *words; i++)
-        if (strcasecmp(cell, words[i]) == 0)
-            return true;
-    return !*cell;
-}
-
-static bool may_mark_thousands(const char *cell, const char *comma)
-{
-    cell += strspn(cell, "+-");
-    return *cell != '0' && comma > cell && comma - cell <= 3 && strlen(comma + 1) == 3;
-}
-
-static void note_mark(Csv *csv, int column, const char *cell, const char *comma)
-{
-    const char **first = !comma ? &csv->point
-                         : csv->delimiter != ';' && may_mark_thousands(cell, comma)
-                             ? &csv->doubtful_comma
-                             : &csv->comma;
-    if (*first)
-        return;
-    *first = place(&csv->table, column);
-    const char *other = comma ? csv->point : csv->comma ? csv->comma : csv->doubtful_comma;
-    if (other)
-        yl_refuse(csv->table.session,
-                  "%s: '%s' has a %s, but %s has a %s; use one decimal mark, "
-                  "and none for thousands",
-                  *first, cell, comma ? "comma" : "point", other, comma ? "point" : "comma");
-}
-
 static double number(YlTable *table, int column)
 {
+    Csv *csv = (Csv *)table;
     const char *cell = text(table, column);
-    if (is_missing(cell))
-        return NAN;
-    char digits[128], *end = digits;
-    size_t length = 0;
-    const char *comma = NULL;
-    bool has_mark = false;
-    for (; cell[length] && length < sizeof digits - 1; length++) {
-        char c = cell[length];
-        comma = c == ',' ? cell + length : comma;
-        has_mark |= c == ',' || c == '.';
-        digits[length] = c == ','               ? '.'
-                         : c == 'D' || c == 'd' ? 'e'
-                         : c == 'x' || c == 'X' ? '?'
-                                                : c;
-    }
-    digits[length] = '\0';
-    double value = strtod(digits, &end);
-    if (cell[end - digits] || !isfinite(value))
+    YlMark mark = YL_NO_MARK;
+    double value = yl_parse_cell(cell, &mark);
+    if (isnan(value) && !yl_is_missing_cell(cell))
         yl_refuse(table->session, "%s: '%s' is not a number", place(table, column), cell);
-    if (has_mark)
-        note_mark((Csv *)table, column, cell, comma);
+    Sighting *first =
+        &csv->marks[mark == YL_DOUBTFUL_COMMA && csv->delimiter == ';' ? YL_COMMA : mark];
+    if (first->offset == LONG_MAX)
+        *first = (Sighting){csv->start - csv->contents, column};
     return value;
 }
 
@@ -216,7 +200,7 @@ static double seconds(YlTable *table, int column)
 {
     const char *cell = text(table, column);
     double date = yl_parse_date(cell);
-    if (isnan(date) && !is_missing(cell))
+    if (isnan(date) && !yl_is_missing_cell(cell))
         yl_refuse(table->session, "%s: '%s' is not a date such as 2011-03-11T05:46:24",
                   place(table, column), cell);
     return date;
@@ -230,8 +214,8 @@ static int find(YlTable *table, const char *name, YlAxisKind kind)
         if (strcasecmp(csv->header[c], name) != 0)
             continue;
         if (found != YL_NO_COLUMN)
-            yl_refuse(table->session, "%s: columns %d and %d are both named %s", table->path,
-                      found + 1, c + 1, name);
+            yl_refuse(table->session, "%s:%ld: columns %d and %d are both named %s", table->path,
+                      line_of(csv, csv->header_start), found + 1, c + 1, name);
         found = c;
     }
     for (int c = 0; kind && found == YL_NO_COLUMN && c < csv->header_count; c++)
@@ -240,17 +224,44 @@ static int find(YlTable *table, const char *name, YlAxisKind kind)
     return found;
 }
 
+static const char *sighted(const Csv *csv, YlMark mark)
+{
+    const Sighting *first = &csv->marks[mark];
+    return first->offset == LONG_MAX ? NULL
+                                     : place_in(csv, csv->contents + first->offset, first->column);
+}
+
+static void check_marks(Csv *csv)
+{
+    YlSession *session = csv->table.session;
+    yl_require_mpi(MPI_Allreduce(MPI_IN_PLACE, csv->marks, YL_MARK_COUNT, MPI_LONG_INT, MPI_MINLOC,
+                                 session->comm));
+    bool has_comma = csv->marks[YL_COMMA].offset < LONG_MAX;
+    if (!has_comma && csv->marks[YL_DOUBTFUL_COMMA].offset < LONG_MAX)
+        yl_refuse(session,
+                  "%s: the comma may mark decimals or thousands; save the file with decimal "
+                  "points, and no marks for thousands",
+                  sighted(csv, YL_DOUBTFUL_COMMA));
+    if (has_comma && csv->marks[YL_POINT].offset < LONG_MAX)
+        yl_refuse(
+            session,
+            "%s has a comma, but %s has a point; use one decimal mark, and none for thousands",
+            sighted(csv, YL_COMMA), sighted(csv, YL_POINT));
+}
+
 static void close_csv(YlTable *table)
 {
     Csv *csv = (Csv *)table;
+    yl_agree(table->session);
+    check_marks(csv);
     munmap(csv->contents, csv->size);
     free(csv);
 }
 
-static int count_names(const Csv *csv, const char *const *names)
+static int count_names(const Csv *csv, const char *const *names, bool needs_values)
 {
     int found = 0;
-    for (int n = 0; names[n] && (n == 0 || found > 0); n++)
+    for (int n = 0; names[n] && (n == 0 || found > 0 || !needs_values); n++)
         for (int c = 0; c < csv->count; c++)
             if (strcasecmp(csv->cells[c], names[n]) == 0) {
                 found++;
@@ -259,20 +270,20 @@ static int count_names(const Csv *csv, const char *const *names)
     return csv->count > 1 ? found : 0;
 }
 
-static void find_header(Csv *csv, const char *const *names)
+static void find_header(Csv *csv, const char *const *names, bool needs_values)
 {
-    Cursor line = csv->next, best_line = line;
     int best = 0;
     char best_delimiter = 0;
-    for (; line.line <= MOST_TITLE_LINES && !is_at_end(csv); line = csv->next) {
-        for (const char *delimiter = ",;\t "; *delimiter; delimiter++) {
+    for (int count = 0; count < MOST_TITLE_LINES && !is_at_end(csv); count++) {
+        const char *line = csv->next;
+        for (const char *delimiter = ",;\t| "; *delimiter; delimiter++) {
             csv->delimiter = *delimiter;
             /* Words of a title are no header, unless nothing else is. */
-            int score =
-                split_row(csv) ? count_names(csv, names) * (*delimiter == ' ' ? 1 : 100) : 0;
+            int found = split_row(csv) ? count_names(csv, names, needs_values) : 0;
+            int score = found * (*delimiter == ' ' ? 1 : 100);
             if (score > best) {
                 best = score;
-                best_line = line;
+                csv->header_start = line;
                 best_delimiter = *delimiter;
             }
             csv->next = line;
@@ -284,13 +295,48 @@ static void find_header(Csv *csv, const char *const *names)
                   "%s: no line is a header with a column %s; name the column "
                   "of values as in --obs %s:value=NAME",
                   csv->table.path, names[0], csv->table.path);
-    csv->next = best_line;
+    csv->next = csv->header_start;
     csv->delimiter = best_delimiter;
     split_row(csv);
     csv->header_count = csv->count;
     csv->header = yl_keep(csv->table.session, csv->count, sizeof(char *));
     for (int c = 0; c < csv->count; c++)
         csv->header[c] = yl_text(csv->table.session, "%s", csv->cells[c]);
+}
+
+/* The first line that begins in the share of `rank` or later. */
+static long first_line_of(Csv *csv, const char *body, int rank)
+{
+    long size = csv->contents + csv->size - body;
+    csv->next = body + yl_share_start(csv->table.session, size, rank) - 1;
+    skip_line(csv);
+    return csv->next - csv->contents;
+}
+
+/* Each rank takes the rows that begin in its share of the bytes. A line end between quotes begins
+ * none, so each walks its rows to tell the next where to start, until all agree. */
+static void find_share(Csv *csv)
+{
+    YlSession *session = csv->table.session;
+    const char *body = csv->next;
+    long *ends = yl_keep(session, session->ranks, sizeof(long));
+    long start = first_line_of(csv, body, session->rank);
+    long stop = first_line_of(csv, body, session->rank + 1);
+    yl_agree(session);
+    for (double has_moved = session->ranks > 1; has_moved > 0;) {
+        csv->next = csv->contents + start;
+        if (start < stop && !memchr(csv->next, '"', stop - start))
+            csv->next = csv->contents + stop;
+        while (csv->next < csv->contents + stop)
+            split_row_or_comment(csv);
+        ends[session->rank] = csv->next - csv->contents;
+        yl_require_mpi(MPI_Allgather(MPI_IN_PLACE, 0, MPI_LONG, ends, 1, MPI_LONG, session->comm));
+        has_moved = session->rank > 0 && start != ends[session->rank - 1];
+        start = has_moved > 0 ? ends[session->rank - 1] : start;
+        yl_combine(session, MPI_MAX, &has_moved, 1);
+    }
+    csv->next = csv->contents + start;
+    csv->stop = csv->contents + stop;
 }
 
 /* Mapped, so that the ranks of a node share one copy. */
@@ -312,13 +358,17 @@ static void map_file(Csv *csv)
                   table->path);
 }
 
-YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *names)
+YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *names,
+                     bool needs_values)
 {
     Csv *csv = yl_zeroed(1, sizeof *csv);
     csv->table = (YlTable){session, path, find, next_row, number, seconds, text, place, close_csv};
     map_file(csv);
     bool has_byte_order_mark = csv->size >= 3 && memcmp(csv->contents, "\xEF\xBB\xBF", 3) == 0;
-    csv->next = (Cursor){csv->contents + 3 * has_byte_order_mark, 1};
-    find_header(csv, names);
+    csv->next = csv->contents + 3 * has_byte_order_mark;
+    for (YlMark mark = 0; mark < YL_MARK_COUNT; mark++)
+        csv->marks[mark].offset = LONG_MAX;
+    find_header(csv, names, needs_values);
+    find_share(csv);
     return &csv->table;
 }

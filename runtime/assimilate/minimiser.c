@@ -2,6 +2,7 @@
 
 #include "assimilate/bounds.h"
 #include "assimilate/search.h"
+#include "jobs/interrupt.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,11 +10,12 @@
 
 enum { MOST_INNER_ITERATIONS = 100 };
 static const double inner_reduction = 1e-3;
+static const double due_share = 0.2; /* of a tightening's force, that the gradient falls to first */
 
 YlMinimiser yl_minimiser_new(YlObjective *objective, YlPoint first)
 {
     YlMinimiser minimiser = {objective, first, .history = yl_zeroed(1, sizeof(double))};
-    minimiser.history[0] = first.cost;
+    minimiser.history[0] = first.plain_cost;
     return minimiser;
 }
 
@@ -22,6 +24,13 @@ static void forget_oldest(YlMinimiser *minimiser)
     yl_vector_free(&minimiser->objective->background, minimiser->pairs[0].step);
     yl_vector_free(&minimiser->objective->background, minimiser->pairs[0].change);
     memmove(minimiser->pairs, minimiser->pairs + 1, --minimiser->pair_count * sizeof(YlPair));
+    minimiser->known_pairs -= minimiser->known_pairs > 0;
+    YlProducts *products = &minimiser->products;
+    for (int j = 0; j < minimiser->known_pairs; j++)
+        for (int i = 0; i <= j; i++) {
+            products->sy[i][j] = products->sy[i + 1][j + 1];
+            products->yy[i][j] = products->yy[i + 1][j + 1];
+        }
 }
 
 void yl_minimiser_end(YlMinimiser *minimiser)
@@ -42,6 +51,8 @@ static YlValue *free_part(const YlMinimiser *minimiser, YlValue *vector)
 double yl_gradient_norm(const YlMinimiser *minimiser)
 {
     const YlBackground *background = &minimiser->objective->background;
+    if (!background->is_bounded)
+        return minimiser->best.norm;
     YlValue *gradient = free_part(minimiser, minimiser->best.gradient);
     double norm = sqrt(yl_vector_dot(background, gradient, gradient));
     yl_vector_free(background, gradient);
@@ -54,40 +65,57 @@ static void advance(YlMinimiser *minimiser, YlPoint next)
     minimiser->best = next;
     double *history = yl_zeroed(++minimiser->iterations + 1, sizeof(double));
     memcpy(history, minimiser->history, minimiser->iterations * sizeof(double));
-    history[minimiser->iterations] = next.cost;
+    history[minimiser->iterations] = next.plain_cost;
     free(minimiser->history);
     minimiser->history = history;
 }
 
-/* The two-loop recursion, among the free elements. A pair that shows no curvature there is left
- * out; with none left, the direction is downhill and of length 1. */
-static YlValue *lbfgs_direction(const YlMinimiser *minimiser)
+/* The two-loop recursion, on factors in place of vectors. A pair that shows no curvature among the
+ * free elements is left out; with none left, the direction is downhill and of length 1. */
+static YlFactors two_loops(const YlProducts *products, int count, double norm)
+{
+    double shares[YL_MOST_PAIRS] = {0}, scale = 0;
+    for (int k = count - 1; k >= 0; k--) {
+        if (!(products->sy[k][k] > 0 && products->yy[k][k] > 0))
+            continue;
+        scale = scale > 0 ? scale : products->sy[k][k] / products->yy[k][k];
+        double dot = products->sg[k];
+        for (int j = count - 1; j > k; j--)
+            dot -= shares[j] * products->sy[k][j];
+        shares[k] = dot / products->sy[k][k];
+    }
+    YlFactors factors = {.g = scale > 0 ? -scale : -1 / norm};
+    for (int k = 0; k < count; k++)
+        factors.y[k] = scale * shares[k];
+    for (int k = 0; k < count; k++) {
+        if (!(products->sy[k][k] > 0 && products->yy[k][k] > 0))
+            continue;
+        double dot = factors.g * products->yg[k];
+        for (int j = 0; j < count; j++)
+            dot += j < k ? factors.y[j] * products->yy[j][k] + factors.s[j] * products->sy[j][k]
+                         : factors.y[j] * products->yy[k][j];
+        factors.s[k] = -shares[k] - dot / products->sy[k][k];
+    }
+    return factors;
+}
+
+static YlValue *lbfgs_direction(YlMinimiser *minimiser)
 {
     const YlBackground *background = &minimiser->objective->background;
-    YlValue *q = free_part(minimiser, minimiser->best.gradient);
-    double curvatures[YL_MOST_PAIRS], shares[YL_MOST_PAIRS], scale = 0;
-    for (int k = minimiser->pair_count - 1; k >= 0; k--) {
-        YlValue *step = minimiser->pairs[k].step;
-        YlValue *change = free_part(minimiser, minimiser->pairs[k].change);
-        curvatures[k] = yl_vector_dot(background, step, change);
-        if (curvatures[k] > 0) {
-            if (scale == 0)
-                scale = curvatures[k] / yl_vector_dot(background, change, change);
-            shares[k] = yl_vector_dot(background, step, q) / curvatures[k];
-            yl_vector_add(background, q, 1, q, -shares[k], change);
-        }
-        yl_vector_free(background, change);
-    }
-    yl_vector_add(background, q, scale > 0 ? -scale : -1 / yl_gradient_norm(minimiser), q, 0, q);
-    for (int k = 0; k < minimiser->pair_count; k++) {
-        if (!(curvatures[k] > 0))
-            continue;
-        YlValue *step = free_part(minimiser, minimiser->pairs[k].step);
-        double share = yl_vector_dot(background, minimiser->pairs[k].change, q) / curvatures[k];
-        yl_vector_add(background, q, 1, q, -shares[k] - share, step);
-        yl_vector_free(background, step);
-    }
-    return q;
+    const YlPoint *best = &minimiser->best;
+    YlBasis basis = {background,
+                     minimiser->pair_count,
+                     minimiser->pairs,
+                     best->gradient,
+                     yl_gradient_norm(minimiser),
+                     yl_free_elements(background, best->at, best->gradient)};
+    yl_find_products(&basis, background->is_bounded ? 0 : minimiser->known_pairs,
+                     &minimiser->products);
+    minimiser->known_pairs = basis.count;
+    YlFactors factors = two_loops(&minimiser->products, basis.count, basis.norm);
+    YlValue *direction = yl_combination(&basis, &factors);
+    yl_vector_free(background, basis.frees);
+    return direction;
 }
 
 static YlPoint search_along(const YlMinimiser *minimiser, YlValue *direction)
@@ -101,7 +129,7 @@ bool yl_lbfgs_iterate(YlMinimiser *minimiser)
 {
     const YlBackground *background = &minimiser->objective->background;
     YlPoint next = search_along(minimiser, lbfgs_direction(minimiser));
-    if (!next.gradient && minimiser->pair_count > 0) {
+    if (!next.gradient && minimiser->pair_count > 0 && minimiser->best.strain.force == 0) {
         while (minimiser->pair_count > 0)
             forget_oldest(minimiser);
         next = search_along(minimiser, lbfgs_direction(minimiser));
@@ -111,29 +139,41 @@ bool yl_lbfgs_iterate(YlMinimiser *minimiser)
     if (minimiser->pair_count == YL_MOST_PAIRS)
         forget_oldest(minimiser);
     minimiser->pairs[minimiser->pair_count++] = (YlPair){
-        yl_vector_add(background, NULL, 1, next.at, -1, minimiser->best.at),
-        yl_vector_add(background, NULL, 1, next.gradient, -1, minimiser->best.gradient),
+        yl_kept_difference(background, next.at, minimiser->best.at),
+        yl_kept_difference(background, next.gradient, minimiser->best.gradient),
     };
     advance(minimiser, next);
     return true;
 }
 
-/* Conjugate gradients on (Hessian) step = -gradient. */
-static YlValue *gauss_newton_direction(const YlMinimiser *minimiser, double goal)
+/* Conjugate gradients on (Hessian) step = -gradient, among the free elements. Where the gradient
+ * itself shows no curvature, the step is downhill and of length 1. NULL if it is interrupted. */
+static YlValue *gauss_newton_direction(const YlMinimiser *minimiser, YlHessian *hessian,
+                                       double goal, double max_seconds)
 {
     const YlBackground *background = &minimiser->objective->background;
-    YlValue *gradient = minimiser->best.gradient, *step = yl_vector_zero(background);
-    YlValue *residual = yl_vector_add(background, NULL, -1, gradient, 0, gradient);
+    YlValue *residual = free_part(minimiser, minimiser->best.gradient);
+    YlValue *step = yl_vector_zero(background);
+    yl_vector_add(background, residual, -1, residual, 0, residual);
     YlValue *direction = yl_vector_share(background, residual);
     double square = yl_vector_dot(background, residual, residual);
-    double enough = fmax(inner_reduction * sqrt(square), goal / 10);
+    double enough = fmin(fmax(inner_reduction * sqrt(square), goal / 10), sqrt(square) / 2);
     for (int k = 0; k < MOST_INNER_ITERATIONS && sqrt(square) > enough; k++) {
-        YlValue *product = yl_hessian_times(minimiser->objective, minimiser->best.at, direction);
+        if (yl_interruption(background->problem->session, max_seconds)) {
+            yl_vector_free(background, step);
+            step = NULL;
+            break;
+        }
+        YlValue *whole = yl_hessian_times(hessian, direction);
+        YlValue *product = whole ? free_part(minimiser, whole) : NULL;
         double curvature = product ? yl_vector_dot(background, direction, product) : 0;
         if (curvature > 0) {
             yl_vector_add(background, step, 1, step, square / curvature, direction);
             yl_vector_add(background, residual, 1, residual, -square / curvature, product);
+        } else if (k == 0) {
+            yl_vector_add(background, step, 0, step, 1 / sqrt(square), direction);
         }
+        yl_vector_free(background, whole);
         yl_vector_free(background, product);
         if (!(curvature > 0))
             break;
@@ -146,10 +186,28 @@ static YlValue *gauss_newton_direction(const YlMinimiser *minimiser, double goal
     return step;
 }
 
-bool yl_gauss_newton_iterate(YlMinimiser *minimiser, double goal)
+bool yl_gauss_newton_iterate(YlMinimiser *minimiser, double goal, double max_seconds)
 {
-    YlPoint next = search_along(minimiser, gauss_newton_direction(minimiser, goal));
+    YlHessian hessian = yl_hessian_new(minimiser->objective, minimiser->best.at);
+    YlValue *direction = gauss_newton_direction(minimiser, &hessian, goal, max_seconds);
+    yl_hessian_end(&hessian);
+    YlPoint next = direction ? search_along(minimiser, direction) : (YlPoint){0};
     if (next.gradient)
         advance(minimiser, next);
     return next.gradient != NULL;
+}
+
+bool yl_tighten_when_due(YlMinimiser *minimiser, bool is_stuck)
+{
+    YlObjective *objective = minimiser->objective;
+    YlPoint *best = &minimiser->best;
+    if (best->strain.force == 0 ||
+        (!is_stuck && yl_gradient_norm(minimiser) > due_share * best->strain.force))
+        return false;
+    yl_tighten(&objective->background, best->at);
+    YlPoint again = yl_evaluate(objective, yl_vector_share(&objective->background, best->at));
+    yl_point_free(objective, again.gradient ? best : &again);
+    if (again.gradient)
+        *best = again;
+    return again.gradient != NULL;
 }

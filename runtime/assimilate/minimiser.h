@@ -2,13 +2,7 @@
 #pragma once
 
 #include "assimilate/objective.h"
-
-enum { YL_MOST_PAIRS = 10 };
-
-/* A step, and the change of the gradient over it. */
-typedef struct {
-    YlValue *step, *change;
-} YlPair;
+#include "assimilate/pairs.h"
 
 typedef struct {
     YlObjective *objective;
@@ -17,6 +11,8 @@ typedef struct {
     YlPair pairs[YL_MOST_PAIRS]; /* oldest first */
     long iterations;
     double *history; /* J at the first guess and after each iteration */
+    YlProducts products;
+    int known_pairs; /* whose products are there */
 } YlMinimiser;
 
 /* Takes over `first`. */
@@ -27,6 +23,10 @@ void yl_minimiser_end(YlMinimiser *minimiser);
 double yl_gradient_norm(const YlMinimiser *minimiser);
 
 /* Each returns false if it finds no lower point. The inner iterations of the second do not try to
- * bring the gradient's norm far below `goal`. */
+ * bring the gradient's norm far below `goal`; it also gives up on SIGUSR1 or after `max_seconds`.
+ */
 bool yl_lbfgs_iterate(YlMinimiser *minimiser);
-bool yl_gauss_newton_iterate(YlMinimiser *minimiser, double goal);
+bool yl_gauss_newton_iterate(YlMinimiser *minimiser, double goal, double max_seconds);
+
+/* Tightens the penalties, if `is_stuck` or if that would do more than another iteration. */
+bool yl_tighten_when_due(YlMinimiser *minimiser, bool is_stuck);

@@ -1,6 +1,7 @@
 /* A NetCDF variable as a table. A list of points and a gridded field are the same to it. */
 #include "assimilate/table.h"
 
+#include "assimilate/post.h"
 #include "jobs/variable.h"
 
 #include <math.h>
@@ -12,7 +13,8 @@ typedef struct {
     const char *name;
     const YlVariable *variable; /* NULL for text, and for the index along a dimension */
     int along[YL_MAX_RANK];     /* for each of its extents, which of the value's it is */
-    char **texts;
+    char **texts;               /* from that of element `first_text` on */
+    long first_text;
     long slab_first; /* of the slab that `values` holds, or -1 */
     YlBox box;
     double *values;
@@ -24,6 +26,7 @@ typedef struct {
     YlList no_window;
     YlArchive archive;
     const YlVariable *value;
+    long first, end; /* of this rank's rows */
     YlSlab slab;
     YlRow row;
     long in_row, index[YL_MAX_RANK];
@@ -66,34 +69,43 @@ static bool is_column(const Sheet *sheet, int id)
     return yl_is_numeric(type) || ((type == NC_CHAR || type == NC_STRING) && rank <= 1);
 }
 
+/* A list of `count` texts and the texts themselves, without their padding, in one allocation. */
+static char **pack_texts(const void *data, nc_type type, size_t count, size_t width)
+{
+    size_t bytes = count * (sizeof(char *) + width + 1);
+    for (size_t i = 0; type == NC_STRING && i < count; i++)
+        bytes += ((char *const *)data)[i] ? strlen(((char *const *)data)[i]) : 0;
+    char **texts = yl_zeroed(bytes, 1), *next = (char *)(texts + count);
+    for (size_t i = 0; i < count; i++) {
+        const char *from = type == NC_STRING ? ((char *const *)data)[i] : (char *)data + i * width;
+        size_t length = !from ? 0 : type == NC_STRING ? strlen(from) : strnlen(from, width);
+        while (length > 0 && from[length - 1] == ' ')
+            length--;
+        texts[i] = memcpy(next, from ? from : "", length);
+        next += length + 1;
+    }
+    return texts;
+}
+
 static void read_texts(Sheet *sheet, Column *column, int id, nc_type type)
 {
     const YlFile *file = file_of(sheet);
+    const YlShape *shape = &sheet->value->shape;
     int rank = 0, dimensions[2];
-    size_t size = 1;
+    size_t start[2] = {0}, lengths[2] = {1, 1};
     yl_require_nc(file, nc_inq_var(file->id, id, NULL, NULL, &rank, dimensions, NULL));
-    for (int d = 0; d < rank; d++) {
-        size_t length = 0;
-        yl_require_nc(file, nc_inq_dimlen(file->id, dimensions[d], &length));
-        size *= length;
-    }
+    for (int d = 0; d < rank; d++)
+        yl_require_nc(file, nc_inq_dimlen(file->id, dimensions[d], &lengths[d]));
     column->along[0] = rank ? extent_of_value(sheet, dimensions[0]) : -1;
-    size_t count = column->along[0] < 0 ? 1 : sheet->value->shape.extents[column->along[0]];
-    column->texts = yl_keep(file->session, count, sizeof(char *));
-    void *data = yl_zeroed(size, type == NC_STRING ? sizeof(char *) : 1);
-    yl_require_nc(file, nc_get_var(file->id, id, data));
-    for (size_t i = 0; i < count; i++) {
-        const char *from =
-            type == NC_STRING ? ((char **)data)[i] : (char *)data + i * (size / count);
-        size_t length = !from ? 0 : type == NC_STRING ? strlen(from) : strnlen(from, size / count);
-        while (length > 0 && from[length - 1] == ' ')
-            length--;
-        bool is_repeat = i > 0 && from && strlen(column->texts[i - 1]) == length &&
-                         strncmp(column->texts[i - 1], from, length) == 0;
-        column->texts[i] = is_repeat
-                               ? column->texts[i - 1]
-                               : yl_text(file->session, "%.*s", (int)length, from ? from : "");
+    if (column->along[0] == 0 && shape->rank == 1) {
+        start[0] = column->first_text = sheet->first;
+        lengths[0] = sheet->end - sheet->first;
     }
+    size_t size = lengths[0] * lengths[1], count = column->along[0] < 0 ? 1 : lengths[0];
+    void *data = yl_zeroed(size, type == NC_STRING ? sizeof(char *) : 1);
+    if (size > 0)
+        yl_require_nc(file, nc_get_vara(file->id, id, start, lengths, data));
+    column->texts = pack_texts(data, type, count, count ? size / count : 0);
     if (type == NC_STRING)
         yl_require_nc(file, nc_free_string(size, data));
     free(data);
@@ -147,8 +159,8 @@ static bool next_row(YlTable *table)
     }
     if (sheet->row.size == 0) {
         YlBox whole = yl_whole_box(shape);
-        sheet->slab = yl_slab_at(shape->rank, &whole, sheet->slab.first + sheet->slab.size,
-                                 yl_shape_size(shape));
+        sheet->slab =
+            yl_slab_at(shape->rank, &whole, sheet->slab.first + sheet->slab.size, sheet->end);
         if (sheet->slab.size == 0)
             return false;
         sheet->row = yl_first_row(shape->rank, &sheet->slab.box);
@@ -175,7 +187,8 @@ static const char *text(YlTable *table, int c)
     const Column *column = &sheet->columns[c];
     if (!column->texts)
         yl_refuse(table->session, "%s: %s does not hold text", table->path, column->name);
-    return column->texts[column->along[0] < 0 ? 0 : sheet->index[column->along[0]]];
+    return column
+        ->texts[column->along[0] < 0 ? 0 : sheet->index[column->along[0]] - column->first_text];
 }
 
 static double number(YlTable *table, int c)
@@ -244,12 +257,26 @@ static double seconds(YlTable *table, int c)
 static void close_sheet(YlTable *table)
 {
     Sheet *sheet = (Sheet *)table;
-    for (int c = 0; c < sheet->column_count; c++)
+    for (int c = 0; c < sheet->column_count; c++) {
         free(sheet->columns[c].values);
+        free(sheet->columns[c].texts);
+    }
     yl_archive_close(&sheet->archive);
+    yl_agree(table->session);
 }
 
-YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *value)
+static int find_variable(const Sheet *sheet, int variables, const char *wanted)
+{
+    int id = -1;
+    for (int c = 0; c < variables; c++) {
+        const char *name = sheet->columns[c].name;
+        id = strcmp(name, wanted) == 0 || (id < 0 && strcasecmp(name, wanted) == 0) ? c : id;
+    }
+    return id;
+}
+
+YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *const *names,
+                              bool needs_values)
 {
     Sheet *sheet = yl_keep(session, 1, sizeof *sheet);
     sheet->table =
@@ -258,19 +285,21 @@ YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *
     const YlFile *file = file_of(sheet);
     int variables = yl_variable_count(file), id = -1;
     sheet->columns = yl_keep(session, variables + YL_MAX_RANK, sizeof(Column));
-    for (int c = 0; c < variables; c++) {
-        const char *name = yl_variable_name(file, c);
-        sheet->columns[c] = (Column){name, .slab_first = -1};
-        id = strcmp(name, value) == 0 || (id < 0 && strcasecmp(name, value) == 0) ? c : id;
-    }
+    for (int c = 0; c < variables; c++)
+        sheet->columns[c] = (Column){yl_variable_name(file, c), .slab_first = -1};
+    for (int n = 0; id < 0 && names[n] && (n == 0 || !needs_values); n++)
+        id = find_variable(sheet, variables, names[n]);
     if (id < 0)
         yl_refuse(session,
                   "%s has no variable %s; name the observed values as in --obs "
                   "%s:value=NAME",
-                  path, value, path);
+                  path, names[0], path);
     sheet->value = yl_variable_open(&sheet->archive, sheet->archive.datasets, id);
     sheet->column_count = variables + sheet->value->shape.rank;
     for (int k = 0; k < sheet->value->shape.rank; k++)
         sheet->columns[variables + k] = (Column){value_axis(sheet, k)->name, .along = {k}};
+    long rows = yl_shape_size(&sheet->value->shape);
+    sheet->first = sheet->slab.first = yl_share_start(session, rows, session->rank);
+    sheet->end = yl_share_start(session, rows, session->rank + 1);
     return &sheet->table;
 }

@@ -2,7 +2,6 @@
 #include "assimilate/observations.h"
 
 #include "assimilate/table.h"
-#include "jobs/algebra.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,7 +26,7 @@ typedef struct {
     YlObservations *observations;
     YlSession *session;
     YlList keys;
-    bool *is_key_used;
+    int *is_key_used;
     YlTable *table;
     int variable, variable_column; /* one or the other */
     Field value, error, step, flag;
@@ -234,7 +233,7 @@ static double read_step(const Reader *reader)
     return step;
 }
 
-static YlStatus read_row(const Reader *reader)
+static YlStatus read_row(const Reader *reader, long row)
 {
     YlObservations *observations = reader->observations;
     int parameter = reader->variable_column == YL_NO_COLUMN
@@ -245,8 +244,6 @@ static YlStatus read_row(const Reader *reader)
     double value = number(reader, reader->value), error = number(reader, reader->error);
     double step = read_step(reader), flag = number(reader, reader->flag), point[YL_MAX_RANK];
     bool is_missing = isnan(value) || isnan(error) || isnan(step);
-    uint64_t hash =
-        yl_mix(yl_mix(yl_mix(yl_mix(observations->hash, value), error), step), parameter);
     for (int k = 0; k < placing->frame.shape.rank; k++) {
         point[k] = number(reader, placing->position[k]);
         is_missing |= isnan(point[k]);
@@ -263,12 +260,8 @@ static YlStatus read_row(const Reader *reader)
     YlStencil stencil;
     if (!yl_locate(&placing->frame, point, &stencil))
         return YL_OFF_GRID;
-    for (int c = 0; c < stencil.count; c++)
-        hash = yl_mix(hash + stencil.positions[c], stencil.weights[c]);
-    observations->hash = hash;
     yl_watcher_add(observations->watchers[parameter],
-                   (YlObservation){observations->count, (long)step, .value = value, .error = error},
-                   &stencil);
+                   (YlObservation){row, (long)step, .value = value, .error = error}, &stencil);
     return YL_USED;
 }
 
@@ -284,18 +277,47 @@ static bool is_netcdf(const char *path)
            ((memcmp(magic, "CDF", 3) == 0 && magic[3] < '\t') || memcmp(magic, "\x89HDF", 4) == 0);
 }
 
+/* Values that a true run will give need not be in the file. */
 static void open_table(Reader *reader, const char *path)
 {
-    const char *names[] = {key_or_name(reader, "value"), "variable", "error", "step", "time", NULL};
-    reader->table = is_netcdf(path) ? yl_netcdf_table_open(reader->session, path, names[0])
-                                    : yl_csv_open(reader->session, path, names);
+    const char *names[] = {key_or_name(reader, "value"),
+                           key_or_name(reader, "step"),
+                           key_or_name(reader, "time"),
+                           key_or_name(reader, "error"),
+                           key_or_name(reader, "lat"),
+                           "variable",
+                           NULL};
+    bool needs_values = !reader->observations->inputs->options->truth;
+    reader->table = (is_netcdf(path) ? yl_netcdf_table_open : yl_csv_open)(reader->session, path,
+                                                                           names, needs_values);
     find_variable(reader);
     find_steps(reader);
     find_flag(reader);
     reader->value = find_field(reader, "value", YL_OTHER_AXIS);
+    if (!is_found(reader->value))
+        reader->value.constant = 0;
     reader->error = find_field(reader, "error", YL_OTHER_AXIS);
     if (!is_found(reader->error))
         refuse_absent(reader, "error", "");
+}
+
+static double withheld_share(const Reader *reader)
+{
+    const char *text = key(reader, "withhold", YL_OTHER_AXIS);
+    double share = text ? yl_parse_real(reader->session, "--obs withhold", text) : 0;
+    if (!(share >= 0 && share <= 1))
+        yl_misuse(reader->session, "--obs withhold=%s: give a share from 0 to 1", text);
+    return share;
+}
+
+static void check_keys(const Reader *reader, const char *argument)
+{
+    yl_require_mpi(MPI_Allreduce(MPI_IN_PLACE, reader->is_key_used, reader->keys.count, MPI_INT,
+                                 MPI_MAX, reader->session->comm));
+    for (int i = 0; i < reader->keys.count; i++)
+        if (!reader->is_key_used[i])
+            yl_misuse(reader->session, "--obs %s: %s is no key that applies here", argument,
+                      reader->keys.items[i].name);
 }
 
 void yl_read_observation_file(YlObservations *observations, const char *argument)
@@ -307,20 +329,13 @@ void yl_read_observation_file(YlObservations *observations, const char *argument
     if (keys_of(argument))
         yl_parse_pairs(session, "--obs", "FILE:value=sla,error=0.03", keys_of(argument) + 1,
                        &reader.keys);
-    reader.is_key_used = yl_keep(session, reader.keys.count, sizeof(bool));
+    reader.is_key_used = yl_keep(session, reader.keys.count, sizeof(int));
+    double withheld = withheld_share(&reader);
     open_table(&reader, yl_observation_path(session, argument));
-    long before = observations->count;
-    for (; reader.table->next_row(reader.table); observations->count++) {
-        YlStatus status = read_row(&reader);
-        if (session->rank != 0)
-            continue;
-        observations->statuses = yl_with_room(observations->statuses, observations->count, 1,
-                                              &observations->capacity, 1);
-        observations->statuses[observations->count] = status;
-    }
-    for (int i = 0; i < reader.keys.count && observations->count > before; i++)
-        if (!reader.is_key_used[i])
-            yl_misuse(session, "--obs %s: %s is no key that applies here", argument,
-                      reader.keys.items[i].name);
+    YlBuffer statuses = {0};
+    for (long row = 0; reader.table->next_row(reader.table); row++)
+        *(unsigned char *)yl_append(&statuses, 1, 1) = read_row(&reader, row);
     reader.table->close(reader.table);
+    if (yl_share_out_observations(observations, &statuses, withheld) > 0)
+        check_keys(&reader, argument);
 }

@@ -1,21 +1,12 @@
 #include "assimilate/observations.h"
 
 #include "assimilate/background.h"
+#include "assimilate/twin.h"
 #include "engine/bins.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define EACH_WATCHER(watcher, observations)                                                        \
-    for (YlWatcher **link = (observations)->watchers, *watcher;                                    \
-         link < (observations)->watchers + (observations)->original->parameter_count; link++)      \
-        if ((watcher = *link))
-
-static YlStatus status_of(const YlWatcher *watcher, const YlObservation *observation)
-{
-    return observation->step > watcher->last_step ? YL_OUTSIDE_WINDOW : observation->status;
-}
 
 /* Half the sum of the squared misfits, or its tangent. */
 static double sum_misfits(const YlObservations *observations, bool is_tangent)
@@ -25,8 +16,8 @@ static double sum_misfits(const YlObservations *observations, bool is_tangent)
     double terms[BATCH];
     long count = 0;
     EACH_WATCHER (watcher, observations)
-        for (const YlObservation *o = watcher->items; o < watcher->items + watcher->count; o++) {
-            if (!o->is_counted_here || status_of(watcher, o) != YL_USED)
+        YL_EACH_OBSERVATION (o, yl_observations_in_window(watcher)) {
+            if (!o->is_counted_here || o->status != YL_USED)
                 continue;
             double misfit = (o->model - o->value) / o->error;
             terms[count++] = misfit * (is_tangent ? o->tangent / o->error : misfit / 2);
@@ -50,10 +41,8 @@ static const char *observed_sweep(void *context, YlSweep sweep, YlValue *values,
     double weight = observations->inputs->options->model_cost;
     int own = observations->own_cost;
     EACH_WATCHER (watcher, observations) {
-        values[watcher->parameter].observer = &watcher->observer;
-        watcher->last_step = -1;
-        for (long i = 0; sweep == YL_TANGENT && i < watcher->count; i++)
-            watcher->items[i].tangent = 0;
+        values[watcher->cells.parameter].observer = &watcher->observer;
+        yl_watcher_begin(watcher, sweep);
     }
     if (sweep == YL_ADJOINT) {
         observations->watch.weight = derivatives[problem->cost].real;
@@ -61,7 +50,9 @@ static const char *observed_sweep(void *context, YlSweep sweep, YlValue *values,
             derivatives[own].real = weight * observations->watch.weight;
     }
     const char *failure = yl_model_sweep(problem, sweep, values, derivatives);
-    observations->watch.is_first = false;
+    EACH_WATCHER (watcher, observations)
+        yl_watcher_settle(watcher);
+    observations->watch.is_first &= observations->watch.is_truth;
     observations->observed_term = sum_misfits(observations, false);
     observations->model_term = weight != 0 ? weight * values[own].real : 0;
     values[problem->cost].real = observations->observed_term + observations->model_term;
@@ -74,16 +65,17 @@ static const char *observed_sweep(void *context, YlSweep sweep, YlValue *values,
 YlObservations *yl_observations_new(YlSession *session, const YlModel *model,
                                     const YlOptions *options, YlProblem *problem)
 {
-    if (options->obs.count == 0) {
+    if (options->obs.count + options->draw.count == 0) {
         *problem = yl_problem_new(session, model);
         return NULL;
     }
     int count = model->parameter_count;
     YlObservations *observations = yl_keep(session, 1, sizeof *observations);
-    *observations = (YlObservations){.original = model,
-                                     .own_cost = -1,
-                                     .watch = {.is_first = true, .reject = options->reject},
-                                     .watchers = yl_keep(session, count, sizeof(YlWatcher *))};
+    *observations = (YlObservations){
+        .original = model,
+        .own_cost = -1,
+        .watch = {.is_first = true, .seed = options->seed, .reject = options->reject},
+        .watchers = yl_keep(session, count, sizeof(YlWatcher *))};
     YlParameter *parameters = yl_keep(session, count + 1, sizeof *parameters);
     for (int p = 0; p < count; p++) {
         parameters[p] = model->parameters[p];
@@ -130,32 +122,78 @@ static void stand_in_for_unused(YlInputs *inputs)
     }
 }
 
+long yl_share_out_observations(YlObservations *observations, YlBuffer *statuses, double withheld)
+{
+    const YlSession *session = observations->inputs->problem->session;
+    long own = (long)statuses->count, through = 0, total = 0;
+    yl_require_mpi(MPI_Scan(&own, &through, 1, MPI_LONG, MPI_SUM, session->comm));
+    yl_require_mpi(MPI_Allreduce(&own, &total, 1, MPI_LONG, MPI_SUM, session->comm));
+    yl_post_to_first(session, statuses, 1, &observations->statuses);
+    uint64_t seed = yl_mix(observations->watch.seed, YL_WITHHELD);
+    EACH_WATCHER (watcher, observations) {
+        YlRange arrived = yl_watcher_deliver(watcher, observations->count + through - own);
+        YL_EACH_OBSERVATION (o, arrived)
+            if (withheld > 0 && yl_random(seed, o->number) < withheld)
+                o->status = YL_WITHHELD;
+    }
+    observations->count += total;
+    return total;
+}
+
+/* Each is hashed with its number and the hashes are added, so the layout does not matter. */
+static uint64_t hash_of(const YlObservations *observations)
+{
+    const YlOptions *options = observations->inputs->options;
+    uint64_t sum = 0;
+    EACH_WATCHER (watcher, observations)
+        YL_EACH_OBSERVATION (o, yl_all_observations(watcher)) {
+            const YlCorner *corners = (YlCorner *)watcher->corners.data + o->first_corner;
+            uint64_t hash = yl_mix(yl_mix(o->number, (double)o->step), watcher->cells.parameter);
+            hash = yl_mix(yl_mix(yl_mix(hash, o->value), o->error), o->status);
+            for (int c = 0; c < o->corner_count; c++)
+                hash = yl_mix(hash + watcher->cells.positions[corners[c].cell], corners[c].weight);
+            sum += o->is_counted_here ? hash : 0;
+        }
+    yl_require_mpi(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM,
+                                 observations->inputs->problem->session->comm));
+    return yl_mix(yl_mix(sum + observations->count, options->reject), options->model_cost);
+}
+
+static void seal(YlObservations *observations)
+{
+    EACH_WATCHER (watcher, observations) {
+        if (!yl_watcher_seal(watcher)) {
+            yl_watcher_free(watcher);
+            *link = NULL;
+            continue;
+        }
+        YlValue valid = yl_valid_cells(observations->inputs, watcher->cells.parameter);
+        yl_watcher_set_valid(watcher, valid.field);
+        yl_field_release(observations->inputs->problem->engine, valid.field);
+    }
+    observations->ledger = yl_ledger_new(&observations->statuses);
+    free(observations->statuses.data);
+}
+
 void yl_read_observations(YlObservations *observations, YlInputs *inputs)
 {
     if (!observations)
         return;
     const YlProblem *problem = inputs->problem;
+    double started = MPI_Wtime();
     observations->inputs = inputs;
-    observations->hash = yl_mix(yl_mix(0, inputs->options->reject), inputs->options->model_cost);
     stand_in_for_unused(inputs);
     for (int p = 0; p < observations->original->parameter_count; p++)
         if (problem->model->parameters[p].is_observable)
             observations->watchers[p] = yl_watcher_new(problem, &observations->watch, p);
     for (int i = 0; i < inputs->options->obs.count; i++)
         yl_read_observation_file(observations, inputs->options->obs.items[i].value);
-    yl_agree(problem->session);
-    EACH_WATCHER (watcher, observations) {
-        if (watcher->step_count == 0) {
-            yl_watcher_free(watcher);
-            *link = NULL;
-            continue;
-        }
-        YlValue valid = yl_valid_cells(inputs, watcher->parameter);
-        yl_watcher_seal(watcher, valid.field);
-        observations->hash =
-            yl_mix_value(problem, observations->hash, watcher->parameter, YL_DOUBLE, valid);
-        yl_field_release(problem->engine, valid.field);
-    }
+    yl_draw_places(observations);
+    seal(observations);
+    if (inputs->options->restart)
+        observations->hash = hash_of(observations);
+    yl_say(problem->session, "read and placed %ld observations in %.2f s", observations->count,
+           MPI_Wtime() - started);
 }
 
 void yl_observations_end(YlObservations *observations)
@@ -164,85 +202,79 @@ void yl_observations_end(YlObservations *observations)
         return;
     EACH_WATCHER (watcher, observations)
         yl_watcher_free(watcher);
-    free(observations->statuses);
+    yl_ledger_end(&observations->ledger);
 }
 
-enum { STATUS, BACKGROUND, ANALYSIS, MINUS_BACKGROUND, MINUS_ANALYSIS, COLUMN_COUNT };
-
-/* Every observation is counted on one rank at most, and the others add zero. */
-static double *gather_column(const YlObservations *observations, int column)
+void yl_record_observations(const YlObservations *observations)
 {
-    YlSession *session = observations->inputs->problem->session;
-    long count = observations->count;
-    double *own = yl_zeroed(count, sizeof(double));
-    double *all = yl_keep(session, session->rank == 0 ? count : 0, sizeof(double));
+    if (!observations)
+        return;
     EACH_WATCHER (watcher, observations)
-        for (const YlObservation *o = watcher->items; o < watcher->items + watcher->count; o++) {
-            const double values[] = {status_of(watcher, o), o->background, o->model,
-                                     o->value - o->background, o->value - o->model};
-            if (o->is_counted_here)
-                own[o->number] = values[column];
-        }
-    for (long first = 0; first < count; first += YL_SLAB)
-        yl_require_mpi(MPI_Reduce(own + first, session->rank == 0 ? all + first : NULL,
-                                  (int)(count - first < YL_SLAB ? count - first : YL_SLAB),
-                                  MPI_DOUBLE, MPI_SUM, 0, session->comm));
-    free(own);
-    for (long i = 0; session->rank == 0 && i < count; i++)
-        if (observations->statuses[i] != YL_USED)
-            all[i] = column == STATUS ? (double)observations->statuses[i] : NAN;
-    return all;
+        yl_ledger_enter(&observations->ledger, watcher);
 }
 
-static void print_counts(YlSession *session, const double *statuses, long count)
+static const char *misfit_text(const YlObservations *observations, YlMisfits misfits)
 {
-    static const char *const words[YL_STATUS_COUNT] = {
-        "used", "off the grid", "on land", "outside the window", "missing", "rejected", "flagged"};
-    long counts[YL_STATUS_COUNT] = {0};
-    for (long i = 0; i < count; i++)
-        counts[(int)statuses[i]]++;
-    const char *text = "";
-    for (int s = 0; s < YL_STATUS_COUNT; s++)
-        if (counts[s] > 0 || s == YL_USED)
-            text = yl_text(session, "%s, %ld %s", text, counts[s], words[s]);
-    yl_say(session, "observations: %ld read%s", count, text);
+    return yl_text(observations->inputs->problem->session, "mean %.4g, root mean square %.4g",
+                   misfits.mean, misfits.root_mean_square);
 }
 
-static void print_statistics(const YlSession *session, const char *name, const double *statuses,
-                             const double *misfits, long count)
+static void print_statistics(const YlObservations *observations, int parameter, YlStatus status,
+                             bool has_analysis)
 {
-    double used = 0, sum = 0, squares = 0;
-    for (long i = 0; i < count; i++)
-        if (statuses[i] == YL_USED) {
-            used++;
-            sum += misfits[i];
-            squares += misfits[i] * misfits[i];
-        }
-    if (used > 0)
-        yl_say(session, "%s: mean %.4g, root mean square %.4g", name, sum / used,
-               sqrt(squares / used));
+    const YlSession *session = observations->inputs->problem->session;
+    const YlLedger *ledger = &observations->ledger;
+    YlMisfits before = yl_ledger_misfits(ledger, parameter, status, YL_BACKGROUNDS);
+    if (before.count == 0)
+        return;
+    yl_say(session, "%s, %ld %s:", observations->original->parameters[parameter].name, before.count,
+           yl_status_word(status));
+    yl_say(session, "  observation minus background: %s", misfit_text(observations, before));
+    if (has_analysis)
+        yl_say(
+            session, "  observation minus analysis: %s",
+            misfit_text(observations, yl_ledger_misfits(ledger, parameter, status, YL_ANALYSES)));
+}
+
+static YlResult *add_column(const YlObservations *observations, YlResults *results,
+                            const char *name, const double *values)
+{
+    YlResult *result = yl_add_series(results, name, "obs", values, observations->count);
+    result->has_missing = true;
+    return result;
+}
+
+static const double *misfits_to(const YlObservations *observations, YlColumn column)
+{
+    const YlLedger *ledger = &observations->ledger;
+    double *misfits =
+        yl_keep(observations->inputs->problem->session, ledger->count, sizeof(double));
+    for (long i = 0; i < ledger->count; i++)
+        misfits[i] = ledger->columns[YL_VALUES][i] - ledger->columns[column][i];
+    return misfits;
 }
 
 void yl_add_observations(const YlObservations *observations, YlResults *results, bool has_analysis)
 {
-    static const char *const names[COLUMN_COUNT] = {"obs_status", "obs_background", "obs_analysis",
-                                                    "obs_minus_background", "obs_minus_analysis"};
     if (!observations)
         return;
     YlSession *session = observations->inputs->problem->session;
-    const double *statuses = NULL;
-    for (int column = 0; column < COLUMN_COUNT; column++) {
-        if (!has_analysis && (column == ANALYSIS || column == MINUS_ANALYSIS))
-            continue;
-        const double *values = gather_column(observations, column);
-        YlResult *result =
-            yl_add_series(results, names[column], "obs", values, observations->count);
-        result->is_integer = column == STATUS;
-        result->has_missing = column != STATUS;
-        statuses = column == STATUS ? values : statuses;
-        if (session->rank == 0 && column == STATUS)
-            print_counts(session, statuses, observations->count);
-        if (session->rank == 0 && column >= MINUS_BACKGROUND)
-            print_statistics(session, names[column], statuses, values, observations->count);
+    double *const *columns = observations->ledger.columns;
+    yl_record_observations(observations);
+    YlResult *statuses = add_column(observations, results, "obs_status", columns[YL_STATUSES]);
+    statuses->is_integer = true;
+    statuses->has_missing = false;
+    add_column(observations, results, "obs_background", columns[YL_BACKGROUNDS]);
+    add_column(observations, results, "obs_minus_background",
+               misfits_to(observations, YL_BACKGROUNDS));
+    if (has_analysis) {
+        add_column(observations, results, "obs_analysis", columns[YL_ANALYSES]);
+        add_column(observations, results, "obs_minus_analysis",
+                   misfits_to(observations, YL_ANALYSES));
+    }
+    yl_say(session, "observations: %s", yl_ledger_counts(session, &observations->ledger));
+    EACH_WATCHER (watcher, observations) {
+        print_statistics(observations, watcher->cells.parameter, YL_USED, has_analysis);
+        print_statistics(observations, watcher->cells.parameter, YL_WITHHELD, has_analysis);
     }
 }

@@ -1,12 +1,16 @@
-/* The minimiser's state, kept in a NetCDF file that any layout can go on from. All collective. */
+/* A run's state, kept in a NetCDF file that any layout can go on from. All collective. */
 #pragma once
 
-#include "assimilate/minimiser.h"
+#include "assimilate/assimilation.h"
 
-/* Sums up the inputs, the error settings and the observations. */
-uint64_t yl_fingerprint(const YlObjective *objective);
+/* Sums up the inputs, the error settings and the observations, before the first window. */
+uint64_t yl_fingerprint(const YlAssimilation *run);
 
-void yl_save_restart(YlInputs *inputs, const YlMinimiser *minimiser, uint64_t fingerprint);
-/* If the file exists, moves a minimiser that is at the first guess to the state there.
- * Refuses a file that another problem made. */
-void yl_load_restart(const YlInputs *inputs, YlMinimiser *minimiser, uint64_t fingerprint);
+void yl_save_restart(YlAssimilation *run);
+
+/* NULL if there is no such file yet. Refuses one that another problem made. Otherwise restores what
+ * the finished windows left: the run's lists, the ledger, and the inputs that are carried on. */
+YlInputs *yl_open_restart(YlAssimilation *run);
+/* Moves a minimiser that is at its window's first guess to the state in the file, and closes that.
+ */
+void yl_resume(YlAssimilation *run, YlInputs *file);

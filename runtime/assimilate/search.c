@@ -5,7 +5,8 @@
 #include <float.h>
 #include <math.h>
 
-enum { MOST_TRIALS = 30 };
+/* Beyond a penalty's bounds the gradient is not exact, and tightening does more than searching. */
+enum { MOST_TRIALS = 30, MOST_STRAINED_RISES = 4 };
 static const double least_decrease = 1e-4, least_flattening = 0.9;
 
 /* J along the line; its cost is NaN where the model fails. */
@@ -63,7 +64,9 @@ YlPoint yl_search(YlObjective *objective, const YlPoint *from, YlValue *directio
     double noise = epsilon * fabs(from->cost);
     Sample low = start, high = {INFINITY, NAN, NAN};
     YlPoint best = {0};
-    for (int trial = 0; trial < MOST_TRIALS && start.slope < 0; trial++) {
+    int rises = 0;
+    for (int trial = 0; trial < MOST_TRIALS && rises < MOST_STRAINED_RISES && start.slope < 0;
+         trial++) {
         YlValue *at = yl_vector_add(background, NULL, 1, from->at, step, direction);
         yl_clamp_to_bounds(background, at);
         YlPoint point = yl_evaluate(objective, at);
@@ -75,6 +78,7 @@ YlPoint yl_search(YlObjective *objective, const YlPoint *from, YlValue *directio
         /* Where a step is too short for J to show it, the slope still tells the way. */
         bool is_level = fabs(here.cost - low.cost) <= 8 * noise && isinf(high.step) &&
                         here.slope < least_flattening * start.slope;
+        rises += from->strain.force > 0 && point.gradient && !is_lower;
         yl_point_free(objective, is_lower ? &best : &point);
         if (is_lower)
             best = point;

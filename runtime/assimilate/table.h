@@ -1,4 +1,5 @@
-/* A file of observations as rows and named columns, be it CSV or NetCDF. Every rank reads it. */
+/* A file of observations as rows and named columns, be it CSV or NetCDF. Each rank gets a
+ * share of the rows, in order. Opening and closing are collective. */
 #pragma once
 
 #include "jobs/axes.h"
@@ -19,10 +20,14 @@ struct YlTable {
     void (*close)(YlTable *table);
 };
 
-/* The header is the line that has most of `names`, which end with NULL; it must have the first. */
-YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *names);
-/* A row for each element of the variable `value`; columns may lack some of its dimensions. */
-YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *value);
+/* Both take the names of likely columns, which end with NULL. The first is that of the values. */
+
+/* The header is the line that has most of them. */
+YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *names,
+                     bool needs_values);
+/* A row for each element of the first that it has; columns may lack some of its dimensions. */
+YlTable *yl_netcdf_table_open(YlSession *session, const char *path, const char *const *names,
+                              bool needs_values);
 
 /* Seconds since 1970 of a date such as 2011-03-11T05:46:24Z, or NaN. */
 double yl_parse_date(const char *text);

@@ -1,6 +1,5 @@
-#include "assimilate/background.h"
+#include "assimilate/penalty.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 YlValue *yl_vector_zero(const YlBackground *background)
@@ -46,21 +45,18 @@ YlValue *yl_vector_add(const YlBackground *background, YlValue *out, double a, Y
     return out;
 }
 
-/* A fixed cell gives zero, even where the model has NaN. */
-static void times_error(const YlSpan *span, const double *constants)
-{
-    (void)constants;
-    for (long i = 0; i < span->size; i++)
-        span->out[i] = span->in[1][i] > 0 ? span->in[0][i] * span->in[1][i] : 0;
-}
-
-/* Rounding must not carry a value past its bound. */
+/* Neither rounding nor a penalty's slack may carry a value past its bound. */
 static void add_within(const YlSpan *span, const double *bounds)
 {
+    const double *z = span->in[0], *errors = span->in[1], *first = span->in[2];
+    const double lower = bounds[0], upper = bounds[1];
+    double *out = span->out;
+#pragma omp simd
     for (long i = 0; i < span->size; i++) {
-        double x = span->in[0][i] + span->in[1][i];
-        x = x < bounds[0] ? bounds[0] : x > bounds[1] ? bounds[1] : x;
-        span->out[i] = span->in[1][i] == 0 ? span->in[0][i] : x;
+        double change = z[i] * errors[i], x = first[i] + change;
+        x = x < lower ? lower : x;
+        x = x > upper ? upper : x;
+        out[i] = change == 0 ? first[i] : x;
     }
 }
 
@@ -71,14 +67,17 @@ static YlValue *push_forward(const YlBackground *background, YlValue *v, bool is
     for (int c = 0; c < background->count; c++) {
         YlControl *control = &background->controls[c];
         int p = control->parameter;
-        YlValue x = yl_share(v[c]);
+        YlValue z = yl_share(v[c]), x = {0};
         if (control->correlation)
-            yl_correlate(control->correlation, &x, false);
-        yl_map(problem, p, times_error, NULL, &x, YL_OPERANDS(&x, &control->error));
-        if (is_state)
-            yl_map(problem, p, add_within, control->bounds, &x, YL_OPERANDS(&control->first, &x));
+            yl_correlate(control->correlation, &z, false);
+        yl_map(problem, p, is_state ? add_within : yl_multiply, control->bounds, &x,
+               YL_OPERANDS(&z, &control->error, &control->first));
         yl_replace(problem, &values[p], yl_narrow(problem, p, x));
         yl_field_release(problem->engine, x.field);
+        if (control->penalty)
+            yl_replace(problem, is_state ? &control->penalty->at : &control->penalty->along, z);
+        else
+            yl_field_release(problem->engine, z.field);
     }
     return values;
 }
@@ -91,28 +90,6 @@ YlValue *yl_inputs_at(const YlBackground *background, YlValue *v)
 YlValue *yl_tangents_along(const YlBackground *background, YlValue *direction)
 {
     return push_forward(background, direction, false);
-}
-
-YlValue *yl_pull_back(const YlBackground *background, const YlValue *adjoints, YlValue *v)
-{
-    const YlProblem *problem = background->problem;
-    YlValue *gradient = yl_zeroed(background->count, sizeof *gradient);
-    for (int c = 0; c < background->count; c++) {
-        YlControl *control = &background->controls[c];
-        int p = control->parameter;
-        YlValue *g = &gradient[c];
-        *g = yl_widen(problem, p, adjoints[p]);
-        yl_map(problem, p, times_error, NULL, g, YL_OPERANDS(g, &control->error));
-        if (!isfinite(yl_dot(problem, *g, *g))) {
-            yl_vector_free(background, gradient);
-            return NULL;
-        }
-        if (control->correlation)
-            yl_correlate(control->correlation, g, true);
-        if (control->has_error)
-            yl_add_scaled(problem, p, g, 1, g, 1, &v[c]);
-    }
-    return gradient;
 }
 
 double yl_background_term(const YlBackground *background, const YlValue *v)

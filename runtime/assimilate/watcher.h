@@ -1,9 +1,11 @@
-/* The observations of one output. A rank keeps those that touch its block, so one on a seam is
- * kept by several. They all work out the same values for it, and each forces its own cells. */
+/* The observations of one output. A rank keeps those that touch its block or the widest halo of
+ * it, so one near a seam is kept by several, which all work out the same values for it. */
 #pragma once
 
-#include "assimilate/blocks.h"
+#include "assimilate/cells.h"
 #include "assimilate/locate.h"
+
+#include <stdint.h>
 
 typedef enum {
     YL_USED,
@@ -13,52 +15,79 @@ typedef enum {
     YL_MISSING,
     YL_REJECTED,
     YL_FLAGGED,
+    YL_WITHHELD,
     YL_STATUS_COUNT
 } YlStatus;
 
 typedef struct {
-    long position; /* in the whole array */
+    long cell; /* its position in the whole array; once sealed, its number among the cells */
     double weight;
 } YlCorner;
 
 typedef struct {
     long number; /* in the order read */
-    long step, position, first_corner;
+    long step, first_corner;
     double value, error;
     double spread;                     /* of the background there */
     double background, model, tangent; /* at the first guess, and in the latest sweep */
     unsigned char corner_count, status;
-    bool is_counted_here, is_on_seam;
+    bool is_counted_here;
 } YlObservation;
 
 /* What the observers do in the sweep under way. */
 typedef struct {
+    long origin;        /* the steps of earlier windows */
     bool is_first;      /* it is at the first guess */
+    bool is_truth;      /* draw the observations' values from it */
+    uint64_t seed;      /* of their noise */
     double reject;      /* in standard deviations */
-    bool is_linearised; /* force with the tangents, and not the misfits */
-    double weight;      /* the adjoint of the cost */
+    bool is_linearised; /* force with `linear_weight` times the tangents, and not the misfits */
+    double linear_weight;
+    double weight; /* the adjoint of the cost */
 } YlWatch;
 
 typedef struct {
     YlObserver observer;
-    const YlProblem *problem;
     const YlWatch *watch;
-    int parameter;
     const YlOwner *owners;
-    long count, capacity, corner_count, corner_capacity, step_count, step_capacity;
-    YlObservation *items; /* once sealed, by step and then position */
-    YlCorner *corners;
-    long *steps;    /* that any rank has observations at */
-    long last_step; /* that the latest sweep reached */
+    YlBuffer *item_outboxes, *corner_outboxes; /* by rank */
+    YlBuffer items, corners;                   /* once sealed, by step and then position */
+    YlCells cells;
+    double *values, *derivatives; /* by cell */
+    long last_step;               /* that the latest sweep reached, in its own window */
+    bool has_tangents, is_settled;
 } YlWatcher;
+
+typedef struct {
+    YlObservation *first, *end;
+} YlRange;
+
+#define YL_EACH_OBSERVATION(o, range)                                                              \
+    for (YlObservation *o = (range).first, *o##_end = (range).end; o < o##_end; o++)
 
 /* Collective. */
 YlWatcher *yl_watcher_new(const YlProblem *problem, const YlWatch *watch, int parameter);
 void yl_watcher_free(YlWatcher *watcher);
 
-/* Every rank adds every observation. */
+/* Any one rank adds an observation. */
 void yl_watcher_add(YlWatcher *watcher, YlObservation observation, const YlStencil *stencil);
-/* Collective, once all are added. Leaves out the cells where `valid`, of doubles, is zero. */
-void yl_watcher_seal(YlWatcher *watcher, YlField *valid);
-/* Collective. Takes the background's standard deviations from a field of doubles. */
+/* Collective. Sends those added to the ranks that keep them, with `offset` on their numbers.
+ * Returns those that have arrived. */
+YlRange yl_watcher_deliver(YlWatcher *watcher, long offset);
+/* Collective, once all are delivered. Returns false if no rank has any. */
+bool yl_watcher_seal(YlWatcher *watcher);
+
+YlRange yl_all_observations(const YlWatcher *watcher);
+/* Those that the latest sweep reached. One at the end of a window is not in the next. */
+YlRange yl_observations_in_window(const YlWatcher *watcher);
+
+/* The rest is collective. The fields are of doubles. */
+
+/* Leaves out the cells where `valid` is zero. */
+void yl_watcher_set_valid(YlWatcher *watcher, YlField *valid);
+/* Takes the background's standard deviations. */
 void yl_watcher_set_spread(YlWatcher *watcher, YlField *spread);
+
+/* Around a sweep. The second gives the observations their model values. */
+void yl_watcher_begin(YlWatcher *watcher, YlSweep sweep);
+void yl_watcher_settle(YlWatcher *watcher);

@@ -101,6 +101,16 @@ void yl_engine_free(YlEngine *engine)
     free(engine);
 }
 
+void yl_set_steps_before(YlEngine *engine, long steps)
+{
+    engine->steps_before = steps;
+}
+
+long yl_steps_before(const YlEngine *engine)
+{
+    return engine->steps_before;
+}
+
 YlCounters *yl_engine_counters(YlEngine *engine)
 {
     return &engine->counters;

@@ -26,6 +26,7 @@ struct YlEngine {
     YlTuning tuning;
     bool waits_first; /* for its halos, to measure what overlap gains */
     YlCounters counters;
+    long steps_before;
     Meter *meter; /* NULL, but in the estimator and in a simulation */
 
     struct YlPacer *pacer;

@@ -9,6 +9,33 @@ static void bring_home(const YlProblem *problem, int parameter, YlField **field)
     yl_field_home(problem->engine, field, problem->model->parameters[parameter].array);
 }
 
+static long pieces_of_row(int rank, const YlBox *box)
+{
+    return (box->hi[rank - 1] - box->lo[rank - 1] + YL_LONGEST_SPAN - 1) / YL_LONGEST_SPAN;
+}
+
+long yl_span_count(int rank, const YlBox *box)
+{
+    return yl_box_size(rank - 1, box) * pieces_of_row(rank, box);
+}
+
+YlRow yl_span_at(int rank, const YlBox *box, long number)
+{
+    int last = rank - 1;
+    long pieces = pieces_of_row(rank, box), length = box->hi[last] - box->lo[last];
+    long size = (length + pieces - 1) / pieces, start = number % pieces * size;
+    YlRow span = {.size = start + size < length ? size : length - start};
+    span.index[last] = box->lo[last] + start;
+    for (long d = last - 1, row = number / pieces; d >= 0; row /= box->hi[d] - box->lo[d], d--)
+        span.index[d] = box->lo[d] + row % (box->hi[d] - box->lo[d]);
+    return span;
+}
+
+bool yl_is_worth_threads(int rank, const YlBox *box)
+{
+    return yl_box_size(rank, box) > 16L * YL_LONGEST_SPAN;
+}
+
 void yl_map(const YlProblem *problem, int parameter, YlSpanFunction *function,
             const double *constants, YlValue *out, YlValue *const *operands)
 {
@@ -29,13 +56,26 @@ void yl_map(const YlProblem *problem, int parameter, YlSpanFunction *function,
     for (int k = 0; operands[k]; k++)
         blocks[k] = yl_field_read(problem->engine, operands[k]->field);
     YlBox whole = yl_whole_box(shape);
-    YL_EACH_ROW (row, shape->rank, &result.box) {
+    long count = yl_span_count(shape->rank, &result.box);
+#pragma omp parallel for if (yl_is_worth_threads(shape->rank, &result.box))
+    for (long n = 0; n < count; n++) {
+        YlRow row = yl_span_at(shape->rank, &result.box, n);
         YlSpan span = {yl_box_position(shape->rank, &whole, row.index), row.size,
                        .out = yl_block_at(&result, YL_DOUBLE, shape->rank, row.index)};
         for (int k = 0; operands[k]; k++)
             span.in[k] = yl_block_at(&blocks[k], YL_DOUBLE, shape->rank, row.index);
         function(&span, constants);
     }
+}
+
+void yl_multiply(const YlSpan *span, const double *constants)
+{
+    (void)constants;
+    const double *x = span->in[0], *y = span->in[1];
+    double *out = span->out;
+#pragma omp simd
+    for (long i = 0; i < span->size; i++)
+        out[i] = x[i] * y[i];
 }
 
 static YlValue convert(const YlProblem *problem, int parameter, YlValue value, YlType from,
@@ -130,9 +170,7 @@ double yl_random(uint64_t seed, long position)
 
 uint64_t yl_mix(uint64_t hash, double value)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return scramble(scramble(hash) ^ bits);
+    return scramble(scramble(hash) ^ yl_bits_of(value));
 }
 
 /* Reading all of a streamed array could take as long as the run. */

@@ -5,8 +5,14 @@
 #include "jobs/problem.h"
 
 #include <stdint.h>
+#include <string.h>
 
-enum { YL_MOST_OPERANDS = 4 };
+enum { YL_MOST_OPERANDS = 4, YL_LONGEST_SPAN = 2048 };
+
+/* A box's rows, cut into pieces of about equal length that threads can share. */
+long yl_span_count(int rank, const YlBox *box);
+YlRow yl_span_at(int rank, const YlBox *box, long number);
+bool yl_is_worth_threads(int rank, const YlBox *box);
 
 /* Neighbouring elements of the result and of each operand. */
 typedef struct {
@@ -17,11 +23,14 @@ typedef struct {
 
 typedef void YlSpanFunction(const YlSpan *span, const double *constants);
 
-/* Runs `function` over this rank's elements. `out` starts as zero if it has no field, and may be
- * an operand. `operands` ends with NULL. */
+/* Runs `function` over this rank's elements, on all threads. `out` starts as zero if it has no
+ * field, and may be an operand. `operands` ends with NULL. */
 void yl_map(const YlProblem *problem, int parameter, YlSpanFunction *function,
             const double *constants, YlValue *out, YlValue *const *operands);
 #define YL_OPERANDS(...) ((YlValue *const[]){__VA_ARGS__, NULL})
+
+/* The product of two operands. */
+YlSpanFunction yl_multiply;
 
 /* New values: from the parameter's type to double, and back. */
 YlValue yl_widen(const YlProblem *problem, int parameter, YlValue value);
@@ -35,6 +44,13 @@ void yl_add_scaled(const YlProblem *problem, int parameter, YlValue *out, double
 double yl_dot(const YlProblem *problem, YlValue x, YlValue y);
 /* The largest magnitude, leaving out NaN. */
 double yl_largest(const YlProblem *problem, int parameter, YlValue x);
+
+static inline uint64_t yl_bits_of(double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
 
 /* A hash of `hash` and a number, or of a parameter's value of any type. */
 uint64_t yl_mix(uint64_t hash, double value);

@@ -18,6 +18,7 @@ struct YlAxis {
     double period;       /* of the coordinates, or 0 */
     long *stored;        /* where each element lies in the file; NULL if in place */
     bool is_aligned;
+    const YlAxis *whole; /* of which this is the window of a --cycle; or NULL */
     YlAxis *next;
 };
 

@@ -2,6 +2,8 @@
  * integers an extent depends on, and to search for the value that gives a file's length. */
 #include "jobs/extents.h"
 
+#include "assimilate/cycle.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -271,5 +273,6 @@ void yl_settle_extents(YlInputs *inputs)
     const char *fault = yl_take_shapes(problem);
     if (fault)
         yl_refuse(problem->session, "%s", fault);
+    yl_cut_forcing(inputs);
     check_shapes(inputs);
 }

@@ -77,6 +77,13 @@ static const Option table[] = {
      "save and stop after S seconds, as on SIGUSR1"},
     {"--restart", "FILE", TEXT, FORWARD | ASSIMILATE, AT(restart),
      "keep the state there, and go on from it"},
+    {"--cycle", "N", COUNT, ASSIMILATE, AT(cycle), "N windows, each from the last one's end"},
+    {"--carry", "h0=h", PAIRS, ASSIMILATE, AT(carry), "start the next from another output"},
+    {"--window-out", "PREFIX", TEXT, ASSIMILATE, AT(window_out), "write each as PREFIX1.nc, ..."},
+    {"--truth", "FILE", TEXT, ASSIMILATE, AT(truth), "draw the observed values from its run"},
+    {"--draw", "h=1000:0.05", PAIRS, ASSIMILATE, AT(draw), "observe it: how often, and the error"},
+    {"--seed", "N", COUNT, ANY_JOB, AT(seed), "of what is drawn or withheld at random"},
+    {"--html", "FILE", TEXT, ASSIMILATE, AT(html), "the cost, misfits and increments, drawn"},
 };
 enum { OPTION_COUNT = sizeof table / sizeof *table };
 
@@ -284,20 +291,24 @@ static void check_options(YlSession *session, const YlOptions *options, const bo
         yl_misuse(session, "--repeat must be at least 1");
     if (!options->is_incremental && strcmp(options->method, "lbfgs") != 0)
         yl_misuse(session, "--method is lbfgs or incremental, not %s", options->method);
-    if (options->obs.count == 0 &&
-        (options->is_incremental || options->model_cost != 0 || isfinite(options->reject)))
-        yl_misuse(session, "--method incremental, --model-cost and --reject need --obs");
+    if (options->obs.count + options->draw.count == 0 &&
+        (options->truth || options->model_cost != 0 || isfinite(options->reject)))
+        yl_misuse(session, "--truth, --model-cost and --reject need --obs or --draw");
     if (options->obs.count == 0 && options->mask.count > 0 && options->job != YL_JOB_ASSIMILATE)
         yl_misuse(session, "--mask needs --obs, or the job assimilate");
-    if (options->is_incremental && (options->model_cost != 0 || options->bounds.count > 0))
-        yl_misuse(session,
-                  "--method incremental takes neither --model-cost nor --bounds; use lbfgs");
+    if (options->draw.count > 0 && !options->truth)
+        yl_misuse(session, "--draw needs --truth");
+    if (options->cycle < 1 || (options->cycle == 1 && options->carry.count > 0))
+        yl_misuse(session, "--cycle must be at least 1, and more with --carry");
+    if (options->each.count > 0 && (options->cycle > 1 || options->truth))
+        yl_misuse(session, "assimilate --each takes neither --cycle nor --truth");
 }
 
 YlOptions yl_parse_options(YlSession *session, int argc, char **argv)
 {
     YlOptions options = {.job = YL_JOB_COUNT,
                          .repeat = 1,
+                         .cycle = 1,
                          .groups = 1,
                          .every = 1,
                          .reject = INFINITY,

@@ -43,6 +43,9 @@ typedef struct {
     bool is_incremental;
     long iterations;
     double tolerance, max_seconds;
+    long cycle, seed;
+    YlList carry, draw;
+    const char *window_out, *truth, *html;
 } YlOptions;
 
 YlOptions yl_parse_options(YlSession *session, int argc, char **argv);

@@ -9,6 +9,8 @@
 
 static YlType type_of(const YlProblem *problem, const YlResult *result)
 {
+    if (result->kind == YL_SINGLE_VALUE)
+        return YL_FLOAT;
     if (result->parameter < 0 || result->kind == YL_WORK_VALUE)
         return result->is_integer ? YL_INT : YL_DOUBLE;
     return problem->model->parameters[result->parameter].type;

@@ -3,8 +3,14 @@
 
 #include "jobs/sources.h"
 
-/* A work value is of doubles, whatever its parameter's type. */
-typedef enum { YL_VALUE, YL_TANGENT_VALUE, YL_GRADIENT_VALUE, YL_WORK_VALUE } YlResultKind;
+/* A work value is of doubles, and a single one of floats, whatever its parameter's type. */
+typedef enum {
+    YL_VALUE,
+    YL_TANGENT_VALUE,
+    YL_GRADIENT_VALUE,
+    YL_WORK_VALUE,
+    YL_SINGLE_VALUE
+} YlResultKind;
 
 typedef struct {
     const char *name;

@@ -27,7 +27,7 @@ static void count_copies(YlProblem *problem, const YlOptions *options)
 {
     enum { WORKING_VECTORS = 6 };
     long pairs = options->is_incremental ? 0 : options->iterations;
-    double vectors = WORKING_VECTORS + 2 * fmin((double)pairs, YL_MOST_PAIRS);
+    double vectors = WORKING_VECTORS + fmin((double)pairs, YL_MOST_PAIRS); /* a pair is of floats */
     for (int p = 0; options->job == YL_JOB_ASSIMILATE && p < problem->model->parameter_count; p++)
         if (yl_control_varies(options, &problem->model->parameters[p]))
             problem->copies[p] = vectors;
@@ -45,6 +45,7 @@ static void refuse_overwriting(const YlInputs *inputs, const char *path)
     for (int i = 0; i < obs->count; i++)
         is_input |=
             yl_is_same_file(session, path, yl_observation_path(session, obs->items[i].value));
+    is_input |= inputs->options->truth && yl_is_same_file(session, path, inputs->options->truth);
     if (is_input)
         yl_refuse(session, "%s is also an input; write to another file", path);
 }
@@ -53,17 +54,19 @@ static void check_destinations(const YlInputs *inputs)
 {
     YlSession *session = inputs->problem->session;
     const YlOptions *options = inputs->options;
-    enum { OUT, RESTART, REPORT, COUNT };
-    const char *paths[COUNT] = {options->out, options->restart, options->report};
-    for (int i = 0; session->rank == 0 && i < COUNT; i++) {
-        if (!paths[i])
+    enum { OUT, RESTART, REPORT, HTML, COUNT };
+    const char *paths[COUNT] = {options->out, options->restart, options->report, options->html};
+    long windows = options->window_out ? options->cycle : 0;
+    for (long i = 0; session->rank == 0 && i < COUNT + windows; i++) {
+        const char *path = i < COUNT ? paths[i] : yl_window_path(session, options, i - COUNT + 1);
+        if (!path)
             continue;
-        refuse_overwriting(inputs, paths[i]);
-        for (int other = 0; other < i; other++)
-            if (paths[other] && yl_is_same_file(session, paths[i], paths[other]))
-                yl_misuse(session, "%s is named by two of --out, --restart and --report", paths[i]);
+        refuse_overwriting(inputs, path);
+        for (int other = 0; other < i && other < COUNT; other++)
+            if (paths[other] && yl_is_same_file(session, path, paths[other]))
+                yl_misuse(session, "%s is named by two of the options that write files", path);
         if (i != REPORT)
-            yl_check_destination(session, paths[i]);
+            yl_check_destination(session, path);
     }
     if (session->rank == 0 && options->save.count && options->out)
         refuse_overwriting(inputs, yl_snapshot_path(session, options->out));

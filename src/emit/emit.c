@@ -53,16 +53,42 @@ static void write_parameters(Writer *writer, const Program *program, const Sweep
     line(writer, "};\n");
 }
 
-static void write_extents(Writer *writer, const Program *program)
+static void begin_formulas(Writer *writer, const Program *program)
 {
-    line(writer,
-         "static void yl_model_extents(const YlValue *values, int yl_parameter, long *yl_extents)");
     line(writer, "{");
     writer->is_speculative = true;
     FOR_EACH (Parameter, parameter, program->parameters)
         if (!parameter->var->rank && !type_is_real(parameter->var->type))
             line(writer, "const %s %s = values[%u].integer;", type_name(parameter->var->type),
                  name_of(writer, parameter->var), parameter_at);
+}
+
+static void write_records_read(Writer *writer, const Program *program)
+{
+    line(writer,
+         "static void yl_model_records_read(const YlValue *values, int yl_parameter, long %s, "
+         "YlRecordsRead *yl_read)",
+         program->pass ? name_of(writer, program->pass) : "pass");
+    begin_formulas(writer, program);
+    FOR_EACH (Parameter, parameter, program->parameters) {
+        if (!parameter->records)
+            continue;
+        int count = parameter->has_unknown_records ? -1 : (int)parameter->records->len;
+        line(writer, "if (yl_parameter == %u) {", parameter_at);
+        line(writer, "*yl_read = (YlRecordsRead){%d, %d};", parameter->time_dimension, count);
+        for (int k = 0; k < count; k++)
+            line(writer, "yl_read->records[%d] = %s;", k,
+                 code_of(writer, parameter->records->pdata[k]));
+        line(writer, "}");
+    }
+    line(writer, "}\n");
+}
+
+static void write_extents(Writer *writer, const Program *program)
+{
+    line(writer,
+         "static void yl_model_extents(const YlValue *values, int yl_parameter, long *yl_extents)");
+    begin_formulas(writer, program);
     FOR_EACH (Parameter, parameter, program->parameters) {
         if (!parameter->var->rank)
             continue;
@@ -98,6 +124,7 @@ static const char *model_text(const Plan *plan, const Program *program, const Sw
     write_parameters(&writer, program, made);
     write_state(&writer, program, made->texts[SWEEP_FORWARD]);
     write_extents(&writer, program);
+    write_records_read(&writer, program);
     line(&writer, "const YlModel yl_model = {");
     line(&writer, ".name = %s,", string_literal(plan->context, program->name));
     line(&writer, ".parameter_count = %u,",
@@ -106,6 +133,7 @@ static const char *model_text(const Plan *plan, const Program *program, const Sw
     line(&writer, ".layout = &yl_layout,");
     line(&writer, ".state = &yl_state,");
     line(&writer, ".extents = yl_model_extents,");
+    line(&writer, ".records_read = yl_model_records_read,");
     line(&writer, ".uses_float = %s,", uses_float(program) ? "true" : "false");
     for (int kind = 0; kind < made->count; kind++)
         line(&writer, ".%s = yl_model_%s,", sweep_name(kind), sweep_name(kind));

@@ -131,9 +131,12 @@ static void write_reduction(Writer *writer, const Stmt *stmt)
 
 static void write_observation(Writer *writer, const Stmt *stmt)
 {
-    static const char *const calls[] = {"is_observed", "see", "see_tangent", "force"};
+    static const char *const calls[] = {"is_observed", "see", "see_tangent", "force",
+                                        "steps_before"};
     const char *call = calls[stmt->observe], *step = code_of(writer, stmt->value);
-    if (stmt->observe == OBSERVE_ASK)
+    if (stmt->observe == OBSERVE_CLOCK)
+        line(writer, "%s = yl_%s(engine);", name_of(writer, stmt->var), call);
+    else if (stmt->observe == OBSERVE_ASK)
         line(writer, "%s = yl_%s(&values[%d], %s);", name_of(writer, stmt->var), call, stmt->label,
              step);
     else

@@ -22,6 +22,11 @@ typedef struct {
 
     /* Set by add_observations. */
     bool is_observable, feeds_only_cost;
+
+    /* Set by count_time_on, if the time loop indexes it: the subscripts, in Program.pass. */
+    GPtrArray *records;
+    int time_dimension;
+    bool has_unknown_records;
 } Parameter;
 
 typedef struct {
@@ -60,6 +65,7 @@ typedef struct {
     GPtrArray *unsaved;    /* of UnsavedLocal; may be NULL */
     GPtrArray *parameters; /* the arguments in order, then globals, then the result */
     Var *exit_status;      /* of a whole program; NULL means 0 */
+    Var *pass;             /* of the time loop, from 0; only in Parameter.records */
     Block *body;
     GPtrArray *host_files;
     GPtrArray *pins;

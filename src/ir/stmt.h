@@ -46,8 +46,15 @@ typedef enum {
 } StmtKind;
 
 /* The first sets `var` to whether the step is observed. The next two show the array `other`.
- * OBSERVE_FORCE adds to `var`, which is also `other`. */
-typedef enum { OBSERVE_ASK, OBSERVE_VALUE, OBSERVE_TANGENT, OBSERVE_FORCE } ObserveMode;
+ * OBSERVE_FORCE adds to `var`, which is also `other`. OBSERVE_CLOCK sets `var` to the steps of
+ * the windows before this one. */
+typedef enum {
+    OBSERVE_ASK,
+    OBSERVE_VALUE,
+    OBSERVE_TANGENT,
+    OBSERVE_FORCE,
+    OBSERVE_CLOCK
+} ObserveMode;
 
 typedef enum { LOOP_PARALLEL, LOOP_REDUCTION, LOOP_SERIAL } LoopKind;
 

@@ -32,6 +32,7 @@ static void tidy_kernels(Context *context, Block *block)
 Program *schedule_primal(const Program *kernels)
 {
     Program *program = program_with_body(kernels, block_copy(kernels->context, kernels->body));
+    count_time_on(program);
     add_observations(program);
     in_every_block(program, tidy_kernels);
     in_every_block(program, fuse_kernels);

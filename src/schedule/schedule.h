@@ -10,6 +10,7 @@ Program *schedule_primal(const Program *kernels);
 void schedule_sweep(Program *sweep);
 
 void add_observations(Program *program);
+void count_time_on(Program *program);
 void fuse_kernels(Context *context, Block *block);
 void swap_time_levels(const Program *program);
 void put_off_gathers(Context *context, Block *block);

@@ -1,0 +1,29 @@
+/* One run of the job `assimilate`. */
+#pragma once
+
+#include "assimilate/minimiser.h"
+#include "assimilate/twin.h"
+
+typedef struct {
+    YlInputs *inputs;
+    YlObjective objective;
+    YlMinimiser minimiser;
+    YlTwin *twin;            /* or NULL */
+    double first_norm, norm; /* of the gradient */
+    uint64_t fingerprint;
+    /* Doubles: the step that each finished window ended at; and, for each entry of those windows'
+     * histories, J and the window's number. */
+    YlBuffer ends, costs, windows;
+    double last_line;   /* when progress was last shown */
+    const char *reason; /* why the latest window stopped */
+    bool has_advanced, is_interrupted;
+} YlAssimilation;
+
+/* How far an analysis has moved a control, and where it knows the truth, how far both lie from it:
+ * root mean squares over the elements that vary. */
+typedef struct {
+    double increment, background, analysis;
+} YlDistances;
+
+/* Collective. `best` has one value a parameter. */
+YlDistances yl_distances_of(const YlAssimilation *run, YlControl *control, const YlValue *best);

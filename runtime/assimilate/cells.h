@@ -1,0 +1,30 @@
+/* The cells of one array that observations touch, step by step. Kernels read and force them, so
+ * they join the model's chains, and observing interrupts neither fusion nor blocking in time.
+ * A list of numbers "by cell" has one for each entry of `positions`. */
+#pragma once
+
+#include "assimilate/blocks.h"
+#include "assimilate/post.h"
+
+typedef struct {
+    const YlProblem *problem;
+    int parameter;
+    long step_count;
+    long *steps;     /* that any rank has observations at, rising */
+    long *starts;    /* of each step's cells, and their end */
+    long *positions; /* in the whole array; rising within a step */
+    /* The cells that other ranks own, and those that they ask for, each by rank. */
+    YlBuffer borrowed, lent;
+    long *lent_counts;
+} YlCells;
+
+/* Collective, once the steps and the positions are filled in. */
+void yl_cells_connect(YlCells *cells, const YlOwner *owners);
+void yl_cells_end(YlCells *cells);
+
+/* Each launches a kernel, for step number `k` of `steps`. The numbers must last until it has run.
+ * The second needs every cell that this rank may compute, its halo's included. */
+void yl_cells_sample(const YlCells *cells, long k, YlField *field, YlType type, double *by_cell);
+void yl_cells_force(const YlCells *cells, long k, YlField **field, YlType type, double *by_cell);
+/* Collective. Waits for the samples, and fetches those of the cells that other ranks own. */
+void yl_cells_complete(const YlCells *cells, double *by_cell);
