@@ -117,8 +117,10 @@ void add_script_files(const Plan *plan, GPtrArray *sources)
             file->text = main_text;
     Program *step = yao_step_model(project), *point = yao_point_model(project);
     normalise(step, &(Roles){0});
+    yao_size_pointers(step, step);
     yao_assign_step_roles(step);
     normalise(point, &(Roles){0});
+    yao_size_pointers(point, step);
     yao_assign_point_roles(point);
     add_file(context, sources, "script-project.cpp", yao_shim_text(project, step, point));
     add_model(plan, step, "step", sources);

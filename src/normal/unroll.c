@@ -251,6 +251,8 @@ static void find_time_loop(Stmt *stmt, void *is_found)
 static bool should_unroll(Unrolling *unrolling, Stmt *loop)
 {
     long trips = trips_of(loop);
+    if (unrolling->program->yao && g_strcmp0(loop->at.file, unrolling->program->at.file) == 0)
+        return false; /* a description's loops run over grids, however small */
     if (trips > MOST_COMPONENTS || trips * block_size(loop->body) > LARGEST_RESULT)
         return false;
     g_autoptr(Tally) declared = block_declarations(loop->body);

@@ -10,6 +10,7 @@ typedef struct {
     Context *context;
     const char *wanted, *name, *form;
     const char *absence; /* a condition under which there is nothing to read */
+    const char *count;   /* of the elements that exist, if a container says so */
     int depth;
 } Path;
 
@@ -24,7 +25,7 @@ static enum CXVisitorResult follow_member(CXCursor field, void *data)
 {
     Members *members = data;
     Path path = members->start;
-    const char *name = yao_string(path.context, clang_getCursorSpelling(field));
+    const char *name = yao_name(path.context, field);
     path.name = context_printf(path.context, "%s_%s", path.name, name);
     path.form = context_printf(path.context, "%s.%s", path.form, name);
     if ((members->is_found = follow(&path, clang_getCursorType(field))))
@@ -42,6 +43,9 @@ static bool follow(Path *path, CXType type)
     if (!strchr(path->form, '@') && (inner.kind != CXType_Invalid || type.kind == CXType_Pointer))
         path->absence =
             context_printf(context, type.kind == CXType_Pointer ? "!%s" : "%s.empty()", path->form);
+    if (!strchr(path->form, '@') && inner.kind != CXType_Invalid &&
+        clang_getCanonicalType(inner).kind <= CXType_LastBuiltin)
+        path->count = context_printf(context, "(long)%s.size()", path->form);
     if (inner.kind == CXType_Invalid)
         inner = type.kind == CXType_Pointer ? clang_getPointeeType(type)
                                             : clang_getArrayElementType(type);
@@ -74,7 +78,7 @@ static const char *element_text(Context *context, const Var *var, const char *fo
         subscripts += *next == '@';
     *size = 1;
     for (int d = 0; d < var->rank; d++) {
-        if (var->extents[d]->kind != EXPR_INTEGER || (subscripts != var->rank && subscripts != 1))
+        if (subscripts != var->rank && subscripts != 1)
             refuse(context, var->at, "declare it as an array with its size",
                    "cannot tell how much of '%s' the modules read", var->name);
         *size *= var->extents[d]->integer;
@@ -111,13 +115,15 @@ static void put_global(GString *out, const YaoProject *project, const Parameter 
 {
     Context *context = project->context;
     FOR_EACH (YaoEntity, entity, project->in_modules) {
-        Path path = {context, parameter->name, entity->name, NULL, "false", 0};
+        Path path = {context, parameter->name, entity->name, .absence = "false"};
         path.form = qualified_name(context, entity->cursor);
         if (!entity->is_variable || !follow(&path, clang_getCursorType(entity->cursor)))
             continue;
         long size = 0;
         const char *element = element_text(context, parameter->var, path.form, &size);
-        const char *loop = context_printf(context, "for (long Yn = 0; Yn < %ld; Yn++)", size);
+        const char *loop =
+            context_printf(context, "for (long Yn = 0; Yn < %ld%s%s; Yn++)", size,
+                           path.count ? " && Yn < " : "", path.count ? path.count : "");
         g_string_append_printf(out,
                                "    {%u, %d,\n     [](double *Yv) { if (%s) return false; "
                                "%s Yv[Yn] = %s; return true; },\n",

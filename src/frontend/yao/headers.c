@@ -97,7 +97,31 @@ static void parse(YaoHeaders *headers, const Sources *sources, const char *root)
         refuse(context, (Position){headers->graph->file, 1, 1}, NULL,
                "cannot read the headers as C++");
     context_own(context, headers->unit, (GDestroyNotify)clang_disposeTranslationUnit);
-    check_diagnostics(headers);
+}
+
+/* `using namespace std` now brings in names, such as `decay` and `ratio`, that a project of
+ * YAO's day was free to use. Returns whether one more was found that must be kept apart. */
+static bool find_clashes(const YaoHeaders *headers, GPtrArray *clashes)
+{
+    Context *context = headers->context;
+    guint known = clashes->len;
+    for (unsigned k = 0; k < clang_getNumDiagnostics(headers->unit); k++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(headers->unit, k);
+        const char *text = yao_string(context, clang_getDiagnosticSpelling(diagnostic));
+        clang_disposeDiagnostic(diagnostic);
+        g_auto(GStrv) parts = g_regex_split_simple("^reference to '([a-z_]\\w*)' is ambiguous$",
+                                                   text, G_REGEX_RAW, 0);
+        if (g_strv_length(parts) > 1 &&
+            !g_ptr_array_find_with_equal_func(clashes, parts[1], g_str_equal, NULL))
+            g_ptr_array_add(clashes, context_printf(context, "%s", parts[1]));
+    }
+    return clashes->len > known;
+}
+
+const char *yao_name(Context *context, CXCursor cursor)
+{
+    const char *name = yao_string(context, clang_getCursorSpelling(cursor));
+    return g_str_has_prefix(name, YAO_OWN) ? name + strlen(YAO_OWN) : name;
 }
 
 static unsigned offset_of(CXSourceLocation location)
@@ -217,7 +241,7 @@ static YaoEntity *add_entity(YaoHeaders *headers, CXCursor cursor)
 {
     Context *context = headers->context;
     YaoEntity *entity = NEW(context, YaoEntity);
-    *entity = (YaoEntity){.name = yao_string(context, clang_getCursorSpelling(cursor)),
+    *entity = (YaoEntity){.name = yao_name(context, cursor),
                           .suffix = "",
                           .is_variable = cursor.kind == CXCursor_VarDecl,
                           .uses = list_new(context),
@@ -337,7 +361,11 @@ YaoHeaders *yao_read_headers(const YaoGraph *graph, const Sources *sources)
             paths[module->original->number] =
                 find_header(graph, sources, context_printf(context, "%s.h", module->original->name),
                             module->original->at);
-    parse(headers, sources, yao_root_text(graph, sources, main_paths, paths));
+    GPtrArray *clashes = list_new(context);
+    do
+        parse(headers, sources, yao_root_text(graph, sources, main_paths, paths, clashes));
+    while (find_clashes(headers, clashes));
+    check_diagnostics(headers);
     headers->root = add_file(headers, clang_getFile(headers->unit, ROOT_NAME));
     list_declarations(headers);
     FOR_EACH (char, path, main_paths)

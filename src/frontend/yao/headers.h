@@ -84,6 +84,7 @@ void yao_reach_from(YaoEntity *entity, GPtrArray *reached);
 
 /* For headers.c and scan.c. */
 const char *yao_string(Context *context, CXString string);
+const char *yao_name(Context *context, CXCursor cursor);
 Position yao_position(Context *context, CXSourceLocation location);
 YaoFile *yao_file_of(const YaoHeaders *headers, CXFile file); /* NULL unless it is the user's */
 YaoEntity *yao_entity_of(const YaoHeaders *headers, CXCursor cursor); /* or NULL */
@@ -110,7 +111,10 @@ const char *yao_definition(Context *context, const char *macro); /* -D as a #def
 
 /* What YAO defines for the headers. The first is for C and C++ alike. */
 const char *yao_macros(const YaoGraph *graph);
-/* The C++ that includes the main headers and `module_paths`, which are by module, or NULL. */
+/* The C++ that includes the main headers and `module_paths`, which are by module, or NULL.
+ * The names in `clashes` get the prefix YAO_OWN there, which yao_name takes off. */
+#define YAO_OWN "Yown_"
 const char *yao_root_text(const YaoGraph *graph, const Sources *sources,
-                          const GPtrArray *main_paths, const char **module_paths);
+                          const GPtrArray *main_paths, const char **module_paths,
+                          const GPtrArray *clashes);
 const char *yao_accessor_parameters(Context *context, const YaoModule *module);

@@ -207,14 +207,37 @@ static bool is_read(const YaoProject *project, const YaoModule *module)
     return project->is_accessed[module->number];
 }
 
-/* How many of an output's levels the files hold. What only passes within a step has none. */
+static void mark_sources(const YaoModule *module, bool *is_marked)
+{
+    for (int input = 0; module->is_run && input < module->input_count; input++) {
+        const YaoModule *source = module->inputs[input]->source;
+        if (!is_marked[source->number]) {
+            is_marked[source->number] = true;
+            mark_sources(source, is_marked);
+        }
+    }
+}
+
+/* The files leave out a module that only passes values, within a step, to one that they hold. */
+static void choose_filed(YaoProject *project)
+{
+    const GPtrArray *modules = project->graph->modules;
+    bool *is_source = NEW_ARRAY(project->context, bool, modules->len);
+    project->is_filed = NEW_ARRAY(project->context, bool, modules->len);
+    FOR_EACH (YaoModule, module, modules) {
+        bool is_wanted = module->is_target || module->is_observed || depth_of(project, module) ||
+                         project->is_accessed[module->number] || !is_read(project, module);
+        if ((project->is_filed[module->number] =
+                 module->is_run ? is_wanted : is_read(project, module)))
+            mark_sources(module, is_source);
+    }
+    FOR_EACH (YaoModule, module, modules)
+        project->is_filed[module->number] |= module->is_run && !is_source[module->number];
+}
+
 static long filed_levels(const YaoProject *project, const YaoModule *module)
 {
-    if (!module->is_run)
-        return is_read(project, module);
-    bool is_wanted = module->is_target || module->is_observed || !is_read(project, module) ||
-                     project->is_accessed[module->number];
-    return MAX(depth_of(project, module), is_wanted);
+    return MAX(depth_of(project, module), project->is_filed[module->number]);
 }
 
 static void declare_arrays(const YaoWriter *writer, const YaoModule *module, GString *parameters)
@@ -252,6 +275,7 @@ Program *yao_jobs_model(YaoProject *project)
                         .own = own_level,
                         .before_nest = shift_before_nest};
     GString *parameters = context_string(context);
+    choose_filed(project);
     FOR_EACH (YaoModule, module, project->graph->modules)
         declare_arrays(&writer, module, parameters);
     const char *accessors = yao_accessor_text(&writer);

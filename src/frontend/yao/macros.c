@@ -151,7 +151,8 @@ static void put_module(GString *out, Context *context, const YaoModule *module, 
 }
 
 const char *yao_root_text(const YaoGraph *graph, const Sources *sources,
-                          const GPtrArray *main_paths, const char **module_paths)
+                          const GPtrArray *main_paths, const char **module_paths,
+                          const GPtrArray *clashes)
 {
     Context *context = graph->context;
     GString *out = context_string(context);
@@ -162,6 +163,11 @@ const char *yao_root_text(const YaoGraph *graph, const Sources *sources,
     FOR_EACH (YaoModule, module, graph->modules)
         put_accessors(out, context, module);
     put_jacobian(out, graph);
+    if (clashes->len) /* these could not be included once the names are macros */
+        g_string_append(out, "#include <algorithm>\n#include <list>\n#include <map>\n"
+                             "#include <numeric>\n#include <set>\n#include <vector>\n");
+    FOR_EACH (char, name, clashes)
+        g_string_append_printf(out, "#define %s " YAO_OWN "%s\n", name, name);
     for (char **macro = sources->defines; macro && *macro; macro++)
         g_string_append(out, yao_definition(context, *macro));
     g_string_append(out, yao_macros(graph));

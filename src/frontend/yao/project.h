@@ -17,6 +17,7 @@ typedef struct YaoProject {
     GPtrArray *in_hooks;   /* likewise for the forward step's hooks */
     bool *is_accessed;     /* by module: a forward, or a hook in the jobs, uses its accessor */
     bool keeps_order;      /* forwards pass values other than by connections */
+    bool *is_filed;        /* by module: the jobs take or give it */
     bool jobs_have_hooks;
     const char *why_no_jobs; /* or NULL */
     Sources jobs_sources;    /* the C of the jobs' model */
@@ -36,6 +37,7 @@ Program *yao_point_model(YaoProject *project);
 
 /* Each follows `normalise`. The first makes the targets the controls, if `picks_controls`. */
 void yao_assign_job_roles(Program *program, bool picks_controls);
+void yao_size_pointers(Program *model, const Program *step); /* `step` first, as both */
 void yao_assign_step_roles(Program *program);
 void yao_assign_point_roles(Program *program);
 

@@ -57,7 +57,7 @@ static void add_edit(const Scan *own, YaoEdit edit, const char *text)
 
 static const char *name_of(const Scan *own, CXCursor cursor)
 {
-    return yao_string(own->headers->context, clang_getCursorSpelling(cursor));
+    return yao_name(own->headers->context, cursor);
 }
 
 /* Rewrites the name where it is spelt, which may be in a macro. */

@@ -65,6 +65,16 @@ static bool starts_at_run_time(const YaoEntity *variable)
     return is_found;
 }
 
+/* Of those with its name, the one that takes its arguments; or NULL. */
+static YaoEntity *function_of(const YaoHeaders *headers, const YaoCommand *command)
+{
+    FOR_EACH (YaoEntity, entity, headers->entities)
+        if (g_str_equal(entity->name, command->name) &&
+            clang_Cursor_getNumArguments(entity->cursor) == 2 * command->takes_arguments)
+            return entity;
+    return NULL;
+}
+
 /* All that may run outside the steps: in a script, but not in a job. */
 static GPtrArray *outside_steps(const YaoProject *project)
 {
@@ -80,7 +90,7 @@ static GPtrArray *outside_steps(const YaoProject *project)
         if (!list_has(inside, entity))
             yao_reach_from(entity, outside);
     FOR_EACH (YaoCommand, command, project->graph->commands)
-        yao_reach_from(yao_function(headers, command->name), outside);
+        yao_reach_from(function_of(headers, command), outside);
     return outside;
 }
 
@@ -151,11 +161,8 @@ void yao_survey(YaoProject *project)
     FOR_EACH (YaoModule, module, project->graph->modules)
         project->is_accessed[module->number] |=
             project->jobs_have_hooks && yao_accesses(project->in_hooks, module, 'S');
-    FOR_EACH (YaoCommand, command, project->graph->commands) {
-        const YaoEntity *function = yao_function(headers, command->name);
-        int wanted = command->takes_arguments ? 2 : 0;
-        if (!function || clang_Cursor_getNumArguments(function->cursor) != wanted)
+    FOR_EACH (YaoCommand, command, project->graph->commands)
+        if (!function_of(headers, command))
             refuse(context, command->at, NULL, "the main header has no function 'void %s(%s)'",
-                   command->name, wanted ? "int argc, char *argv[]" : "");
-    }
+                   command->name, command->takes_arguments ? "int argc, char *argv[]" : "");
 }

@@ -1,0 +1,1 @@
+forward(YREAL a) { YS1 = 0.9 * a; }

@@ -1,0 +1,1 @@
+forward(YREAL a, YREAL b) { YS1 = a * b; }
