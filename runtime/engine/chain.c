@@ -2,6 +2,7 @@
 #include "chain.h"
 
 #include "state.h"
+#include "tiling.h"
 
 static void hold(Chain *chain, YlField *field, const Launch *user, bool is_output)
 {
@@ -159,11 +160,13 @@ static bool may_overwrite(const Launch *launch, const Operand *write, const YlBo
     return true;
 }
 
-static void note_exposure(const Launch *launch, const Operand *operand)
+static void note_exposure(const Chain *chain, const Launch *launch, const Operand *operand)
 {
     const YlField *field = operand_writes(operand) ? operand->previous : operand->field;
     Slot *slot = field ? field->version->slot : NULL;
-    if (!slot || !slot->shared)
+    bool is_ordered = operand_writes(operand) ||
+                      (operand->is_near && !operand->unaligned_axes && !operand->wraps);
+    if (!slot || !slot->shared || (chain->is_one_tile && is_ordered))
         return;
     if (operand_writes(operand)) {
         const Version *version = operand->field->version;
@@ -175,6 +178,14 @@ static void note_exposure(const Launch *launch, const Operand *operand)
     }
 }
 
+static bool is_only_taped(const Chain *chain, const Version *version)
+{
+    const YlEngine *engine = chain->engine;
+    return version->is_live &&
+           version->field->references == version->references + version->field->tapings &&
+           engine->pool.most_busy_bytes > (size_t)engine->tuning.streamed_bytes;
+}
+
 /* Returns how many elements it copies only because it cannot stay where it was. */
 static long choose_slot(Chain *chain, const Launch *launch, const Operand *write)
 {
@@ -183,8 +194,9 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
     YlBox written = operand_image(launch, write, &launch->needed);
     long volume = box_volume(&written, space->rank);
     long untouched = most(0, box_volume(&version->needed, space->rank) - volume);
-    bool stays_in_tile = is_flat(&launch->width) && is_flat(&version->width) &&
-                         box_holds(&space->box, &version->needed, space->rank);
+    bool stays_in_tile =
+        (chain->is_one_tile || (is_flat(&launch->width) && is_flat(&version->width))) &&
+        box_holds(&space->box, &version->needed, space->rank);
     Slot *old = may_overwrite(launch, write, &written) ? write->previous->version->slot : NULL;
     /* Tiles that overlap store the same bits, so they may share new storage. Strided ones would
      * not, since each first copies the old value into every cell. */
@@ -193,6 +205,8 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
         version->slot = old;
         return 0;
     }
+    version->is_streamed = is_only_taped(chain, version);
+    goes_out &= !version->is_streamed;
     bool reuses = old && !old->shared && !(goes_out && untouched < volume);
     version->slot = reuses ? old : new_slot(chain, write->field, goes_out);
     version->is_copied_out = version->is_live && !version->slot->shared;
@@ -204,21 +218,23 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
 /* Returns whether the launches gain from running together. */
 static bool choose_slots(Chain *chain)
 {
-    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
-        if (!v->producer)
-            v->slot = new_slot(chain, v->field, true);
+    chain->slot_count = 0;
+    for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++) {
+        v->is_copied_out = v->is_streamed = false;
+        v->slot = v->producer ? NULL : new_slot(chain, v->field, true);
+    }
     long work = 0, copies = 0;
     for (size_t k = 0; k < chain->count; k++) {
         const Launch *launch = chain->launches[k];
         work += box_volume(&launch->needed, launch->space.rank);
         FOR_OPERANDS (operand, launch)
             if (operand->mode == YL_READ)
-                note_exposure(launch, operand);
+                note_exposure(chain, launch, operand);
         FOR_OPERANDS (operand, launch) {
             if (!operand_writes(operand))
                 continue;
             copies += choose_slot(chain, launch, operand);
-            note_exposure(launch, operand);
+            note_exposure(chain, launch, operand);
         }
     }
     return chain->count == 1 || copies <= work + YL_LEAST_THREADED_WORK;
@@ -359,12 +375,19 @@ bool yl_run_chain(YlEngine *engine, const Queue *queue)
 
     find_versions(&chain);
     find_needs(&chain, needs, needs + most_versions);
+    chain.is_one_tile = engine->ranks == 1 && engine->threads == 1 && !queue->wrapped_axes;
     bool is_worthwhile = choose_slots(&chain);
+    Tiling tiling = yl_tiling_of(&chain);
+    if (chain.is_one_tile && !tiling.fits_cache) {
+        chain.is_one_tile = false;
+        is_worthwhile = choose_slots(&chain);
+        tiling = yl_tiling_of(&chain);
+    }
     if (is_worthwhile) {
         fetch_inputs(&chain);
         yl_exchange_begin(engine);
         allocate_outputs(&chain);
-        yl_chain_execute(&chain);
+        yl_tiles_run(tiling);
         if (engine->meter)
             yl_meter_ran(engine->meter, chain.launches, count);
         settle(&chain);

@@ -25,6 +25,7 @@ typedef struct Version {
     int references; /* that the chain holds */
     bool is_live;
     bool is_copied_out; /* from its rolling buffer, to the field's storage */
+    bool is_streamed;   /* and past the caches, since only a tape wants it */
     Width width;        /* how far beyond a tile it is needed */
     YlBox needed;       /* by all ranks together */
     int lead;
@@ -38,6 +39,7 @@ typedef struct {
     size_t count;
     unsigned tileable_axes;
     long periods[YL_MAX_RANK]; /* by axis: nonzero where the chain runs on beyond the seam */
+    bool is_one_tile;          /* so that no other tile reads what this one overwrites */
     Version *versions;
     size_t version_count;
     Slot *slots;
@@ -48,9 +50,6 @@ typedef struct {
 /* Given what is wanted of each live version, adds what that takes of the others to `needs`, and
  * gives each launch's iterations. A sink's entry in `regions` comes filled in. */
 void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions);
-
-/* Computes the inner tiles, ends the exchange, and computes the border. */
-void yl_chain_execute(Chain *chain);
 
 /* A space's box, with no ends along the periodic axes. */
 static inline YlBox unrolled_box(const Chain *chain, const Space *space)

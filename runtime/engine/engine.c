@@ -8,7 +8,8 @@ static YlTuning tuning(void)
     YlTuning chosen = YL_TUNING;
     long *settings[] = {&chosen.passes,          &chosen.depth[0],      &chosen.depth[1],
                         &chosen.block_per_depth, &chosen.tile_bytes[0], &chosen.tile_bytes[1],
-                        &chosen.step_cells,      &chosen.cached_cells};
+                        &chosen.step_cells,      &chosen.cached_cells,  &chosen.square,
+                        &chosen.streamed_bytes};
     char *text = getenv("YAOLAYOUT_TUNING");
     for (size_t k = 0; text && *text && k < sizeof settings / sizeof *settings; k++) {
         long value = strtol(text + (k > 0), &text, 10);

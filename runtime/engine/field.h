@@ -17,6 +17,7 @@ struct YlField {
     Storage storage;
     bool is_zero;
     bool was_taped;
+    int tapings;                   /* the references that trajectories hold */
     bool is_pointwise;             /* reads as zero outside its box */
     int steps[YL_MAX_RANK];        /* of the loops that defined a pointwise field */
     Ghosts valid;                  /* ghost cells that hold their owners' values */

@@ -21,6 +21,8 @@ typedef struct {
     Storage fetched;       /* a copy of what a far read needs */
 } Operand;
 
+enum { WAVE, STRIP, FRONT_COUNT }; /* see wavefront.h */
+
 /* Where a meter charges a launch, and how many times over; and what it has run of it. */
 typedef struct {
     YlCost *costs; /* by phase */
@@ -40,7 +42,7 @@ typedef struct {
     /* Set when its chain is planned. */
     Width width;
     YlBox needed;
-    int lead;
+    int leads[FRONT_COUNT];
 } Launch;
 
 typedef struct {

@@ -102,12 +102,15 @@ static bool join(Queue *queue, const Launch *launch)
 
 /* A launch that changes a small part of an array does so in place if it runs alone. At the head
  * of a chain it would have the rest copied along. */
-static bool is_touch_up(const Launch *launch)
+static bool is_touch_up(const Queue *queue)
 {
-    const YlField *old = launch->operands[0].previous;
-    return old && !old->is_zero &&
-           box_volume(&launch->space.box, launch->space.rank) * 16 <
-               box_volume(&old->space.box, old->space.rank);
+    const Launch *last = queue->launches[queue->count - 1];
+    const YlField *old = last->operands[0].previous;
+    long allowed = old && !old->is_zero ? box_volume(&old->space.box, old->space.rank) / 16 : 0;
+    for (size_t k = 0; k < queue->count; k++)
+        if (box_volume(&queue->launches[k]->space.box, queue->launches[k]->space.rank) >= allowed)
+            return false;
+    return true;
 }
 
 void yl_enqueue(YlEngine *engine, Launch *launch)
@@ -129,7 +132,7 @@ void yl_enqueue(YlEngine *engine, Launch *launch)
     }
     RESERVE(queue->launches, queue->capacity, queue->count + 1);
     queue->launches[queue->count++] = launch;
-    if (queue->count == 1 && is_touch_up(launch))
+    if (is_touch_up(queue))
         yl_engine_finish(engine);
 }
 
@@ -155,6 +158,15 @@ void yl_engine_finish(YlEngine *engine)
     *queue = (Queue){.launches = queue->launches, .capacity = queue->capacity};
 }
 
+static bool feeds_tape(const Queue *queue)
+{
+    for (size_t k = 0; k < queue->count; k++)
+        FOR_OPERANDS (operand, queue->launches[k])
+            if (operand->field && operand->field->tapings)
+                return true;
+    return false;
+}
+
 /* Another pass saves a trip through memory and a round of messages, but deepens the overlap
  * that neighbouring tiles and ranks both compute. */
 static bool has_room_for_pass(const YlEngine *engine)
@@ -166,7 +178,7 @@ static bool has_room_for_pass(const YlEngine *engine)
         if (box_volume(&space->box, space->rank) > box_volume(&largest->box, largest->rank))
             largest = space;
     }
-    if (engine->ranks == 1 &&
+    if (engine->ranks == 1 && !feeds_tape(queue) &&
         box_volume(&largest->box, largest->rank) <= engine->threads * engine->tuning.cached_cells)
         return false;
     for (int l = 0; l < largest->rank; l++) {

@@ -2,6 +2,10 @@
 
 #include "layout/meter.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { LINE = 64 };
 
 size_t yl_storage_shape(Storage *storage, bool is_packed, int rolled, long window)
@@ -95,3 +99,44 @@ void yl_storage_copy(const Storage *to, const Storage *from, const YlBox *box)
                      in ? in + YL_STEP(*source, rows, row) * size : NULL, bytes);
     } while (box_advance(box, rows, index));
 }
+
+#ifdef __SSE2__
+/* Whole cache lines go straight to memory, so a row that fills its storage takes its padding. */
+void yl_storage_stream(const Storage *to, const Storage *from, const YlBox *box)
+{
+    int last = to->rank - 1;
+    long size = (long)to->element_bytes, line = LINE / size, lo = box->lo[last], hi = box->hi[last];
+    if (least(to->box.hi[last] - to->box.lo[last], hi - lo) < 4 * line) {
+        yl_storage_copy(to, from, box);
+        return;
+    }
+    long first = lo == to->box.lo[last] ? floor_divide(lo, line) * line : round_up(lo, line);
+    long end = hi == to->box.hi[last] ? round_up(hi, line) : floor_divide(hi, line) * line;
+    FOR_POINTS (row, box, last) {
+        char *out = storage_at(to, row);
+        const char *in = storage_at(from, row);
+        if (first > lo)
+            copy_row(out, in, (first - lo) * size);
+        for (long at = (first - lo) * size; at < (end - lo) * size; at += LINE)
+#pragma GCC unroll 4
+            for (long k = at; k < at + LINE; k += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(out + k), _mm_loadu_si128((const __m128i *)(in + k)));
+        if (end < hi)
+            copy_row(out + (end - lo) * size, in + (end - lo) * size, (hi - end) * size);
+    }
+}
+
+void yl_storage_fence(void)
+{
+    _mm_sfence();
+}
+#else
+void yl_storage_stream(const Storage *to, const Storage *from, const YlBox *box)
+{
+    yl_storage_copy(to, from, box);
+}
+
+void yl_storage_fence(void)
+{
+}
+#endif

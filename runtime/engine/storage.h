@@ -37,5 +37,8 @@ static inline void *storage_at(const Storage *storage, const long *index)
 
 /* Copies `box`; with no `from`, zeroes it. */
 void yl_storage_copy(const Storage *to, const Storage *from, const YlBox *box);
+/* The same, past the caches. Other threads see it after a fence. */
+void yl_storage_stream(const Storage *to, const Storage *from, const YlBox *box);
+void yl_storage_fence(void);
 /* The same elements, under indices greater by `shift`. Not for rolled storage. */
 Storage yl_storage_shifted(const Storage *storage, const long *shift);

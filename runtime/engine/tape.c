@@ -41,6 +41,8 @@ void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
         held->was_taped |= !tape->counts_repeats;
     }
     YlField *kept = field ? yl_field_share(field) : NULL;
+    if (kept)
+        kept->tapings++;
     yl_push(tape, (void *)&kept, sizeof(YlField *));
 }
 
@@ -48,6 +50,8 @@ void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field)
 {
     yl_field_release(engine, *field);
     yl_pop(tape, (void *)field, sizeof(YlField *));
+    if (*field)
+        (*field)->tapings--;
 }
 
 void yl_tape_shorten(YlEngine *engine, YlTape *tape, size_t used)

@@ -1,18 +1,6 @@
-/* Runs a planned chain. Within a tile the launches advance together along one axis, each a few
- * layers ahead of those that read it, so that what passes between them stays in the cache. */
+/* Runs a planned chain: cuts it into tiles, and lists the work of each. */
 #include "state.h"
-#include "tiling.h"
-
-/* A kernel's iterations, or a copy. */
-typedef struct {
-    const Launch *launch;
-    const YlView *views;
-    const Storage *to, *from;
-    YlBox box;
-    int wave; /* the dimension of `box` that advances */
-    long lo, hi, lead;
-    bool is_layerwise; /* see YlKernelBody */
-} Task;
+#include "wavefront.h"
 
 /* One thread's notes on the tile at hand, and its rolling buffers. */
 typedef struct {
@@ -120,12 +108,7 @@ static void add_task(const Tiling *tiling, Desk *desk, const Space *space, const
     if (box_is_empty(box, space->rank))
         return;
     task.box = *box;
-    task.wave = (int)most(0, yl_space_dimension(space, tiling->wave_axis));
-    task.is_layerwise =
-        task.launch && task.wave > 0 && task.wave == space->rank - 2 && tiling->buffer_bytes;
-    task.lo = box->lo[task.wave];
-    task.hi = box->hi[task.wave];
-    task.lead = tiling->wave_axis == YL_NO_AXIS ? 0 : launch->lead;
+    yl_task_place(tiling, &task, space, launch);
     desk->tasks[desk->task_count++] = task;
 }
 
@@ -145,7 +128,7 @@ static void add_pass_through(const Tiling *tiling, Desk *desk, size_t k, const O
     YlBox domain = unrolled_box(chain, space);
     if (write->previous)
         box_clip(&need, &domain, space->rank);
-    int wave = yl_space_dimension(space, tiling->wave_axis);
+    int wave = yl_space_dimension(space, tiling->fronts[WAVE].axis);
     long mask = wave >= 0 && wave < space->rank - 1 ? copy.to->view.masks[wave] : -1;
     for (int p = box_minus(&need, &written, space->rank, pieces); p--;) {
         /* Nothing overwrites the zeros beside a pointwise field, so a ring gets them once. */
@@ -182,33 +165,30 @@ static void list_tasks(const Tiling *tiling, Desk *desk, const YlBox *tile)
                 continue;
             YlBox box = within_tile(chain, &field->space, wanted_of(field->version), tile);
             add_task(tiling, desk, &field->space, &box, launch,
-                     (Task){.to = &field->storage, .from = storage_of(chain, desk, field)});
+                     (Task){.to = &field->storage,
+                            .from = storage_of(chain, desk, field),
+                            .is_streamed = field->version->is_streamed});
         }
     }
 }
 
-static void run_layers(Task *task, long lo, long hi)
+static long slice_count(const Tiling *tiling, const Task *task)
 {
-    const Launch *launch = task->launch;
-    for (long step = task->is_layerwise ? 1 : hi - lo; lo < hi; lo += step) {
-        task->box.lo[task->wave] = lo;
-        task->box.hi[task->wave] = lo + step;
-        if (!launch)
-            yl_storage_copy(task->to, task->from, &task->box);
-        else if (!launch->is_strided || launch_align(launch, &task->box))
-            launch->kernel->body(&task->box, task->views, launch->scalars);
-    }
+    long count = 1;
+    for (int f = 0; f < FRONT_COUNT; f++)
+        count *= 1 + (task->courses[f].hi - task->courses[f].lo - 1) / tiling->fronts[f].step;
+    return count;
 }
 
 /* Returns whether the engine is dry. */
-static bool meter_tile(const Tiling *tiling, const Desk *desk, long step)
+static bool meter_tile(const Tiling *tiling, const Desk *desk)
 {
     Meter *meter = tiling->chain->engine->meter;
     bool is_dry = yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes);
     for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++)
         if (task->launch)
             yl_meter_kernel(meter, task->launch, &task->box, task->views,
-                            1 + (task->hi - task->lo - 1) / step);
+                            slice_count(tiling, task));
         else
             yl_meter_move(meter, task->to, task->from, &task->box);
     return is_dry;
@@ -219,28 +199,14 @@ static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
     find_regions(tiling->chain, desk, tile);
     lay_out_buffers(tiling, desk);
     list_tasks(tiling, desk, tile);
-    Task *end = desk->tasks + desk->task_count;
-    long first = FAR, last = -FAR, step = tiling->wave_axis == YL_NO_AXIS ? FAR : tiling->step;
-    if (tiling->chain->engine->meter && meter_tile(tiling, desk, step))
-        return;
-    for (const Task *task = desk->tasks; task < end; task++) {
-        first = least(first, task->lo - task->lead);
-        last = most(last, task->hi - task->lead);
-    }
-    for (long front = first; front < last; front += step)
-        for (Task *task = desk->tasks; task < end; task++) {
-            long lo = most(task->lo, front + task->lead);
-            long hi = least(task->hi, front + task->lead + step);
-            if (lo >= hi)
-                continue;
-            run_layers(task, lo, hi);
-        }
+    if (!tiling->chain->engine->meter || !meter_tile(tiling, desk))
+        yl_tasks_run(tiling, desk->tasks, desk->task_count);
 }
 
 /* Threads take slabs along the longest axis, the wave's if it is long enough. */
 static int axis_for_threads(const Tiling *tiling, const YlBox *box)
 {
-    int best = 0, wave = tiling->wave_axis;
+    int best = 0, wave = tiling->fronts[WAVE].axis;
     if (wave != YL_NO_AXIS && box->hi[wave] - box->lo[wave] >= 8L * tiling->threads)
         return wave;
     for (int a = 1; a < YL_MAX_RANK; a++)
@@ -288,10 +254,10 @@ static void run_boxes(const Tiling *tiling, const YlBox *boxes, int count)
             run_slab(tiling, &boxes[k], thread);
 }
 
-void yl_chain_execute(Chain *chain)
+void yl_tiles_run(Tiling tiling)
 {
+    const Chain *chain = tiling.chain;
     YlEngine *engine = chain->engine;
-    Tiling tiling = yl_tiling_of(chain);
     if (box_is_empty(&tiling.hull, YL_MAX_RANK)) {
         yl_exchange_end(engine);
         return;

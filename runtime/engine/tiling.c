@@ -45,8 +45,10 @@ static void find_hull(Tiling *tiling)
 
 /* A launch leads by as many layers as its readers look ahead, and leaves a layer alone until
  * the readers of what it overwrites are past it. */
-static void find_leads(const Chain *chain, int axis)
+static void find_leads(const Chain *chain, int front, int axis)
 {
+    for (size_t v = 0; v < chain->version_count; v++)
+        chain->versions[v].lead = 0;
     for (Slot *slot = chain->slots; slot < chain->slots + chain->slot_count; slot++) {
         slot->write_lead = INT_MIN / 2;
         slot->read_lead = INT_MAX / 2;
@@ -63,7 +65,7 @@ static void find_leads(const Chain *chain, int axis)
             if (operand->previous)
                 lead = most(lead, operand->previous->version->slot->write_lead);
         }
-        launch->lead = (int)lead;
+        launch->leads[front] = (int)lead;
         FOR_OPERANDS (operand, launch) {
             const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
             if (input) {
@@ -84,13 +86,13 @@ static void find_leads(const Chain *chain, int axis)
 size_t yl_shape_buffer(const Tiling *tiling, const Slot *slot, const YlBox *box, Storage *buffer)
 {
     long window = 1;
-    while (window < slot->write_lead - slot->read_lead + tiling->step)
+    while (window < slot->write_lead - slot->read_lead + tiling->fronts[WAVE].step)
         window *= 2;
     buffer->rank = slot->space->rank;
     buffer->element_bytes = slot->element_bytes;
     buffer->box = *box;
     buffer->meter = NULL;
-    int rolled = yl_space_dimension(slot->space, tiling->wave_axis);
+    int rolled = yl_space_dimension(slot->space, tiling->fronts[WAVE].axis);
     return round_up((long)yl_storage_shape(buffer, false, rolled, window), 64) + 64;
 }
 
@@ -166,7 +168,8 @@ static bool cut_finer(Tiling *tiling, const Space *space)
     for (int l = 0; l < space->rank; l++) {
         int a = space->cuts[l].axis;
         long shortest = l == space->rank - 1 ? 384 : 32;
-        if (a == YL_NO_AXIS || a == tiling->wave_axis || tiling->tile_extents[a] <= shortest)
+        if (a == YL_NO_AXIS || a == tiling->fronts[WAVE].axis ||
+            tiling->tile_extents[a] <= shortest)
             continue;
         tiling->tile_extents[a] = tiling->tile_extents[a] * 3 / 4;
         return true;
@@ -174,18 +177,65 @@ static bool cut_finer(Tiling *tiling, const Space *space)
     return false;
 }
 
-static void choose_step(Tiling *tiling, const Space *space)
+static long tile_extent(const Tiling *tiling, const Space *space, int l)
 {
+    int a = space->cuts[l].axis;
+    return tiling->chain->tileable_axes & axis_bit(a) ? tiling->tile_extents[a]
+                                                      : space->box.hi[l] - space->box.lo[l];
+}
+
+/* Whether some launch reads down a column as it runs along a row. */
+static bool has_transposed_read(const Chain *chain)
+{
+    for (size_t k = 0; k < chain->count; k++)
+        FOR_OPERANDS (operand, chain->launches[k]) {
+            const Space *space = operand->mode == YL_READ ? &operand->field->space : NULL;
+            int row = chain->launches[k]->space.rank - 1;
+            if (!space || (operand->indices[space->rank - 1].kind == YL_ALONG &&
+                           operand->indices[space->rank - 1].loop == row))
+                continue;
+            for (int d = 0; d < space->rank - 1; d++)
+                if (operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == row)
+                    return true;
+        }
+    return false;
+}
+
+static void choose_steps(Tiling *tiling, const Space *space)
+{
+    const Chain *chain = tiling->chain;
+    const YlTuning *tuning = &chain->engine->tuning;
+    int wave = tiling->fronts[WAVE].axis, last = space->rank - 1;
     long cells = 1;
-    for (int l = 0; l < space->rank; l++) {
-        int a = space->cuts[l].axis;
-        bool is_tiled = tiling->chain->tileable_axes & axis_bit(a);
-        if (!is_tiled || a != tiling->wave_axis)
-            cells *= is_tiled ? tiling->tile_extents[a] : space->box.hi[l] - space->box.lo[l];
+    for (int l = 0; l <= last; l++)
+        if (wave == YL_NO_AXIS || space->cuts[l].axis != wave)
+            cells *= tile_extent(tiling, space, l);
+    bool has_strips = wave != YL_NO_AXIS &&
+                      chain->tileable_axes & axis_bit(space->cuts[last].axis) &&
+                      has_transposed_read(chain);
+    tiling->fronts[WAVE].step = wave == YL_NO_AXIS  ? FAR
+                                : has_strips        ? tuning->square
+                                : chain->count == 1 ? most(1, 64 * tuning->step_cells / cells)
+                                                    : (tuning->step_cells + cells - 1) / cells;
+    tiling->fronts[STRIP].axis = has_strips ? space->cuts[last].axis : YL_NO_AXIS;
+    tiling->fronts[STRIP].step = has_strips ? tuning->square : FAR;
+}
+
+/* What the wave goes back to, of the arrays that it overwrites in place. */
+static size_t revisited_bytes(const Tiling *tiling)
+{
+    const Chain *chain = tiling->chain;
+    size_t total = 0;
+    for (const Slot *slot = chain->slots; slot < chain->slots + chain->slot_count; slot++) {
+        int d = yl_space_dimension(slot->space, tiling->fronts[WAVE].axis);
+        if (!slot->shared || slot->write_lead <= slot->read_lead || d < 0)
+            continue;
+        YlBox window = slot->space->box;
+        window.hi[d] = least(window.hi[d], window.lo[d] + slot->write_lead - slot->read_lead +
+                                               tiling->fronts[WAVE].step);
+        total += box_volume(&window, slot->space->rank) * slot->element_bytes;
     }
-    tiling->step = tiling->chain->count == 1
-                       ? most(1, 64 * tiling->chain->engine->tuning.step_cells / cells)
-                       : (tiling->chain->engine->tuning.step_cells + cells - 1) / cells;
+    return total;
 }
 
 static void choose_tiles(Tiling *tiling)
@@ -195,24 +245,31 @@ static void choose_tiles(Tiling *tiling)
     long work = 0;
     const Space *space = largest_space(chain, &work);
     tiling->threads = work / engine->ranks < YL_LEAST_THREADED_WORK ? 1 : engine->threads;
-    tiling->wave_axis = YL_NO_AXIS;
-    for (int l = 0; l < space->rank - 1 && hull_extent(tiling, tiling->wave_axis) < 8; l++)
-        if (hull_extent(tiling, space->cuts[l].axis) > hull_extent(tiling, tiling->wave_axis))
-            tiling->wave_axis = space->cuts[l].axis;
-    if (tiling->wave_axis != YL_NO_AXIS)
-        find_leads(chain, tiling->wave_axis);
+    int wave = YL_NO_AXIS;
+    for (int l = 0; l < space->rank - 1 && hull_extent(tiling, wave) < 8; l++)
+        if (hull_extent(tiling, space->cuts[l].axis) > hull_extent(tiling, wave))
+            wave = space->cuts[l].axis;
+    tiling->fronts[WAVE].axis = wave;
+    if (wave != YL_NO_AXIS)
+        find_leads(chain, WAVE, wave);
     for (int a = 0; a < YL_MAX_RANK; a++)
         tiling->tile_extents[a] = hull_extent(tiling, a);
     size_t allowed = engine->tuning.tile_bytes[space->rank > 2];
     do {
-        choose_step(tiling, space);
+        choose_steps(tiling, space);
         tiling->buffer_bytes = buffer_bytes(tiling);
-    } while (tiling->buffer_bytes > allowed && cut_finer(tiling, space));
+        tiling->fits_cache =
+            tiling->buffer_bytes + (chain->is_one_tile ? revisited_bytes(tiling) : 0) <= allowed;
+    } while (!tiling->fits_cache && !chain->is_one_tile && cut_finer(tiling, space));
+    if (tiling->fronts[STRIP].axis == YL_NO_AXIS)
+        return;
+    find_leads(chain, STRIP, tiling->fronts[STRIP].axis);
+    find_leads(chain, WAVE, wave); /* the slots keep these */
 }
 
 Tiling yl_tiling_of(const Chain *chain)
 {
-    Tiling tiling = {.chain = chain};
+    Tiling tiling = {.chain = chain, .fits_cache = true};
     find_hull(&tiling);
     if (!box_is_empty(&tiling.hull, YL_MAX_RANK))
         choose_tiles(&tiling);

@@ -53,6 +53,11 @@ void keep_latest(const Body *body, const Expr *load, const char *variable);
 /* Whether the store to `target` can wait until the inner loop ends. */
 bool can_store_late(const Body *body, const Expr *target);
 
+/* groups.c. The stores, in groups that each get a loop of their own along the row. */
+GPtrArray *store_groups(const Body *body);
+GPtrArray *loads_behind(const Body *body,
+                        const GPtrArray *stores); /* each as often as it is used */
+
 /* vector.c. The lanes lie along the jammed loop if there is one, and else along the inner. */
 bool fits_vectors(const Body *body);
 void write_vectors(Writer *writer);

@@ -145,18 +145,15 @@ static long neighbours(const Vectors *v, const Expr *load, const Expr *found[2])
                                                                                  : 0;
 }
 
-static void count_uses(const Vectors *v, const Expr *expr)
+static void count_uses(const Vectors *v, const Expr *load)
 {
     const Expr *found[2];
-    if (!expr_is_element(expr)) {
-        for (int k = 0; k < expr->count; k++)
-            count_uses(v, expr->operands[k]);
-        return;
-    }
-    int before = GPOINTER_TO_INT(g_hash_table_lookup(v->uses, expr));
-    g_hash_table_insert(v->uses, (void *)expr, GINT_TO_POINTER(before + 1));
-    for (int k = 0; k < 2 && !before && neighbours(v, expr, found); k++)
+    int before = GPOINTER_TO_INT(g_hash_table_lookup(v->uses, load));
+    g_hash_table_insert(v->uses, (void *)load, GINT_TO_POINTER(before + 1));
+    for (int k = 0; k < 2 && !before && neighbours(v, load, found); k++) {
         count_uses(v, found[k]);
+        element_of(v, found[k])->value = NULL;
+    }
 }
 
 static const char *gathered(const Vectors *v, Type type, const char *element)
@@ -377,8 +374,6 @@ static void study_body(Vectors *v)
         if (varies(v, stmt->value))
             g_hash_table_add(v->varying, stmt->target->var);
     }
-    FOR_EACH (Stmt, stmt, v->body->stmt->body)
-        count_uses(v, stmt->value);
 }
 
 static void open_recurrence(const Vectors *v)
@@ -396,6 +391,24 @@ static void open_recurrence(const Vectors *v)
     open_loop(v->writer, inner);
 }
 
+static void write_loop(const Vectors *v, const GPtrArray *stores)
+{
+    const Body *body = v->body;
+    int l = loop_number(body, v->loop);
+    line(v->writer, "%s (%s, %d, box.lo[%d], box.hi[%d]) {",
+         body->jammed ? "YL_LINES" : "YL_VECTORS", name_of(v->writer, v->loop->index), v->lanes, l,
+         l);
+    if (body->jammed)
+        open_recurrence(v);
+    FOR_EACH (Stmt, store, stores)
+        write_store(v, store);
+    line(v->writer, "}");
+    FOR_EACH (Stmt, store, stores)
+        if (can_store_late(body, store->target))
+            store_lanes(v, store->target,
+                        ((Element *)g_hash_table_lookup(body->targets, store->target))->latest);
+}
+
 void write_vectors(Writer *writer)
 {
     Context *context = writer->context;
@@ -410,17 +423,14 @@ void write_vectors(Writer *writer)
                  table_new(context),
                  expr_table_new(context)};
     study_body(&v);
-    int l = loop_number(body, v.loop);
-    line(writer, "%s (%s, %d, box.lo[%d], box.hi[%d]) {", body->jammed ? "YL_LINES" : "YL_VECTORS",
-         name_of(writer, v.loop->index), v.lanes, l, l);
-    if (body->jammed)
-        open_recurrence(&v);
-    FOR_EACH (Stmt, stmt, body->stmt->body)
-        if (is_store(stmt))
-            write_store(&v, stmt);
-    line(writer, "}");
-    FOR_EACH (Stmt, stmt, body->stmt->body)
-        if (is_store(stmt) && can_store_late(body, stmt->target))
-            store_lanes(&v, stmt->target,
-                        ((Element *)g_hash_table_lookup(body->targets, stmt->target))->latest);
+    FOR_EACH (GPtrArray, stores, store_groups(body)) {
+        g_hash_table_remove_all(v.written);
+        g_hash_table_remove_all(v.uses);
+        FOR_EACH (Expr, load, loads_behind(body, stores)) {
+            count_uses(&v, load);
+            if (varies(&v, load))
+                element_of(&v, load)->value = NULL;
+        }
+        write_loop(&v, stores);
+    }
 }

@@ -1,0 +1,26 @@
+/* Within a tile the launches advance together along one axis, each a few layers ahead of those
+ * that read it, so that what passes between them stays in the cache. Where one reads down columns,
+ * they go through each step of that wave in strips along the rows, in the same way. */
+#pragma once
+
+#include "tiling.h"
+
+typedef struct {
+    int dimension; /* of the task's box */
+    long lo, hi, lead;
+} Course;
+
+/* A kernel's iterations, or a copy. */
+typedef struct {
+    const Launch *launch;
+    const YlView *views;
+    const Storage *to, *from;
+    bool is_streamed;  /* a copy that bypasses the caches */
+    bool is_layerwise; /* see YlKernelBody */
+    YlBox box;
+    Course courses[FRONT_COUNT];
+} Task;
+
+/* Readies a task that has its box, and goes in step with `leader`. */
+void yl_task_place(const Tiling *tiling, Task *task, const Space *space, const Launch *leader);
+void yl_tasks_run(const Tiling *tiling, Task *tasks, size_t count);
