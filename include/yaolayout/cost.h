@@ -38,7 +38,7 @@ typedef struct {
     long streamed_bytes; /* a rank that holds more writes its trajectory past the caches */
 } YlTuning;
 
-#define YL_TUNING ((YlTuning){8, {12, 8}, 8, {2 << 20, 6 << 20}, 2000, 300000, 64, 64 << 20})
+#define YL_TUNING ((YlTuning){8, {12, 8}, 8, {2 << 20, 14 << 20}, 2000, 300000, 64, 64 << 20})
 
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {

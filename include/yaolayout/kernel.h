@@ -110,8 +110,8 @@ void yl_sum(YlEngine *engine, int sum, YlField *terms);
 /* Collective. Rounds that sum and starts it afresh. The order of the terms does not matter. */
 double yl_total(YlEngine *engine, int sum);
 /* Collective. If the greatest (`sign` 1) or least (-1) of `terms` beats `*best`, returns true
- * with it there and its first place in `position`. NaN never wins. */
-bool yl_extreme(YlEngine *engine, YlField *terms, int sign, double *best, long *position);
+ * with it there and its first place in `position`. NaN never wins. It may clear the terms. */
+bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long *position);
 
 /* Collective. Gives every rank a contiguous copy of a whole array. */
 typedef struct {

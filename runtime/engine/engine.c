@@ -3,9 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-static YlTuning tuning(void)
+/* Tiles in three dimensions overlap much, so they grow with a core's share of the last cache. */
+static YlTuning tuning(const YlProblem *problem)
 {
     YlTuning chosen = YL_TUNING;
+    long cores = (long)yl_ranks_per_node(problem) * problem->threads;
+    long cache = (long)problem->machine->node_cache_bytes;
+    chosen.tile_bytes[1] =
+        most(chosen.tile_bytes[0], least(chosen.tile_bytes[1], cache * 3 / 4 / cores));
     long *settings[] = {&chosen.passes,          &chosen.depth[0],      &chosen.depth[1],
                         &chosen.block_per_depth, &chosen.tile_bytes[0], &chosen.tile_bytes[1],
                         &chosen.step_cells,      &chosen.cached_cells,  &chosen.square,
@@ -29,7 +34,7 @@ static YlEngine *engine_on(const YlProblem *problem, int rank, const YlLayout *l
     engine->meter = meter;
     engine->memory = INFINITY;
     engine->layout = layout;
-    engine->tuning = tuning();
+    engine->tuning = tuning(problem);
     const char *overlap = getenv("YAOLAYOUT_OVERLAP");
     engine->waits_first = overlap && strcmp(overlap, "0") == 0;
     engine->pool = (Pool){.threads = problem->threads,

@@ -391,23 +391,10 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
     end_run(meter);
 }
 
-static void charge_phase(Meter *meter, YlCostKind kind)
-{
-    if (meter->is_dry)
-        meter->costs[meter->phase].seconds[kind] +=
-            meter->weight * (meter->compute_seconds + meter->message_seconds);
-    end_run(meter);
-}
-
 void yl_meter_remapped(Meter *meter)
 {
-    charge_phase(meter, YL_COST_REMAPS);
-}
-
-void yl_meter_scan(Meter *meter, const YlField *field)
-{
-    YlBox block = yl_field_block(field);
-    if (!field->is_zero && !box_is_empty(&block, field->space.rank))
-        yl_meter_move(meter, NULL, &field->storage, &block);
-    charge_phase(meter, YL_COST_MEMORY);
+    if (meter->is_dry)
+        meter->costs[meter->phase].seconds[YL_COST_REMAPS] +=
+            meter->weight * (meter->compute_seconds + meter->message_seconds);
+    end_run(meter);
 }

@@ -1,6 +1,6 @@
 #include "rehearsal.h"
 
-#include "engine/state.h"
+#include "engine/reduce.h"
 #include "meter.h"
 
 #include <stdlib.h>
@@ -210,6 +210,11 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     const YlProblem *problem = rehearsal->problem;
     YlCost *cost = &rehearsal->totals[action->phase];
     YlField *field = action->array == YL_NO_ARRAY ? NULL : *field_of(rehearsal, action->array);
+    if (action->kind == YL_ACT_EXTREME && field) {
+        yl_local_extreme(rehearsal->engine, field_of(rehearsal, action->array), 1, &(long){0});
+        cost->seconds[YL_COST_COLLECTIVES] += 2 * count * yl_collective_seconds(problem);
+        return;
+    }
     if (!field || field->is_pending || action->kind == YL_ACT_INDIRECT)
         yl_engine_finish(rehearsal->engine);
     if (action->kind == YL_ACT_WHOLE && field)
@@ -218,10 +223,6 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
         price_indirect(problem, field, count, cost);
     else
         cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
-    if (action->kind == YL_ACT_EXTREME && field) {
-        yl_meter_scan(rehearsal->meter, field);
-        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
-    }
     if (action->other == YL_NO_ARRAY || !field)
         return;
     const YlField *old = rehearsal->variables[action->other].field;

@@ -53,6 +53,9 @@ void gather_at_start(PointAdjoint *point, Expr *load, const long *distance, Var 
 /* The reference with each pinned loop's index replaced by its value. */
 Expr *unpinned(const Kernel *kernel, Expr *reference);
 
+/* reciprocals.c. Takes a tidy point adjoint. */
+void share_reciprocals(Context *context, Stmt *adjoint);
+
 /* recompute.c. Adds to `backward` kernels that make anew those of the `needed` arrays that cheap
  * kernels before statement `place` of `block` defined, and puts their inputs in `needed` instead.
  */

@@ -357,6 +357,7 @@ void reverse_kernel(Reverser *reverser, Stmt *stmt, Block *forward, Block *backw
     for (int l = 0; l < adjoint->kernel->loop_count; l++)
         adjoint->kernel->loops[l].is_descending ^= true;
     kernel_tidy(context, adjoint);
+    share_reciprocals(context, adjoint);
     kernel_classify_loops(adjoint);
 
     g_ptr_array_extend(backward, point->before, NULL, NULL);

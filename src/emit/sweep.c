@@ -120,7 +120,7 @@ static void write_reduction(Writer *writer, const Stmt *stmt)
     line(writer, "{");
     line(writer, "double yl_best = %s;", scalar);
     line(writer, "long yl_at[YL_MAX_RANK];");
-    line(writer, "if (yl_extreme(engine, %s, %d, &yl_best, yl_at)) {", terms,
+    line(writer, "if (yl_extreme(engine, &%s, %d, &yl_best, yl_at)) {", terms,
          stmt->reduction == EXPR_MAX ? 1 : -1);
     line(writer, "%s = yl_best;", scalar);
     for (int d = 0; d < MAX_RANK && stmt->positions[d]; d++)
