@@ -60,6 +60,14 @@ static void add_whole_arrays(Script *script, Stmt *stmt, int count)
         add_on(script, YL_ACT_WHOLE, stmt, count, var, list_has(written, var) ? var : NULL);
 }
 
+/* A scatter takes its values from the kernel as a sum would. */
+static void add_mapped(Script *script, Stmt *stmt, int count)
+{
+    if (stmt->mode > INDIRECT_TAKE)
+        add_on(script, YL_ACT_SUM, stmt, count, stmt->other, NULL);
+    add_on(script, YL_ACT_MAPPED, stmt, count, stmt->other, stmt->var);
+}
+
 void script_add_stmt(Script *script, Stmt *stmt, int count)
 {
     static const YlActionKind plain[] = {
@@ -77,6 +85,8 @@ void script_add_stmt(Script *script, Stmt *stmt, int count)
                stmt->other, NULL);
     else if (kind == STMT_WHOLE)
         add_whole_arrays(script, stmt, count);
+    else if (kind == STMT_INDIRECT && stmt->mesh)
+        add_mapped(script, stmt, count);
     else if (kind == STMT_INDIRECT)
         add_on(script, YL_ACT_INDIRECT, stmt, count, stmt->where,
                stmt->mode <= INDIRECT_TAKE ? stmt->other : stmt->var);

@@ -33,9 +33,12 @@ library:
 	$(MAKE) OUT=$(OUT)/shared PIC=-fPIC libmodel.so
 
 IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session site)
+IF_MESH = $(if $(filter -lmetis,$(LIBRARIES)),$(1))
+IN_LIBRARY += $(call IF_MESH,mesh/%)
 libmodel.so: $(filter-out $(OUT)/main.c.o $(OUT)/script-%,$(OBJECTS)) \
              $(filter $(addprefix $(OUT)/yl-runtime/runtime/,$(IN_LIBRARY)),$(RUNTIME_OBJECTS))
-	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) -lm -o $@
+	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) \
+	    $(call IF_MESH,$(NETCDF_LIBS)) -lm -o $@
 
 $(OUT)/libruntime.a: $(RUNTIME_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^

@@ -82,6 +82,8 @@ typedef enum {
     YL_ACT_COLLECTIVE, /* a scalar is reduced, or one of the array's is broadcast */
     YL_ACT_EXTREME,
     YL_ACT_INDIRECT, /* each element of the array names one of another, anywhere */
+    YL_ACT_MAPPED,   /* the array is gathered from `other`, or scattered to it, through a mesh's map
+                      */
     /* These have a body. */
     YL_ACT_LOOP,
     YL_ACT_CHECKPOINTED_LOOP,

@@ -26,7 +26,7 @@ static Space staged_space(YlEngine *engine, const YlKernel *kernel, const YlPort
     return yl_stage_space(engine, stage, port->array, field->space.rank, &field->space.box);
 }
 
-static void resolve(const YlPort *port, const YlArgument *argument, int rank, Index *indices)
+void yl_resolve_port(const YlPort *port, const YlArgument *argument, int rank, Index *indices)
 {
     for (int d = 0; d < rank; d++) {
         const YlSubscript *subscript = &port->subscripts[d];
@@ -194,7 +194,7 @@ static void locate(YlEngine *engine, Launch *launch, const YlArgument *arguments
         operand->mode = port->mode;
         operand->variable = arguments[p].field;
         int rank = field ? field->space.rank : kernel->loop_count;
-        resolve(port, &arguments[p], rank, operand->indices);
+        yl_resolve_port(port, &arguments[p], rank, operand->indices);
         if (port->mode == YL_WRITE)
             yl_preimage(operand->indices, rank, &field->space.box, &box);
         if (port->mode == YL_HOME) {

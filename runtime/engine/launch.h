@@ -90,6 +90,7 @@ static inline bool launch_align(const Launch *launch, YlBox *box)
 /* Adds the messages of a read that is not near, or not in a chain, and sets its source.
  * Returns whether any will arrive. */
 bool yl_fetch(YlEngine *engine, const Launch *launch, Operand *operand);
+void yl_resolve_port(const YlPort *port, const YlArgument *argument, int rank, Index *indices);
 void yl_launch_free(YlEngine *engine, Launch *launch);
 
 /* Collective. Each runs launches and leaves them to the caller to free. A chain declines, by

@@ -19,7 +19,8 @@ typedef struct {
     void (*forget)(YlEngine *engine, YlField *field);
     void (*sum)(YlEngine *engine, Bins *by_thread, YlField *terms);
     double (*extreme)(YlEngine *engine, YlField *terms, int sign, long *place); /* on this rank */
-    void (*element)(YlEngine *engine, YlField *field, const long *index, void *out);
+    /* As yl_element; false, and nothing done, if the field is restored. */
+    bool (*element)(YlEngine *engine, YlField *field, const long *index, void *out);
     YlField *(*holder)(YlField *field); /* the field whose memory it reads */
 } MeshHooks;
 

@@ -43,10 +43,8 @@ static void broadcast(YlEngine *engine, void *data, size_t bytes, int root)
 
 void yl_element(YlEngine *engine, YlField *field, const long *index, void *out)
 {
-    if (field->renumbered) {
-        engine->mesh->element(engine, field, index, out);
+    if (field->renumbered && engine->mesh->element(engine, field, index, out))
         return;
-    }
     if (field->is_pending)
         yl_engine_finish(engine);
     const Space *space = &field->space;

@@ -1,6 +1,7 @@
 #include "jobs/load.h"
 
 #include "jobs/extents.h"
+#include "jobs/partition.h"
 #include "jobs/streaming.h"
 
 #include <math.h>
@@ -198,6 +199,7 @@ void yl_load_inputs(YlInputs *inputs)
     const char *fault = yl_problem_start(problem, options->grid, options->memory);
     if (fault)
         yl_refuse(problem->session, "%s", fault);
+    yl_choose_partition(inputs);
     for (int p = 0; p < problem->model->parameter_count; p++)
         if (parameters[p].rank > 0 && !problem->inputs[p].field) /* or it is borrowed */
             problem->inputs[p] = load_or_stream(inputs, &inputs->sources[p]);

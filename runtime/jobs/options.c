@@ -53,6 +53,8 @@ static const Option table[] = {
     {"--save", "h,u", NAMES, FORWARD, AT(save), "take snapshots, as h_series and u_series"},
     {"--every", "N", COUNT, FORWARD, AT(every), "steps between snapshots (default 1)"},
     {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},
+    {"--partition", "rcb", TEXT, ANY_JOB, AT(partition),
+     "cut a mesh by metis, rcb[:x,y] or file:PATH; +anneal refines"},
     {"--memory", "512M", BYTES, ANY_JOB, AT(memory), "most bytes of trajectory on a rank"},
     {"--repeat", "N", COUNT, ONE_SWEEP, AT(repeat), "run N times from the same inputs"},
     {"--report", "FILE", TEXT, ANY_JOB, AT(report), "times, messages and memory, as JSON"},

@@ -30,7 +30,7 @@ typedef struct {
     YlList in, read, set, fill, window;
     YlList save;
     long every;
-    const char *out, *report, *grid;
+    const char *out, *report, *grid, *partition;
     YlList each;
     long groups, repeat;
     double memory; /* 0 for the default */

@@ -229,6 +229,19 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     refill(rehearsal, action->other, old && !old->is_pointwise ? old : field);
 }
 
+/* The messages depend on the partition, which mesh/partition.h prices. */
+static void price_mapped(Rehearsal *rehearsal, const YlAction *action, double count)
+{
+    const YlProblem *problem = rehearsal->problem;
+    const YlField *values = *field_of(rehearsal, action->array);
+    YlField *array = *field_of(rehearsal, action->other);
+    if (array->is_zero)
+        bring_in(rehearsal, array, NULL);
+    rehearsal->totals[action->phase].seconds[YL_COST_MEMORY] +=
+        count * (double)box_volume(&values->space.box, values->space.rank) *
+        problem->machine->strided_access_seconds / (problem->ranks * problem->threads);
+}
+
 static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *end);
 
 /* Plays passes until the engine has run something. Returns how many. */
@@ -362,6 +375,8 @@ static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *en
                 new_count * yl_point_seconds(problem->machine, &action->kernel->work, true, 0);
         else if (action->kind <= YL_ACT_INDIRECT)
             leave_engine(rehearsal, action, new_count);
+        else if (action->kind == YL_ACT_MAPPED)
+            price_mapped(rehearsal, action, new_count);
         else if (action->kind <= YL_ACT_CHECKPOINTED_LOOP)
             play_loop(rehearsal, action);
         else

@@ -4,6 +4,7 @@
 #include "analysis/arithmetic.h"
 #include "analysis/constants.h"
 #include "analysis/flow.h"
+#include "analysis/mesh/recognise.h"
 #include "analysis/nest.h"
 #include "analysis/round_trips.h"
 #include "analysis/settle.h"
@@ -333,7 +334,8 @@ static void form_loop(Former *former, Stmt *loop, Block *out)
         why = "it is the time loop";
     else if (stmt_contains(loop, 1U << STMT_HOST))
         why = "it does input or output, or calls code that is not there to be read";
-    else if (stmt_contains(loop, 1U << STMT_SWAP) || !rank_traversed(former->context, loop))
+    else if (stmt_contains(loop, 1U << STMT_SWAP | 1U << STMT_RELEASE) ||
+             !rank_traversed(former->context, loop))
         why = "each pass works on what the last one left";
     else
         why = form_nest(former, loop, out);
@@ -351,7 +353,7 @@ static void form_block(Former *former, const Block *block, Block *out)
 {
     FOR_EACH (Stmt, stmt, block) {
         if (!touches_arrays(former->context, stmt) || stmt->kind == STMT_DECLARE ||
-            stmt->kind == STMT_SWAP) {
+            stmt->kind == STMT_SWAP || stmt->kind == STMT_RELEASE || stmt->mesh) {
             stmt_walk(stmt, describe_scalar_loop, former);
             g_ptr_array_add(out, stmt_copy(former->context, stmt));
         } else if (stmt->kind == STMT_ASSIGN) {
@@ -405,20 +407,21 @@ Program *form_kernels(Program *normal)
     refuse_round_trips(normal);
     read_constants_once(normal);
     normal->spares_floats = has_only_double_fields(normal);
+    Program *meshed = recognise_mesh(normal);
     Former former = {context,
                      normal,
                      affine_isl_new(context),
                      table_new(context),
                      table_new(context),
-                     varied_variables(normal),
+                     varied_variables(meshed),
                      list_new(context)};
-    FOR_EACH (Stmt, stmt, normal->body)
+    FOR_EACH (Stmt, stmt, meshed->body)
         count_reads(stmt, former.read_counts);
     block_walk(normal->body, index_loop, former.source_loops);
-    block_collect_writes(normal->body, former.state);
+    block_collect_writes(meshed->body, former.state);
 
-    Program *program = program_with_body(normal, list_new(context));
-    form_block(&former, normal->body, program->body);
+    Program *program = program_with_body(meshed, list_new(context));
+    form_block(&former, meshed->body, program->body);
     block_walk(program->body, note_whole, program);
     /* A whole program must print what its serial build prints. */
     if (!program->is_whole_program)

@@ -10,6 +10,7 @@
 
 #define RULES_FILE "runtime/model.mk"
 #define RUNTIME_FOLDER "yl-runtime"
+#define METIS_SOURCE RUNTIME_FOLDER "/runtime/mesh/metis.c"
 #define RUNTIME_ARCHIVE "yl-objects/libruntime.a"
 
 enum { UNUSED_CACHE_SECONDS = 30 * 24 * 3600 };
@@ -42,12 +43,13 @@ static const char *makefile_text(const Directory *directory, const char *rules)
     GString *sources = context_string(context), *runtime = context_string(context);
     GString *headers = context_string(context), *order = context_string(context);
     const char *last_fortran = NULL;
-    bool uses_sleef = false;
+    bool uses_sleef = false, uses_metis = false;
     FOR_EACH (HostFile, file, directory->files) {
         bool is_runtime = g_str_has_prefix(file->name, RUNTIME_FOLDER "/");
         bool is_source =
             g_regex_match_simple("\\.c(pp)?$", file->name, 0, 0) || is_fortran(file->name);
-        if (g_str_equal(file->name, JOB_SCRIPT))
+        uses_metis |= g_str_equal(file->name, "yl-mesh.c");
+        if (g_str_equal(file->name, JOB_SCRIPT) || g_str_equal(file->name, METIS_SOURCE))
             continue;
         GString *list = !is_source ? headers : is_runtime ? runtime : sources;
         g_string_append_printf(list, " \\\n    %s", file->name);
@@ -58,14 +60,17 @@ static const char *makefile_text(const Directory *directory, const char *rules)
             g_string_append_printf(order, "$(OUT)/%s.o: $(OUT)/%s.o\n", file->name, last_fortran);
         last_fortran = file->name;
     }
-    return context_printf(context,
-                          "# Written by yaolayout. `make` needs only MPI, OpenMP and NetCDF%s.\n\n"
-                          "PROGRAM := %s\nLIBRARIES :=%s%s\nSOURCES :=%s\nRUNTIME_SOURCES :=%s\n"
-                          "HEADERS :=%s\n%s%s",
-                          uses_sleef ? ", and SLEEF" : "",
-                          recipe_word(context, path_in(context, ".", directory->name)),
-                          last_fortran ? " -lgfortran" : "", uses_sleef ? " -lsleef" : "",
-                          sources->str, runtime->str, headers->str, rules, order->str);
+    if (uses_metis) /* the cached runtime is the same for every model */
+        g_string_append(sources, " \\\n    " METIS_SOURCE);
+    return context_printf(
+        context,
+        "# Written by yaolayout. `make` needs only MPI, OpenMP and NetCDF%s%s.\n\n"
+        "PROGRAM := %s\nLIBRARIES :=%s%s%s\nSOURCES :=%s\nRUNTIME_SOURCES :=%s\n"
+        "HEADERS :=%s\n%s%s",
+        uses_sleef ? ", and SLEEF" : "", uses_metis ? ", and METIS" : "",
+        recipe_word(context, path_in(context, ".", directory->name)),
+        last_fortran ? " -lgfortran" : "", uses_sleef ? " -lsleef" : "",
+        uses_metis ? " -lmetis" : "", sources->str, runtime->str, headers->str, rules, order->str);
 }
 
 static void check_names(Context *context, const char *name, const GPtrArray *sources)

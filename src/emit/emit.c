@@ -1,6 +1,7 @@
 /* The sweeps, and the table that tells the jobs about the model. */
 #include "emit/emit.h"
 
+#include "emit/mesh.h"
 #include "emit/sweep.h"
 #include "emit/writer.h"
 #include "schedule/records.h"
@@ -163,6 +164,8 @@ GPtrArray *emit_program(const Plan *plan)
         add_file(files, context, sweep_name(kind), made.texts[kind]);
     }
     add_file(files, context, "model", model_text(plan, primal, &made));
+    if (primal->mesh)
+        add_file(files, context, "yl-mesh", mesh_table_text(plan));
     add_file(files, context, "main",
              context_printf(
                  context,

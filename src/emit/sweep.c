@@ -2,6 +2,7 @@
 
 #include "analysis/flow.h"
 #include "emit/emitter.h"
+#include "emit/mesh.h"
 #include "ir/kernel.h"
 #include "schedule/records.h"
 
@@ -247,6 +248,8 @@ void write_stmt(Writer *writer, const Stmt *stmt)
     Context *context = writer->context;
     if (stmt->kind == STMT_KERNEL) {
         write_launch(writer, stmt);
+    } else if (stmt->mesh) {
+        write_mesh_step(writer, stmt);
     } else if ((stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE) && !emitter->wholes) {
         write_loop(writer, stmt);
     } else if (stmt->kind == STMT_REPLAY) {
@@ -355,6 +358,8 @@ static const char *preamble(const Emitter *emitter)
          sweep_name(emitter->kind));
     line(&writer, " * fused tiles, the inner ones while the halos are in flight. */");
     line(&writer, "#include \"yaolayout/checkpoints.h\"\n#include \"yaolayout/model.h\"");
+    if (emitter->sweep->program->mesh)
+        line(&writer, "#include \"yaolayout/mesh.h\"");
     if (maths && maths->len)
         line(&writer, "#include \"yaolayout/sleef_math.h\"");
     line(&writer, "%s", "\n#include <math.h>\n#include <stdlib.h>\n");

@@ -1,0 +1,477 @@
+/* Finds the references of a nest that go through maps, and puts gathers and scatters round it. */
+#include "analysis/mesh/finder.h"
+#include "analysis/nest.h"
+#include "normal/blocks.h"
+#include "normal/integers.h"
+
+/* A constant extent up to this counts components, corners or directions, and is no set. */
+enum { MOST_COMPONENTS = 64, WEIGHT_IN_TIME_LOOP = 1000 };
+
+typedef struct {
+    Finder *finder;
+    Stmt *root;
+    GPtrArray *references, *mapped;
+    GPtrArray *updated; /* arrays that it both reads and stores through one map */
+} Site;
+
+static bool is_small(const Expr *extent)
+{
+    return extent->kind == EXPR_INTEGER && extent->integer <= MOST_COMPONENTS;
+}
+
+/* The offset and extent of the dimension of an index array that the loop runs along; or else those
+ * of the loop itself. */
+static bool find_span(const Finder *finder, Expr *subscript, const Stmt *loop, long *offset,
+                      Expr **extent)
+{
+    GPtrArray *loads = list_new(finder->context);
+    expr_collect_elements(subscript, loads);
+    FOR_EACH (Expr, load, loads)
+        for (int d = 0; d < load->count; d++)
+            if (offset_from(load->operands[d], loop->var, offset) &&
+                is_settled(finder, load->var->extents[d])) {
+                *extent = load->var->extents[d];
+                return true;
+            }
+    if (loop->step < 0 || loop->first->kind != EXPR_INTEGER || !is_settled(finder, loop->last))
+        return false;
+    *offset = -loop->first->integer;
+    *extent = expr_simplify(expr_plus(loop->last, *offset + 1));
+    return true;
+}
+
+static int references_along(const Site *site, const Stmt *loop)
+{
+    int count = 0;
+    FOR_EACH (Reference, reference, site->references)
+        for (int d = 0; d < reference->element->count; d++)
+            count += offset_from(reference->subscripts[d], loop->var, &(long){0});
+    return count;
+}
+
+/* The loop over the set comes first; it is the one that most arrays lie along. */
+static bool find_loops(const Site *site, Reference *r)
+{
+    Expr *subscript = r->subscripts[r->dimension];
+    int best = -1, most = -1;
+    for (int l = 0; l < r->scope.depth; l++) {
+        Stmt *loop = r->scope.loops[l];
+        if (!expr_uses(subscript, loop->var))
+            continue;
+        if (r->rank + r->element->count > MAX_RANK - 1 ||
+            !find_span(site->finder, subscript, loop, &r->offsets[r->rank], &r->extents[r->rank]))
+            return false;
+        int count = references_along(site, loop);
+        if (!is_small(r->extents[r->rank]) && count > most) {
+            best = r->rank;
+            most = count;
+        }
+        r->loops[r->rank++] = loop;
+    }
+    const Reference found = *r;
+    for (int p = 0; p <= best; p++) {
+        int from = p ? p - 1 : best;
+        r->loops[p] = found.loops[from];
+        r->offsets[p] = found.offsets[from];
+        r->extents[p] = found.extents[from];
+    }
+    return best >= 0;
+}
+
+static Expr *in_positions(const Finder *finder, const Reference *r, Expr *expr)
+{
+    for (int p = 0; p < r->rank; p++)
+        expr = with_index(expr, r->loops[p]->var,
+                          expr_plus(expr_var(finder->positions[p]), -r->offsets[p]));
+    return expr;
+}
+
+static bool uses_excluded(const Finder *finder, const Reference *r)
+{
+    return list_has(finder->excluded, r->element->var) ||
+           expr_uses_any(r->subscripts[r->dimension], finder->excluded);
+}
+
+/* One subscript must come from a map, and the others be those of layers or components. */
+static bool goes_through_map(const Site *site, Reference *r, const Tally *declared)
+{
+    const Var *array = r->element->var;
+    int computed = 0, large = 0;
+    for (int d = 0; d < array->rank; d++) {
+        large += !is_small(array->extents[d]);
+        if (!is_small(array->extents[d]) && expr_reads_array(r->subscripts[d]) &&
+            is_static(site->finder, &r->scope, r->subscripts[d]) &&
+            !is_settled(site->finder, r->subscripts[d])) {
+            r->dimension = computed ? r->dimension : d;
+            computed++;
+        }
+    }
+    if (computed != 1 || (large > 2 && r->dimension) || tally_count(declared, array) ||
+        !is_settled(site->finder, array->extents[r->dimension]) || uses_excluded(site->finder, r) ||
+        !find_loops(site, r))
+        return false;
+    for (int d = 0; d < array->rank; d++)
+        if (d != r->dimension && offset_from(r->subscripts[d], r->loops[0]->var, &(long){0}))
+            return false;
+    r->target = expr_simplify(in_positions(site->finder, r, r->subscripts[r->dimension]));
+    return true;
+}
+
+static Expr *target_extent(const Reference *r)
+{
+    return r->element->var->extents[r->dimension];
+}
+
+static bool same_map(const Reference *a, const Reference *b)
+{
+    bool is_same = b->target && a->rank == b->rank && expr_equal(a->target, b->target) &&
+                   is_equal(target_extent(a), target_extent(b));
+    for (int p = 0; is_same && p < a->rank; p++)
+        is_same = is_equal(a->extents[p], b->extents[p]);
+    return is_same;
+}
+
+/* Whether the stores come in the order of the map's elements and then its columns. */
+static bool stores_in_order(const Reference *first, const Reference *r)
+{
+    bool is_ordered = same_map(first, r) && r->dimension == first->dimension;
+    for (int p = 0; is_ordered && p < r->rank; p++)
+        is_ordered = r->loops[p] == r->scope.loops[p] && r->loops[p] == first->loops[p] &&
+                     r->loops[p]->step == 1;
+    return is_ordered;
+}
+
+/* An array may be only read, only added to, or stored through a single map. */
+static bool is_movable(Site *site, const Reference *first)
+{
+    unsigned kinds = 0;
+    bool is_ordered = true;
+    FOR_EACH (Reference, r, site->references)
+        if (r->element->var == first->element->var) {
+            kinds |= 1U << r->kind;
+            is_ordered &= stores_in_order(first, r);
+        }
+    if (kinds == 1U << REFERENCE_READ || kinds == 1U << REFERENCE_ADD)
+        return true;
+    if (kinds != 1U << REFERENCE_STORE)
+        list_add_once(site->updated, first->element->var);
+    return is_ordered;
+}
+
+/* Elements that update one target take turns, in the source's order. */
+static bool can_take_turns(const Site *site)
+{
+    Context *context = site->finder->context;
+    const Reference *first = NULL;
+    GPtrArray *exempt = list_new(context);
+    FOR_EACH (Reference, r, site->mapped) {
+        if (r->kind != REFERENCE_STORE && !list_has(site->updated, r->element->var))
+            continue;
+        first = first ? first : r;
+        if (r->rank > 1 || !same_map(first, r))
+            return false;
+        g_ptr_array_add(exempt, r->element->var);
+    }
+    return is_order_free(site->finder, site->root, exempt, list_new(context), list_new(context));
+}
+
+typedef struct {
+    Expr *condition; /* NULL if there is none */
+    bool is_sure;    /* that the reference is made where the condition holds */
+} Guard;
+
+static bool reads_through_array(Expr *condition)
+{
+    g_autoptr(GPtrArray) loads = g_ptr_array_new();
+    expr_collect_elements(condition, loads);
+    FOR_EACH (Expr, load, loads)
+        for (int d = 0; d < load->count; d++)
+            if (expr_reads_array(load->operands[d]))
+                return true;
+    return false;
+}
+
+static void require(const Finder *finder, const Reference *r, Expr *condition, Guard *guard)
+{
+    Scope own = {.depth = r->rank};
+    memcpy(own.loops, r->loops, r->rank * sizeof(Stmt *));
+    if (is_static(finder, &own, condition) && !reads_through_array(condition))
+        guard->condition = both(guard->condition, in_positions(finder, r, condition));
+    else
+        guard->is_sure = false;
+}
+
+static Guard guard_of(const Finder *finder, const Reference *r)
+{
+    Guard guard = {NULL, !r->scope.is_unsure};
+    for (int l = 0; l < r->scope.depth; l++) {
+        Stmt *loop = r->scope.loops[l];
+        Expr *lo = loop->step > 0 ? loop->first : loop->last,
+             *hi = loop->step > 0 ? loop->last : loop->first;
+        int p = 0;
+        while (p < r->rank && r->loops[p] != loop)
+            p++;
+        if (p == r->rank) {
+            if (!is_settled(finder, lo) || !is_settled(finder, hi))
+                require(finder, r, expr_binary(EXPR_LE, lo, hi), &guard);
+            continue;
+        }
+        guard.is_sure &= ABS(loop->step) == 1;
+        if (!is_at_most(expr_plus(lo, r->offsets[p]), expr_integer(finder->context, 0)))
+            require(finder, r, expr_binary(EXPR_LE, lo, expr_var(loop->var)), &guard);
+        if (!is_at_most(r->extents[p], expr_plus(hi, r->offsets[p] + 1)))
+            require(finder, r, expr_binary(EXPR_LE, expr_var(loop->var), hi), &guard);
+    }
+    FOR_EACH (Expr, condition, r->scope.guards)
+        require(finder, r, condition, &guard);
+    return guard;
+}
+
+static Expr *any_of(Context *context, const GPtrArray *conditions)
+{
+    Expr *any = NULL;
+    FOR_EACH (Expr, condition, conditions) {
+        if (!condition)
+            return expr_integer(context, 1);
+        any = any ? expr_binary(EXPR_OR, any, condition) : condition;
+    }
+    return any ? any : expr_integer(context, 0);
+}
+
+static gboolean same_condition(gconstpointer a, gconstpointer b)
+{
+    return a && b ? expr_equal(a, b) : a == b;
+}
+
+/* An entry out of range is kept, for the runtime to refuse, only where it is sure to be used. */
+static Expr *map_value(const Site *site, const Reference *first)
+{
+    Context *context = site->finder->context;
+    GPtrArray *sure = list_new(context), *unsure = list_new(context);
+    FOR_EACH (Reference, r, site->mapped) {
+        Guard guard = guard_of(site->finder, r);
+        GPtrArray *list = guard.is_sure ? sure : unsure;
+        if (same_map(first, r) &&
+            !g_ptr_array_find_with_equal_func(list, guard.condition, same_condition, NULL))
+            g_ptr_array_add(list, guard.condition);
+    }
+    for (guint k = unsure->len; k--;)
+        if (g_ptr_array_find_with_equal_func(sure, unsure->pdata[k], same_condition, NULL))
+            g_ptr_array_remove_index(unsure, k);
+    Expr *value = expr_cast(TYPE_LONG, first->target), *is_used = any_of(context, sure);
+    if (expr_is_integer(is_used, 1))
+        return value;
+    Expr *fits = both(expr_binary(EXPR_GE, value, expr_integer(context, 0)),
+                      expr_binary(EXPR_LT, value, target_extent(first)));
+    if (unsure->len)
+        is_used = expr_binary(EXPR_OR, is_used, both(any_of(context, unsure), fits));
+    return expr_select(is_used, value, expr_integer(context, YL_NO_TARGET));
+}
+
+static Stmt *step_on_map(const Finder *finder, MeshStepKind kind, MeshMap *map)
+{
+    Stmt *step = mesh_step(finder, kind, map->targets->at);
+    step->mesh->map = map;
+    step->other = map->targets;
+    step->value = map->extent;
+    return step;
+}
+
+static MeshMap *map_of(const Site *site, const Reference *r)
+{
+    Finder *finder = site->finder;
+    MeshMap *map = NEW(finder->context, MeshMap);
+    *map = (MeshMap){.value = map_value(site, r),
+                     .extent = target_extent(r),
+                     .source = describe_source(finder, r->target, r->rank, r->element->var, r->at)};
+    map->targets =
+        var_new(finder->context,
+                context_printf(finder->context, "map_%s",
+                               map->source.array ? map->source.array : map->source.target),
+                TYPE_LONG, r->at);
+    map->targets->rank = r->rank;
+    for (int p = 0; p < r->rank; p++)
+        map->targets->extents[(p + r->rank - 1) % r->rank] = r->extents[p];
+    FOR_EACH (MeshMap, known, finder->maps)
+        if (expr_equal(known->value, map->value) && is_equal(known->extent, map->extent) &&
+            same_extents(known->targets, map->targets))
+            return known;
+    tabulate(finder, map->targets, map->value);
+    g_ptr_array_add(finder->checks, step_on_map(finder, MESH_MAP, map));
+    /* An element goes to the rank of its first target, and an entry belongs with its row. */
+    bool is_row = expr_is_element(r->target) && list_has(finder->row_arrays, r->target->var);
+    g_ptr_array_insert(finder->maps, is_row ? 0 : -1, map);
+    return map;
+}
+
+static void count_turns(const Finder *finder, MeshMap *map)
+{
+    Position at = map->targets->at;
+    Stmt *step = step_on_map(finder, MESH_TURNS, map);
+    step->var = map->turns = new_array(finder, "turn", TYPE_INT, map->targets->extents[0], at);
+    map->last_turn = var_new(finder->context, "last_turn", TYPE_INT, at);
+    g_ptr_array_add(finder->checks, stmt_on(STMT_DECLARE, map->turns, NULL, at));
+    g_ptr_array_add(finder->checks, step);
+    g_ptr_array_add(finder->checks, stmt_set_integer(map->last_turn, 0, at));
+    Expr *element;
+    Block *body = sweep_over(map->turns, step, &element, finder->checks);
+    g_ptr_array_add(body, stmt_set(map->last_turn,
+                                   expr_binary(EXPR_MAX, expr_var(map->last_turn),
+                                               expr_load(map->turns, &element)),
+                                   at));
+}
+
+static Var *stand_in_for(const Finder *finder, const Reference *r, const char *name, Type type)
+{
+    const Var *array = r->element->var;
+    int columns = r->rank - 1;
+    Var *values = var_new(finder->context, name, type, r->at);
+    values->rank = columns + array->rank;
+    memcpy((void *)values->extents, (const void *)(r->extents + 1), columns * sizeof(Expr *));
+    memcpy((void *)(values->extents + columns), (const void *)array->extents,
+           array->rank * sizeof(Expr *));
+    values->extents[columns + r->dimension] = r->extents[0];
+    g_ptr_array_add(finder->unsettled, values);
+    return values;
+}
+
+static Stmt *move(const Site *site, const Reference *r, IndirectMode mode)
+{
+    Stmt *stmt = stmt_on(STMT_INDIRECT, r->element->var, r->values, r->at);
+    stmt->mode = mode;
+    stmt->phase = site->root->phase;
+    stmt->where = mode == INDIRECT_STORE ? r->flags : r->map->targets;
+    stmt->mesh = NEW(site->finder->context, MeshStep);
+    *stmt->mesh = (MeshStep){.map = r->map, .dimension = r->dimension};
+    return stmt;
+}
+
+typedef struct {
+    Block *before, *after, *releases;
+} Moves;
+
+static void add_moves(Site *site, Reference *r, const Moves *moves)
+{
+    Finder *finder = site->finder;
+    const Var *array = r->element->var;
+    bool is_updated = list_has(site->updated, array),
+         stores = is_updated || r->kind == REFERENCE_STORE;
+    r->map = map_of(site, r);
+    r->values =
+        stand_in_for(finder, r, context_printf(finder->context, "%s_at", array->name), array->type);
+    r->flags = stores ? stand_in_for(finder, r, "is_stored", TYPE_INT) : NULL;
+    Var *made[] = {r->values, r->flags};
+    for (int k = 0; k < 2 && made[k]; k++) {
+        g_ptr_array_add(moves->before, stmt_on(STMT_DECLARE, made[k], NULL, r->at));
+        g_ptr_array_add(moves->releases, stmt_on(STMT_RELEASE, made[k], NULL, r->at));
+    }
+    if (is_updated || r->kind == REFERENCE_READ)
+        g_ptr_array_add(moves->before, move(site, r, INDIRECT_READ));
+    if (stores || r->kind == REFERENCE_ADD)
+        g_ptr_array_add(moves->after, move(site, r, stores ? INDIRECT_STORE : INDIRECT_ADD));
+}
+
+static Moves moves_new(Context *context)
+{
+    return (Moves){list_new(context), list_new(context), list_new(context)};
+}
+
+static void add_between(Block *out, const Moves *moves, Stmt *stmt)
+{
+    block_append(out, moves->before);
+    g_ptr_array_add(out, stmt);
+    block_append(out, moves->after);
+    block_append(out, moves->releases);
+}
+
+static Stmt *in_turns(const Site *site, const Reference *r, const Moves *moves)
+{
+    Context *context = site->finder->context;
+    Stmt *root = site->root;
+    if (!r->map->turns)
+        count_turns(site->finder, r->map);
+    Stmt *turns = stmt_for(var_new(context, "turn", TYPE_INT, root->at), expr_integer(context, 0),
+                           expr_var(r->map->last_turn), 1, root->at);
+    g_ptr_array_add(site->finder->unsettled, turns->var);
+    Expr *element = expr_simplify(expr_plus(expr_var(root->var), r->offsets[0]));
+    Stmt *branch = stmt_if(
+        expr_binary(EXPR_EQ, expr_load(r->map->turns, &element), expr_var(turns->var)), root->at);
+    branch->phase = turns->phase = root->phase;
+    branch->body = root->body;
+    root->body = block_of(context, branch);
+    add_between(turns->body, moves, root);
+    return turns;
+}
+
+static void rewrite(Site *site, Scope scope, Block *out)
+{
+    Context *context = site->finder->context;
+    Moves once = moves_new(context), each_turn = moves_new(context);
+    const Reference *update = NULL;
+    FOR_EACH (Reference, r, site->mapped) {
+        for (guint k = 0; !r->values && k < r_at; k++) {
+            const Reference *earlier = site->mapped->pdata[k];
+            if (earlier->element->var == r->element->var && earlier->dimension == r->dimension &&
+                same_map(earlier, r)) {
+                r->map = earlier->map;
+                r->values = earlier->values;
+                r->flags = earlier->flags;
+            }
+        }
+        bool is_updated = list_has(site->updated, r->element->var);
+        if (!r->values)
+            add_moves(site, r,
+                      is_updated || (site->updated->len && r->kind == REFERENCE_STORE) ? &each_turn
+                                                                                       : &once);
+        update = is_updated ? r : update;
+        site->finder->score += scope.is_repeated ? WEIGHT_IN_TIME_LOOP : 1;
+    }
+    redirect_references(site->finder, site->root, scope, site->references);
+    add_between(out, &once, update ? in_turns(site, update, &each_turn) : site->root);
+}
+
+static void note_barrier(Stmt *stmt, void *found)
+{
+    *(bool *)found |= stmt->is_time_loop || stmt->kind == STMT_HOST || stmt->kind == STMT_SWAP ||
+                      stmt->kind == STMT_RELEASE;
+}
+
+static bool map_nest(Finder *finder, Stmt *root, Scope scope, Block *out)
+{
+    Context *context = finder->context;
+    bool has_barrier = root->kind != STMT_FOR;
+    stmt_walk(root, note_barrier, &has_barrier);
+    if (has_barrier)
+        return false;
+    Site site = {finder, root, list_references(finder, root, scope), list_new(context),
+                 list_new(context)};
+    const Tally *declared = tally_keep(context, block_declarations(root->body));
+    FOR_EACH (Reference, r, site.references)
+        if (goes_through_map(&site, r, declared))
+            g_ptr_array_add(site.mapped, r);
+    FOR_EACH (Reference, r, site.mapped)
+        if (!is_movable(&site, r))
+            return false;
+    if (!site.mapped->len || (site.updated->len && !can_take_turns(&site)))
+        return false;
+    rewrite(&site, scope, out);
+    return true;
+}
+
+void map_nests(Finder *finder, Block *block, Scope scope)
+{
+    FOR_EACH (Stmt, stmt, block_take_tail(finder->context, block, 0)) {
+        if (!map_nest(finder, stmt, scope, block))
+            g_ptr_array_add(block, stmt);
+        Block *blocks[] = {stmt->body, stmt->otherwise};
+        for (int b = 0; b < 2 && blocks[b]; b++) {
+            Scope inner = scope;
+            if (stmt->kind == STMT_IF)
+                scope_assume(finder, &inner, b ? expr_negation(stmt->value) : stmt->value);
+            /* A branch on the data that encloses whole nests is taken sooner or later. */
+            inner.is_unsure = false;
+            inner.is_repeated |= stmt->is_time_loop || stmt->kind == STMT_WHILE;
+            map_nests(finder, blocks[b], inner);
+        }
+    }
+}
