@@ -259,8 +259,8 @@ static void check_shots(YlSession *session, const YlOptions *options)
                   session->ranks);
     if (options->each.count == 0)
         return;
-    if (options->job == YL_JOB_ASSIMILATE && (options->is_incremental || isfinite(options->reject)))
-        yl_misuse(session, "assimilate --each takes neither --method incremental nor --reject");
+    if (options->job == YL_JOB_ASSIMILATE && isfinite(options->reject))
+        yl_misuse(session, "assimilate --each takes no --reject");
     if (options->job != YL_JOB_ASSIMILATE && (options->restart || isfinite(options->max_seconds)))
         yl_misuse(session, "with --each, only assimilate takes --restart and --max-seconds");
 }

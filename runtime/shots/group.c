@@ -13,7 +13,7 @@ static YlShot *find_inputs(const YlGroup *group, const YlShotFile *file)
     YlOptions *options = &shot->options;
     bool has_results = options->job != YL_JOB_GRADIENT || options->obs.count > 0;
     options->out = has_results ? file->out : NULL;
-    options->report = options->restart = NULL;
+    options->report = options->html = options->restart = NULL;
     options->repeat = 1;
     if (options->job == YL_JOB_FORWARD)
         options->each = (YlList){0}; /* it is an ordinary run */

@@ -152,6 +152,9 @@ static void open_whole(YlShots *shots, YlSession *session, const YlModel *model,
 {
     *options = yl_options_on(session, shots->group.options, &shots->survey.files[0]);
     options->grid = NULL;
+    if (options->job == YL_JOB_FORWARD)
+        options->each =
+            (YlList){0}; /* it needs no controls, so long ones may stay in their files */
     YlRun *whole = &shots->whole;
     yl_run_open(whole, session, without_outputs(session, model), options);
     if (options->job != YL_JOB_FORWARD && whole->problem.cost < 0)

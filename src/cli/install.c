@@ -71,7 +71,7 @@ static void check_folders(Context *context, const char *path)
     const char *folder = path;
     do
         folder = context_own(context, g_path_get_dirname(folder), g_free);
-    while (!exists(folder) && strlen(folder) > 1);
+    while (!exists(folder) && !g_str_equal(folder, "."));
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR) || g_access(folder, W_OK | X_OK) != 0)
         refuse(context, (Position){0}, "choose another directory with -o",
                "%s is not a directory that can be written", folder);

@@ -1,6 +1,7 @@
 """Deaths, full disks and bad paths: every rank ends, and no earlier file is lost."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -134,6 +135,33 @@ def test_odd_paths_stay_text(tmp_path):
     assert not list(tmp_path.rglob("x"))
 
 
+KEYWORDS = set("""break case char const continue default do double else enum extern float for goto
+    if inline int long register restrict return short signed sizeof static struct switch typedef
+    union unsigned void volatile while asm typeof linux unix auto""".split())
+
+
+@pytest.mark.parametrize("kind", ["double {}", "double {}[N]"])
+def test_a_model_may_use_every_word_of_generated_code(tmp_path, kind):
+    words = set()
+    for sample in "seismic.c", "contrast.c":
+        yaolayout("build", MODELS / sample, "--no-compile", "-o", tmp_path / sample)
+        for source in (tmp_path / sample).glob("*.c"):
+            code = re.sub(r'/\*.*?\*/|"[^"\n]*"|(\.|->)\w+', "", source.read_text(), flags=re.S)
+            words |= set(re.findall(r"\b[a-z][a-z_]+\b", code))
+    words = sorted({re.sub("^(bar|d)_", "", word) for word in words} - KEYWORDS)
+    terms = [word + "[J - 1]" * ("[" in kind) for word in words]
+    (tmp_path / "M.c").write_text(
+        f"double M(int T, int N, double U[N], {', '.join(kind.format(word) for word in words)})\n"
+        "{ double V[N], S = 0; for (int K = 0; K < T; K++) {\n"
+        f"for (int J = 1; J < N; J++) V[J] = U[J - 1] * ({' + '.join(terms)});\n"
+        "for (int J = 1; J < N; J++) { U[J] = V[J]; S += V[J]; } } return S; }\n")
+    yaolayout("build", "M.c", "--control", ",".join(["U", *words[::8]]), "--no-compile", cwd=tmp_path)
+    folder = tmp_path / "M.yao"
+    warnings = run("mpicc", "-fsyntax-only", "-Wshadow", "-Iyl-runtime/include",
+                   *folder.glob("*.c"), cwd=folder, LC_ALL="C").stderr
+    assert len(words) > 40 and not set(re.findall(r"declaration of '(\w+)'", warnings)) & set(words)
+
+
 def test_the_names_of_results_never_hide_the_models_own(tmp_path):
     (tmp_path / "m.c").write_text("""
         double m(int n, double h[n], double cost[n], double d_h[n], double final_h[n]) {
@@ -141,12 +169,12 @@ def test_the_names_of_results_never_hide_the_models_own(tmp_path):
             for (int i = 0; i < n; i++) {
                 h[i] *= d_h[i]; cost[i] += h[i]; final_h[i] += 1; s += h[i] * final_h[i]; }
             return s; }""")
-    yaolayout("build", "m.c", cwd=tmp_path)
+    yaolayout("build", "m.c", "-o", "o", cwd=tmp_path)
     inputs = {name: np.full(3, 2.0) for name in ("h", "cost", "d_h", "final_h")}
     write_netcdf(tmp_path / "in.nc", {**inputs, "d_h_": np.ones(3), "bar_cost_": 1.0})
 
     def results(*job):
-        run("m.yao/m", *job, "--in", "in.nc", "--out", "out.nc", cwd=tmp_path)
+        run("o/m", *job, "--in", "in.nc", "--out", "out.nc", cwd=tmp_path)
         return {name: value.flat[0] for name, value in read_netcdf(tmp_path / "out.nc").items()}
 
     assert results("forward") == {"cost_": 36, "h": 4, "cost": 6, "final_h": 3}

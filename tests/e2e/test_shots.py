@@ -57,20 +57,23 @@ def test_the_gradient_is_the_sum_in_order_on_any_groups(survey, tmp_path):
     expected = {name: added_in_order(apart, name) for name in apart[0]}
     expected |= {"shots": np.array(5.0), "shot_cost": np.array([each["cost"] for each in apart])}
     assert all(np.any(value) for value in expected.values())
-    for ranks, groups, *more in [(1, 1, "--repeat", 2), (5, 3), (6, 6), (4, 2, "--grid", "1x2")]:
+    for ranks, groups, *more in [(1, 1, "--repeat", 2), (5, 3, "--memory", 256), (6, 6), (4, 2, "--grid", "1x2")]:
         got = survey("gradient", *EACH, "--groups", groups, "--report", "r.json", *more, ranks=ranks)
         assert_same_bits(got, expected, f"on {groups} groups")
+        assert ("pulse: streamed" in survey.done.stdout) == ("--memory" in more)
     report = json.loads((tmp_path / "r.json").read_text())
     assert report["grid"] == [1, 2] and report["ranks"] == 4 and report["messages"] > 0
     assert "on 2 groups of ranks in 3 rounds" in survey.done.stdout
 
 
 def test_forward_writes_a_file_for_each_shot(survey, tmp_path):
-    total = survey("forward", *EACH, "--groups", 2, ranks=3, threads=2)
+    snapshots = ("--save", "heat", "--every", 2)
+    total = survey("forward", *EACH, *snapshots, "--groups", 2, ranks=3, threads=2)
     written = [read_netcdf(tmp_path / f"out.shot_{n}.nc") for n in NUMBERS]
+    assert len(written[0]["heat_series"]) >= 2
     assert total["cost"] == added_in_order(written, "cost")
     for n, got in zip(NUMBERS[1:], written[1:], strict=True):
-        assert_same_bits(got, alone(survey, "forward", n), f"of shot {n}")
+        assert_same_bits(got, alone(survey, "forward", n, *snapshots), f"of shot {n}")
 
 
 def test_each_shot_has_its_own_observations(survey):
@@ -82,7 +85,7 @@ def test_each_shot_has_its_own_observations(survey):
     assert "all tests passed" in survey.done.stdout
 
 
-@pytest.mark.parametrize("more", [(), ("--obs", "{}.csv")])
+@pytest.mark.parametrize("more", [(), ("--obs", "{}.csv", "--method", "incremental")])
 def test_assimilation_takes_the_same_steps_on_any_groups(survey, tmp_path, more):
     words = ("assimilate", *EACH, *more, "--control", "gain", "--bounds", "speed=0.05:0.24")
     expected = survey(*words, "--iterations", 6)
