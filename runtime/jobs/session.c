@@ -5,7 +5,6 @@
 #include "jobs/site.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,7 +79,6 @@ YlSession yl_session_begin(int *argc, char ***argv, const char *name)
     yl_check_launcher(name);
     yl_require_mpi(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0}));
     yl_explain_illegal_instructions();
-    signal(SIGXFSZ, SIG_IGN); /* so that a file past `ulimit -f` is an error like a full disk */
     YlSession session = yl_session_open(MPI_COMM_WORLD, name);
     yl_check_ranks(name, session.ranks);
 #ifdef _OPENMP /* here, since a library must leave its driver's setting alone */
