@@ -22,15 +22,19 @@ static void check_job(const YlProblem *problem, YlJob job)
                                     "--cost`, or give --obs");
 }
 
-/* So that a minimiser whose history would not fit is refused before it begins. */
+/* So that derivatives, or a minimiser's history, that would not fit are refused at the start. */
 static void count_copies(YlProblem *problem, const YlOptions *options)
 {
     enum { WORKING_VECTORS = 6 };
     long pairs = options->is_incremental ? 0 : options->iterations;
     double vectors = WORKING_VECTORS + fmin((double)pairs, YL_MOST_PAIRS); /* a pair is of floats */
-    for (int p = 0; options->job == YL_JOB_ASSIMILATE && p < problem->model->parameter_count; p++)
-        if (yl_control_varies(options, &problem->model->parameters[p]))
-            problem->copies[p] = vectors;
+    for (int p = 0; options->job != YL_JOB_FORWARD && p < problem->model->parameter_count; p++) {
+        const YlParameter *parameter = &problem->model->parameters[p];
+        if (yl_control_varies(options, parameter))
+            problem->copies[p] = options->job == YL_JOB_ASSIMILATE
+                                     ? vectors
+                                     : (double)yl_type_size(parameter->type) / sizeof(double);
+    }
 }
 
 static void refuse_overwriting(const YlInputs *inputs, const char *path)

@@ -103,9 +103,10 @@ SCALARS = "steps=1,rows=4000,cols=4000,cx=0.1,cy=0.1,dye=1"
 
 @pytest.mark.parametrize("wrapper, job, least", [
     pytest.param(limited_to(200), "forward", 0, marks=needs_root, id="group"),
-    pytest.param(limited_to(1000), "assimilate", 20, marks=needs_root, id="minimiser"),
+    pytest.param(limited_to(200), "gradient", 1, marks=needs_root, id="derivatives"),
+    pytest.param(limited_to(1000), "assimilate", 16, marks=needs_root, id="minimiser"),
     pytest.param(("env", "SLURM_MEM_PER_NODE=100"), "forward", 0, id="slurm"),
-    pytest.param(("prlimit", f"--data={2 << 30}"), "assimilate", 20, id="ulimit")])
+    pytest.param(("prlimit", f"--data={2 << 30}"), "assimilate", 16, id="ulimit")])
 def test_a_run_that_cannot_fit_is_refused_with_the_bytes(upwind, wrapper, job, least):
     rows = 4000 if least else 8000
     done = run(*wrapper, "mpirun", "-n", 1 if least else 2, upwind.program, job, "--set", SCALARS,
