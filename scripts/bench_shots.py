@@ -49,4 +49,4 @@ def main(scale: str, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(*sys.argv[1:2] or ["3"], Path(*sys.argv[2:3] or [scratch]))
+        main((sys.argv[1:] or ["3"])[0], Path((sys.argv[2:] or [scratch])[0]))

@@ -7,7 +7,7 @@ import netCDF4
 import numpy as np
 
 REPORTED, TRUE, WIDTH = (20.0, 22.0), (28.0, 32.0), 4.0  # km
-SCALARS = {"nt": np.int32(400), "dt": 0.1, "dx": 1.0, "mixing": 0.3, "east": 1.0, "north": 0.25}
+SCALARS = {"nt": 400, "dt": 0.1, "dx": 1.0, "mixing": 0.3, "east": 1.0, "north": 0.25}
 NOISE = 0.005
 
 

@@ -10,8 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import (ENVIRONMENT, MODELS, errors_in, mpirun, read_netcdf, run, write_netcdf,
-                     yaolayout)
+from harness import (
+    ENVIRONMENT,
+    MODELS,
+    errors_in,
+    mpirun,
+    read_netcdf,
+    run,
+    write_netcdf,
+    yaolayout,
+)
 from model import Model
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="mounts need root")

@@ -5,8 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import (ROOT, YAOLAYOUT, errors_in, mpirun, read_netcdf, run, write_netcdf,
-                     yaolayout)
+from harness import ROOT, YAOLAYOUT, errors_in, mpirun, read_netcdf, run, write_netcdf, yaolayout
 from verdicts import assert_same_bits
 
 pytestmark = pytest.mark.xdist_group("shots")
@@ -17,7 +16,8 @@ EACH = ("--in", "shared.nc", "--set", "heat=0", "--each", "shot_*.nc")
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shots")
-    yaolayout("build", ROOT / "tests/e2e/samples/shot.c", "--control", "speed,loss,gain", "-o", folder)
+    yaolayout("build", ROOT / "tests/e2e/samples/shot.c", "--control", "speed,loss,gain",
+              "-o", folder)
     return folder / "shot"
 
 
@@ -57,8 +57,10 @@ def test_the_gradient_is_the_sum_in_order_on_any_groups(survey, tmp_path):
     expected = {name: added_in_order(apart, name) for name in apart[0]}
     expected |= {"shots": np.array(5.0), "shot_cost": np.array([each["cost"] for each in apart])}
     assert all(np.any(value) for value in expected.values())
-    for ranks, groups, *more in [(1, 1, "--repeat", 2), (5, 3, "--memory", 256), (6, 6), (4, 2, "--grid", "1x2")]:
-        got = survey("gradient", *EACH, "--groups", groups, "--report", "r.json", *more, ranks=ranks)
+    for ranks, groups, *more in [(1, 1, "--repeat", 2), (5, 3, "--memory", 256), (6, 6),
+                                 (4, 2, "--grid", "1x2")]:
+        got = survey("gradient", *EACH, "--groups", groups, "--report", "r.json", *more,
+                     ranks=ranks)
         assert_same_bits(got, expected, f"on {groups} groups")
         assert ("pulse: streamed" in survey.done.stdout) == ("--memory" in more)
     report = json.loads((tmp_path / "r.json").read_text())
@@ -101,7 +103,8 @@ def test_assimilation_takes_the_same_steps_on_any_groups(survey, tmp_path, more)
 
 @pytest.mark.parametrize("job, values, message", [
     ("forward", dict(row=1), "shot_4.nc: missing input"),
-    ("gradient", dict(speed=np.ones((5, 6)), loss=np.ones(5)), "shot_4.nc: the control speed is 5 x 6"),
+    ("gradient", dict(speed=np.ones((5, 6)), loss=np.ones(5)),
+     "shot_4.nc: the control speed is 5 x 6"),
     ("assimilate", dict(gain=2.0), "shot_4.nc: the control gain has other values"),
     ("gradient", dict(gain=9.0), "shot_4.nc: "),
     ("gradient", dict(pulse=np.full(3, np.nan)), "shot_4.nc: cost is not finite")])
@@ -126,5 +129,6 @@ def test_the_waveform_inversion_finds_the_buried_bodies(tmp_path):
     run(ROOT / "examples/inversion/demo", YAOLAYOUT, tmp_path, OMP_NUM_THREADS="1")
     truth, result = (read_netcdf(tmp_path / f"{name}.nc") for name in ("truth", "inverted"))
     assert result["cost"] < 0.02 * result["cost_history"][0]
-    assert np.linalg.norm(result["speed"] - truth["speed"]) < 0.2 * np.linalg.norm(truth["speed"] - 2000)
+    error = np.linalg.norm(result["speed"] - truth["speed"])
+    assert error < 0.2 * np.linalg.norm(truth["speed"] - 2000)
     assert (tmp_path / "inversion.png").exists()
