@@ -29,7 +29,8 @@ def test_the_job_script_runs_the_plan_from_a_moved_directory(upwind, tmp_path):
     expected = upwind.run("gradient", upwind.file)
     moved = shutil.copytree(upwind.program.parent, tmp_path / "a $(dir); \"it's\"")
     script = """sbatch --wait "$0" && mv out.nc planned.nc &&
-        sbatch --wait -n 2 -c 1 --mem-per-cpu 1G "$0" gradient --in "$1" --out 'a/b c.nc' --report r.json &&
+        sbatch --wait -n 2 -c 1 --mem-per-cpu 1G "$0" gradient --in "$1" \\
+            --out 'a/b c.nc' --report r.json &&
         ! sbatch --wait "$0" forward --in absent.nc && srun -n 2 "$2" --help"""
     (tmp_path / "a").mkdir()
     done = run(SLURM_LOCAL, "sh", "-c", script, moved / "job.sbatch", upwind.file, moved / "upwind",

@@ -42,7 +42,8 @@ def children_of(process):
 def test_a_killed_rank_ends_the_others_and_leaves_the_earlier_output(upwind, tmp_path, moment):
     out = tmp_path / "out.nc"
     out.write_text("earlier")
-    sizes = "steps=1000000000,rows=50,cols=50" if moment == "computing" else "steps=0,rows=5000,cols=4000"
+    sizes = {"computing": "steps=1000000000,rows=50,cols=50",
+             "writing": "steps=0,rows=5000,cols=4000"}[moment]
     words = ["mpirun", "-n", "3", upwind.program, "forward", "--out", out, "--set",
              f"{sizes},cx=0.1,cy=0.1,dye=1"]
     with subprocess.Popen(words, env=ENVIRONMENT, stdout=subprocess.DEVNULL,
@@ -163,7 +164,8 @@ def test_a_model_may_use_every_word_of_generated_code(tmp_path, kind):
         "{ double V[N], S = 0; for (int K = 0; K < T; K++) {\n"
         f"for (int J = 1; J < N; J++) V[J] = U[J - 1] * ({' + '.join(terms)});\n"
         "for (int J = 1; J < N; J++) { U[J] = V[J]; S += V[J]; } } return S; }\n")
-    yaolayout("build", "M.c", "--control", ",".join(["U", *words[::8]]), "--no-compile", cwd=tmp_path)
+    yaolayout("build", "M.c", "--control", ",".join(["U", *words[::8]]), "--no-compile",
+              cwd=tmp_path)
     folder = tmp_path / "M.yao"
     warnings = run("mpicc", "-fsyntax-only", "-Wshadow", "-Iyl-runtime/include",
                    *folder.glob("*.c"), cwd=folder, LC_ALL="C").stderr

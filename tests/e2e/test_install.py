@@ -38,6 +38,6 @@ def test_the_debian_package(tmp_path):
     for path in ("man/man1/yaolayout.1.gz", "bash-completion/completions/yaolayout",
                  "doc/yaolayout/docs/running.md"):
         assert (installed / "share" / path).stat().st_size > 0
-    run(installed / "bin/yaolayout", "build", installed / "share/doc/yaolayout/examples/drivers/heat.c",
-        cwd=tmp_path)
+    run(installed / "bin/yaolayout", "build",
+        installed / "share/doc/yaolayout/examples/drivers/heat.c", cwd=tmp_path)
     assert "gradient" in run(tmp_path / "heat.yao/heat", "--help").stdout

@@ -34,7 +34,8 @@ def anchors_of(page):
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     broken = []
     for page in PAGES:
-        prose = re.sub(r"^```.*?^```|^    [^\n]*|`[^`\n]*`", "", page.read_text(), flags=re.S | re.M)
+        prose = re.sub(r"^```.*?^```|^    [^\n]*|`[^`\n]*`", "", page.read_text(),
+                       flags=re.S | re.M)
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
