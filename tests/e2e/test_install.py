@@ -2,7 +2,15 @@
 
 import shutil
 
-from harness import MODELS, ROOT, YAOLAYOUT, run
+from harness import ROOT, YAOLAYOUT, mpirun, run
+
+
+def assert_runs_an_example(prefix, folder):
+    model = prefix / "share/doc/yaolayout/examples/tutorial/spill.c"
+    run(prefix / "bin/yaolayout", "build", model, "--control", "dt", cwd=folder)
+    printed = mpirun(2, folder / "spill.yao/spill", "gradient", "--set",
+                     "nt=2,ny=5,nx=6,dt=1,dx=1,mixing=0,east=0,north=0,shore=1,oil=3").stdout
+    assert "grad_dt = 72\n" in printed  # 2 steps of 3 x 4 inner cells of 3
 
 
 def test_the_installed_tool_its_manual_and_its_completion(tmp_path):
@@ -10,8 +18,7 @@ def test_the_installed_tool_its_manual_and_its_completion(tmp_path):
     run("make", "--old-file=all", "install", f"PREFIX={prefix}", f"BUILD={YAOLAYOUT.parent}",
         cwd=ROOT, MAKEFLAGS="")
     tool = prefix / "bin" / "yaolayout"
-    run(tool, "build", MODELS / "upwind.c", cwd=tmp_path)
-    assert (tmp_path / "upwind.yao" / "upwind").exists()
+    assert_runs_an_example(prefix, tmp_path)
     assert r"\-\-control" in (prefix / "share/man/man1/yaolayout.1").read_text()
 
     def completions(*words):
@@ -38,6 +45,4 @@ def test_the_debian_package(tmp_path):
     for path in ("man/man1/yaolayout.1.gz", "bash-completion/completions/yaolayout",
                  "doc/yaolayout/docs/running.md"):
         assert (installed / "share" / path).stat().st_size > 0
-    run(installed / "bin/yaolayout", "build",
-        installed / "share/doc/yaolayout/examples/drivers/heat.c", cwd=tmp_path)
-    assert "gradient" in run(tmp_path / "heat.yao/heat", "--help").stdout
+    assert_runs_an_example(installed, tmp_path)
