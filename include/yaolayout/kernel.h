@@ -115,9 +115,7 @@ bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long 
 
 /* Collective. Gives every rank a contiguous copy of a whole array. */
 typedef struct {
-    void *data;
-    long extents[YL_MAX_RANK];
-    size_t bytes;
+    void *data; long starts[YL_MAX_RANK], extents[YL_MAX_RANK]; size_t bytes;
     char outside[sizeof(double)];
 } YlWhole;
 
@@ -126,9 +124,10 @@ static inline void *yl_whole_at(YlWhole *whole, size_t element_bytes, int rank, 
 {
     long offset = 0;
     for (int d = 0; d < rank; d++) {
-        if (__builtin_expect((unsigned long)index[d] >= (unsigned long)whole->extents[d], 0))
+        long place = index[d] - whole->starts[d];
+if (__builtin_expect((unsigned long)place >= (unsigned long)whole->extents[d], 0))
             return memset(whole->outside, 0, sizeof whole->outside);
-        offset = offset * whole->extents[d] + index[d];
+        offset = offset * whole->extents[d] + place;
     }
     return (char *)whole->data + offset * element_bytes;
 }

@@ -96,7 +96,8 @@ Kernel item_box(const Item *item)
 
 Affine item_affine(const Nest *nest, const Item *item, GPtrArray *parameters)
 {
-    Affine affine = {nest->former->isl, nest->varying, parameters, item->depth, {0}};
+    Affine affine = {nest->former->isl, nest->varying, parameters,
+                     item->depth,       {0},           nest->former->known};
     for (int l = 0; l < item->depth; l++)
         affine.indices[l] = item->loops[l]->hull.index;
     return affine;
@@ -104,7 +105,7 @@ Affine item_affine(const Nest *nest, const Item *item, GPtrArray *parameters)
 
 isl_set *item_domain(const Affine *affine, const Item *item)
 {
-    Expr *condition = item->guard;
+    Expr *condition = both(affine->known, item->guard);
     for (int l = 0; l < item->depth; l++) {
         const KernelLoop *box = &item->loops[l]->hull;
         Stmt loop = {.var = box->index, .first = box->first, .last = box->last, .step = box->step};

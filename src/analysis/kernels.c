@@ -3,6 +3,7 @@
 
 #include "analysis/arithmetic.h"
 #include "analysis/constants.h"
+#include "analysis/dealt.h"
 #include "analysis/flow.h"
 #include "analysis/mesh/recognise.h"
 #include "analysis/nest.h"
@@ -77,6 +78,7 @@ static Nest start_nest(Former *former, Stmt *root)
             GPOINTER_TO_INT(g_hash_table_lookup(inside, var)))
             g_hash_table_add(nest.read_elsewhere, var);
     nest_prepare(&nest);
+    nest_free_results(&nest);
     return nest;
 }
 
@@ -124,6 +126,29 @@ static bool form_in_lockstep(Former *former, Stmt *root, const char *why, Block 
     return sunk;
 }
 
+static void find_control_loop(Stmt *stmt, void *is_found)
+{
+    *(bool *)is_found |= stmt->kind == STMT_WHOLE ||
+                         (stmt->kind == STMT_FOR && stmt_contains(stmt, 1U << STMT_KERNEL));
+}
+
+static bool form_around_pivots(const Nest *nest, const Stmt *root, Block *out)
+{
+    Former *former = nest->former;
+    Block *pieces = former->is_cutting ? NULL : nest_cut_at_pivots(nest, root),
+          *kernels = list_new(former->context);
+    if (!pieces)
+        return false;
+    former->is_cutting = true;
+    form_block(former, pieces, kernels);
+    former->is_cutting = false;
+    bool is_in_vain = false;
+    block_walk(kernels, find_control_loop, &is_in_vain);
+    if (!is_in_vain)
+        g_ptr_array_extend(out, kernels, NULL, NULL);
+    return !is_in_vain;
+}
+
 /* Returns NULL once it has added the kernels to `out`, or else why it cannot. */
 static const char *form_nest(Former *former, Stmt *root, Block *out)
 {
@@ -137,6 +162,8 @@ static const char *form_nest(Former *former, Stmt *root, Block *out)
         form_block(former, nest.after, out);
         return NULL;
     }
+    if (nest.culprit == nest.root && form_around_pivots(&nest, root, out))
+        return NULL;
     Block *stamped = nest_stamp_stores(&nest, root), *sunk = stamped ? NULL : nest_sink(&nest);
     if (stamped)
         form_block(former, stamped, out);
@@ -226,7 +253,10 @@ static Stmt *form_control(Former *former, const Stmt *source, Block *out)
     Block *fetches = list_new(context);
     stmt_slots(stmt, fetch_slot, &(Fetcher){fetches, stmt});
     stmt->body = list_new(context);
+    Expr *known = former->known;
+    former->known = both(known, source->is_time_loop ? NULL : steady_loop_condition(source));
     form_block(former, source->body, stmt->body);
+    former->known = known;
     if (source->otherwise) {
         stmt->otherwise = list_new(context);
         form_block(former, source->otherwise, stmt->otherwise);
@@ -248,7 +278,9 @@ static void note_contents(Stmt *stmt, void *data)
     Contents *contents = data;
     for (int l = 0; stmt->kernel && l < stmt->kernel->loop_count; l++)
         contents->has_sweep |= !stmt->kernel->loops[l].is_pinned;
-    if (stmt->kind == STMT_WHOLE)
+    if (stmt->kind == STMT_WHOLE && is_dealt(stmt))
+        contents->has_sweep = true;
+    else if (stmt->kind == STMT_WHOLE)
         contents->whole = stmt;
 }
 
@@ -325,6 +357,73 @@ static void form_control_loop(Former *former, Stmt *loop, const char *why, Block
                   contents.whole ? contents.whole->why_serial : why, out);
 }
 
+/* Whether some of it runs on whole arrays, or fetches elements one by one in each pass of a loop.
+ */
+static bool is_slow(const Block *block, bool is_in_loop)
+{
+    for (guint k = 0; block && k < block->len; k++) {
+        const Stmt *stmt = block->pdata[k];
+        if (stmt->kind == STMT_WHOLE ? is_in_loop || !is_dealt(stmt)
+                                     : stmt->kind == STMT_INDIRECT && is_in_loop)
+            return true;
+        if (!stmt->kernel && stmt->kind != STMT_WHOLE &&
+            (is_slow(stmt->body, is_in_loop || stmt->kind != STMT_IF) ||
+             is_slow(stmt->otherwise, is_in_loop)))
+            return true;
+    }
+    return false;
+}
+
+static bool form_dealt(Former *former, Stmt *source, Block *out)
+{
+    Nest nest = start_nest(former, source);
+    Stmt *loop = nest_deal(&nest);
+    if (!loop)
+        return false;
+    describe_loop(former, source->var, LOOP_PARALLEL, NULL);
+    form_block(former, nest.before, out);
+    add_whole(former, loop, "dealt", NULL, out);
+    form_block(former, nest.after, out);
+    return true;
+}
+
+static void count_gather(Stmt *stmt, void *count)
+{
+    *(int *)count += stmt->kind == STMT_INDIRECT;
+}
+
+static const char *form_best(Former *former, Stmt *loop, Block *out)
+{
+    enum { MOST_GATHERS = 5 };
+    Block *kernels = list_new(former->context);
+    const char *why = form_nest(former, loop, kernels);
+    int gathers = 0;
+    block_walk(kernels, count_gather, &gathers);
+    if ((why || gathers > MOST_GATHERS || is_slow(kernels, false)) && form_dealt(former, loop, out))
+        return NULL;
+    g_ptr_array_extend(out, kernels, NULL, NULL);
+    return why;
+}
+
+static bool form_with_alarms(Former *former, Stmt *loop, Block *out)
+{
+    Context *context = former->context;
+    Block *kernels = list_new(context);
+    Alarms alarms;
+    if (!rank_traversed(context, loop) || !split_off_alarms(former, loop, &alarms) ||
+        form_best(former, alarms.quiet, kernels))
+        return false;
+    form_block(former, alarms.before, out);
+    g_ptr_array_extend(out, kernels, NULL, NULL);
+    Stmt *again = stmt_if(alarms.count, loop->at);
+    again->phase = loop->phase;
+    form_block(former, alarms.undoing, again->body);
+    add_whole(former, loop, "redundant", "it does so only if it has something to print",
+              again->body);
+    g_ptr_array_add(out, again);
+    return true;
+}
+
 static void form_loop(Former *former, Stmt *loop, Block *out)
 {
     const char *why;
@@ -333,12 +432,14 @@ static void form_loop(Former *former, Stmt *loop, Block *out)
     else if (loop->is_time_loop)
         why = "it is the time loop";
     else if (stmt_contains(loop, 1U << STMT_HOST))
-        why = "it does input or output, or calls code that is not there to be read";
+        why = form_with_alarms(former, loop, out)
+                  ? NULL
+                  : "it does input or output, or calls code that is not there to be read";
     else if (stmt_contains(loop, 1U << STMT_SWAP | 1U << STMT_RELEASE) ||
              !rank_traversed(former->context, loop))
         why = "each pass works on what the last one left";
     else
-        why = form_nest(former, loop, out);
+        why = form_best(former, loop, out);
     if (why)
         form_control_loop(former, loop, why, out);
 }
@@ -377,7 +478,11 @@ static void index_loop(Stmt *stmt, void *loops)
 static void note_whole(Stmt *stmt, void *data)
 {
     Program *program = data;
-    if (stmt->kind == STMT_WHOLE)
+    if (stmt->kind == STMT_WHOLE && is_dealt(stmt))
+        program_note(program, stmt->at, stmt->text,
+                     "this loop is too irregular for kernels, so each rank runs a share of its "
+                     "passes as written");
+    else if (stmt->kind == STMT_WHOLE)
         program_note(program, stmt->at, stmt->text,
                      context_printf(program->context, "every rank runs this on whole arrays: %s",
                                     stmt->why_serial));
@@ -414,7 +519,7 @@ Program *form_kernels(Program *normal)
                      table_new(context),
                      table_new(context),
                      varied_variables(meshed),
-                     list_new(context)};
+                     .state = list_new(context)};
     FOR_EACH (Stmt, stmt, meshed->body)
         count_reads(stmt, former.read_counts);
     block_walk(normal->body, index_loop, former.source_loops);

@@ -18,6 +18,8 @@ typedef struct {
     GHashTable *source_loops; /* by index */
     GHashTable *varied;       /* what may depend on a control */
     GPtrArray *state;         /* arrays that the program writes */
+    Expr *known;     /* what the loops around the statement in hand say of their indices, or NULL */
+    bool is_cutting; /* at pivots, which is tried only once */
 } Former;
 
 typedef struct {
@@ -79,20 +81,27 @@ typedef struct {
 
 /* prepare.c: hoists invariant addresses, and writes branches and sliding loops more simply. */
 void nest_prepare(Nest *nest);
+void leave_loops_at_failures(Context *context, Block *block);
+/* results.c: makes reductions of flags, last values, places of extremes and sums in one element. */
+void nest_free_results(Nest *nest);
+
 /* reductions.c: which scalars the nest only adds to, or takes the least or greatest into. */
 void nest_find_reductions(Nest *nest);
+bool nest_keeps_order(const Nest *nest); /* of its sums */
 /* What `stmt` adds to its own target, or NULL if it is no such statement. */
 Expr *added_term(const Stmt *stmt);
 Expr *reduced_term(const Stmt *stmt, ExprKind *kind); /* of any of the three kinds */
 
 /* privatise.c. Scalars that cross iterations become arrays; local arrays gain their loops. */
 bool nest_privatise_scalars(Nest *nest);
+bool nest_is_read_after(const Nest *nest, Var *scalar);
 void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar);
 bool nest_expand_local_arrays(Nest *nest);
 /* Gives each iteration its own scratch where that makes a loop parallel; true if it did. */
 bool nest_privatise_scratch(Nest *nest);
 /* scratch.c: whether no value of `array` enters or leaves an iteration of `loop`. */
 bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array);
+bool holds_loop(Block *block, Var *index);
 void count_reads(Stmt *stmt, GHashTable *counts);
 
 /* flatten.c. `hull` has the loops around `loop`; false if no box is known to hold it. */
@@ -127,6 +136,19 @@ Block *nest_sink(Nest *nest);
  * their guards by index. Then `nest_lockstep` sinks the nest, and restores them; or gives NULL. */
 GHashTable *nest_close_loops(Nest *nest);
 Block *nest_lockstep(Nest *nest, GHashTable *guards);
+/* dealt.c: the root as a dealt loop, to go in a STMT_WHOLE between `before` and `after`; or NULL.
+ */
+Stmt *nest_deal(Nest *nest);
+/* alarms.c. False unless the loop's only calls are prints under tests of its data. */
+typedef struct {
+    Block *before;
+    Stmt *quiet; /* the loop, adding to `count` where it would print */
+    Expr *count;
+    Block *undoing;
+} Alarms;
+bool split_off_alarms(Former *former, Stmt *loop, Alarms *alarms);
+/* pivots.c: `root` in pieces that do not hold the fixed places which it reads; or NULL. */
+Block *nest_cut_at_pivots(const Nest *nest, const Stmt *root);
 /* stamps.c: what to run in place of `root` if only racing stores stop its nest; or NULL. */
 Block *nest_stamp_stores(const Nest *nest, const Stmt *root);
 /* prepare.c: loops over all the elements of `array`, added to `out`. Returns the innermost body. */

@@ -1,6 +1,8 @@
 /* Small rewrites that let more nests through. */
 #include "analysis/nest.h"
 #include "ir/linear.h"
+#include "normal/blocks.h"
+#include "normal/integers.h"
 
 static Expr *hoist_load(Expr *expr, void *data)
 {
@@ -118,6 +120,25 @@ static void defer_failure(Nest *nest, Stmt *fail)
     fail->phase = phase;
 }
 
+static void end_loop_too(Stmt *stmt, Block *out, void *is_going)
+{
+    if (stmt->kind == STMT_FAIL)
+        g_ptr_array_add(out, stmt_set_integer(is_going, 0, stmt->at));
+    g_ptr_array_add(out, stmt);
+}
+
+/* A failure may be the only way out of a `while` loop. */
+static void leave_at_failure(Stmt *stmt, Block *out, void *context)
+{
+    if (stmt->kind == STMT_WHILE && stmt_contains(stmt, 1U << STMT_FAIL)) {
+        Var *is_going = var_new(context, "going", TYPE_INT, stmt->at);
+        g_ptr_array_add(out, stmt_set_integer(is_going, 1, stmt->at));
+        block_rewrite_all(stmt->body, end_loop_too, is_going);
+        stmt->value = expr_both(expr_var(is_going), stmt->value);
+    }
+    g_ptr_array_add(out, stmt);
+}
+
 static void prepare(Nest *nest, Stmt *stmt)
 {
     if (stmt->kind == STMT_FAIL)
@@ -137,8 +158,15 @@ static void prepare(Nest *nest, Stmt *stmt)
         merge_branches(stmt);
 }
 
+void leave_loops_at_failures(Context *context, Block *block)
+{
+    block_rewrite_all(block, leave_at_failure, context);
+}
+
 void nest_prepare(Nest *nest)
 {
+    if (nest->root->body)
+        leave_loops_at_failures(nest->context, nest->root->body);
     nest->varying = stmt_written_vars(nest->context, nest->root);
     stmt_map(nest->root, hoist_from_subscripts, nest);
     prepare(nest, nest->root);

@@ -1,6 +1,8 @@
 /* Gives iterations their own copies of scalars and scratch arrays. */
 #include "analysis/nest.h"
 #include "ir/linear.h"
+#include "normal/blocks.h"
+#include "normal/coverage.h"
 
 #include <string.h>
 
@@ -36,42 +38,11 @@ void count_reads(Stmt *stmt, GHashTable *counts)
     stmt_walk(stmt, count_in_stmt, counts);
 }
 
-typedef enum { UNTOUCHED, DEFINED, EXPOSED } FirstUse;
-
-static bool reads_itself(Stmt *stmt, const Var *scalar)
-{
-    Stmt own = *stmt;
-    own.body = own.otherwise = NULL;
-    g_autoptr(GPtrArray) reads = g_ptr_array_new();
-    stmt_collect_reads(&own, reads);
-    return list_has(reads, scalar);
-}
-
-/* Whether the block may read the scalar before assigning it, or surely assigns it first. */
-static FirstUse first_use(const Block *block, const Var *scalar)
-{
-    FOR_EACH (Stmt, stmt, block) {
-        if (reads_itself(stmt, scalar))
-            return EXPOSED;
-        if (stmt->kind == STMT_ASSIGN && stmt->target->var == scalar)
-            return DEFINED;
-        FirstUse then = stmt->body ? first_use(stmt->body, scalar) : UNTOUCHED;
-        FirstUse otherwise = stmt->otherwise ? first_use(stmt->otherwise, scalar) : UNTOUCHED;
-        if (then == EXPOSED || otherwise == EXPOSED)
-            return EXPOSED;
-        if (then == DEFINED && otherwise == DEFINED)
-            return DEFINED;
-    }
-    return UNTOUCHED;
-}
-
-static bool is_read_outside(const Nest *nest, GHashTable *within_loop, GHashTable *within_nest,
-                            Var *scalar)
+bool nest_is_read_after(const Nest *nest, Var *scalar)
 {
     const Parameter *parameter = program_parameter_of(nest->former->program, scalar);
     return (parameter && (!parameter->is_by_value || parameter->is_cost)) ||
            scalar == nest->former->program->exit_status ||
-           g_hash_table_lookup(within_nest, scalar) != g_hash_table_lookup(within_loop, scalar) ||
            g_hash_table_contains(nest->read_elsewhere, scalar);
 }
 
@@ -94,6 +65,35 @@ static Expr *replace_reference(Expr *expr, void *data)
     memcpy(subscripts + before + replacement->count, expr->operands + before,
            after * sizeof(Expr *));
     return expr_at(expr_load(replacement->array, subscripts), expr->at);
+}
+
+typedef struct {
+    Nest *nest;
+    Var *scalar;
+} Carrying;
+
+/* An innermost loop works on a copy, which it stores at the end of each pass. What only uses the
+ * new value is then no part of the recurrence. */
+static void work_on_copy(Stmt *loop, void *data)
+{
+    const Carrying *carrying = data;
+    Var *scalar = carrying->scalar;
+    Kernel none = {0};
+    if (loop->kind != STMT_FOR || block_has_loop(loop->body) ||
+        is_scalar_code(carrying->nest, &none, loop))
+        return;
+    g_autoptr(Tally) writes = block_writes(loop->body);
+    g_autoptr(Tally) reads = block_reads(loop->body);
+    if (!tally_count(writes, scalar) || tally_count(reads, scalar) < 2)
+        return;
+    Var *copy = var_like(scalar, scalar->name);
+    block_substitute(loop->body, scalar, expr_var(copy));
+    g_ptr_array_insert(loop->body, 0, stmt_set(copy, expr_var(scalar), loop->at));
+    g_ptr_array_add(loop->body, stmt_set(scalar, expr_var(copy), loop->at));
+    ((Stmt *)loop->body->pdata[0])->phase = block_last(loop->body)->phase = loop->phase;
+    g_ptr_array_add(carrying->nest->varying, copy);
+    if (g_hash_table_contains(carrying->nest->former->varied, scalar))
+        g_hash_table_add(carrying->nest->former->varied, copy);
 }
 
 void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar)
@@ -142,9 +142,13 @@ static bool privatise_in(Nest *nest, Stmt *stmt, Stmt *outer, Kernel hull)
         count_reads(nest->root, within_nest);
         FOR_EACH (Var, scalar, scalars)
             if (!g_hash_table_contains(nest->reductions, scalar) &&
-                (is_read_outside(nest, within_loop, within_nest, scalar) ||
-                 first_use(stmt->body, scalar) == EXPOSED))
+                (nest_is_read_after(nest, scalar) ||
+                 g_hash_table_lookup(within_nest, scalar) !=
+                     g_hash_table_lookup(within_loop, scalar) ||
+                 first_use(stmt->body, scalar) == EXPOSED)) {
+                stmt_walk(stmt, work_on_copy, &(Carrying){nest, scalar});
                 nest_scalar_to_array(nest, outer, scalar);
+            }
         outer = stmt;
     }
     Block *blocks[] = {stmt->body, stmt->otherwise};
@@ -281,6 +285,15 @@ bool nest_expand_local_arrays(Nest *nest)
     return true;
 }
 
+/* Whether `expr` uses the index itself, and not just data that is found by it. */
+static bool is_steered_by(const Expr *expr, const Var *index)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (!expr_is_element(expr->operands[k]) && is_steered_by(expr->operands[k], index))
+            return true;
+    return expr->var == index;
+}
+
 /* The arrays whose dependences the loop carries, if all of them are scratch in it. */
 static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
 {
@@ -290,7 +303,7 @@ static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
             list_has(arrays, dependence->var))
             continue;
         FOR_EACH (Expr, element, stmt_elements(nest->context, loop))
-            if (element->var == dependence->var && expr_uses(element, loop->var))
+            if (element->var == dependence->var && is_steered_by(element, loop->var))
                 return list_new(nest->context);
         g_ptr_array_add(arrays, dependence->var);
     }

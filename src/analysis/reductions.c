@@ -132,7 +132,7 @@ static void search_block(Search *search, Block *block, Kernel hull)
 
 /* A whole program prints what its source prints. A sum along one line of a matrix is short beside
  * the rest of the work, so it can afford to keep the source's order. */
-static bool keeps_order(const Nest *nest)
+bool nest_keeps_order(const Nest *nest)
 {
     bool has_matrix = false;
     if (!nest->former->program->is_whole_program || nest->root->kind != STMT_FOR)
@@ -149,7 +149,7 @@ void nest_find_reductions(Nest *nest)
 {
     Search search = {nest, list_new(nest->context)};
     nest->reductions = table_new(nest->context);
-    if (!keeps_order(nest))
+    if (!nest_keeps_order(nest))
         search_stmt(&search, nest->root, (Kernel){0});
     FOR_EACH (Var, var, search.spoilt)
         g_hash_table_remove(nest->reductions, var);

@@ -1,6 +1,7 @@
 /* Proves that an array is scratch: that each read finds a value written earlier in its pass. */
 #include "analysis/nest.h"
 
+#include "normal/blocks.h"
 #include "normal/coverage.h"
 
 static void find_index(Stmt *stmt, void *index)
@@ -10,7 +11,7 @@ static void find_index(Stmt *stmt, void *index)
         *wanted = NULL;
 }
 
-static bool holds_loop(Block *block, Var *index)
+bool holds_loop(Block *block, Var *index)
 {
     block_walk(block, find_index, (void *)&index);
     return !index;
@@ -45,35 +46,31 @@ static bool reads_are_local(const Former *former, Block *block, Var *array, Var 
     return !relies || reads_are_covered(former->isl, run, array);
 }
 
+/* What stands in one loop or under one branch needs no proof that control gets there. */
+static bool is_covered_somewhere(const Former *former, Block *body, Var *array)
+{
+    Stmt *only = NULL;
+    int count = 0;
+    FOR_EACH (Stmt, stmt, body)
+        if (stmt_mentions(stmt, array) && ++count)
+            only = stmt;
+    if (count == 1 && only->body) {
+        Stmt rest = *only;
+        rest.body = NULL;
+        if (!stmt_mentions(&rest, array) && is_covered_somewhere(former, only->body, array))
+            return true;
+    }
+    return reads_are_covered(former->isl, body, array);
+}
+
 bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
 {
     const Former *former = nest->former;
-    if (program_parameter_of(former->program, array) &&
-        program_parameter_of(former->program, array)->is_output)
-        return false;
+    const Parameter *parameter = program_parameter_of(former->program, array);
     GPtrArray *read_after = list_new(nest->context);
     block_collect_reads(nest->after, read_after);
-    if (list_has(read_after, array))
-        return false;
-    Block *body = loop->body, *whole = list_new(nest->context);
-    /* What stands under one branch needs no proof that the branch is taken. */
-    for (Stmt *only = NULL;; body = only->body, only = NULL) {
-        int count = 0;
-        FOR_EACH (Stmt, stmt, body)
-            if (stmt_mentions(stmt, array) && ++count)
-                only = stmt;
-        if (count == 1 && only->kind == STMT_FOR && expr_is_integer(only->first, 0) &&
-            expr_is_integer(only->last, 0))
-            continue;
-        if (count != 1 || only->kind != STMT_IF || expr_uses(only->value, array))
-            break;
-        Stmt rest = *only;
-        rest.body = whole;
-        if (stmt_mentions(&rest, array))
-            break;
-    }
-    g_ptr_array_add(whole, nest->root);
-    return reads_are_covered(former->isl, body, array) &&
-           reads_are_local(former, whole, array, loop->var) &&
+    return !(parameter && parameter->is_output) && !list_has(read_after, array) &&
+           is_covered_somewhere(former, loop->body, array) &&
+           reads_are_local(former, block_of(nest->context, nest->root), array, loop->var) &&
            reads_are_local(former, former->program->body, array, loop->var);
 }

@@ -2,20 +2,9 @@
  * serial loop on the outside, with whole sweeps of the parallel ones as its steps. */
 #include "analysis/nest.h"
 #include "ir/linear.h"
+#include "normal/blocks.h"
 
 #include <string.h>
-
-static void find_stmt(Stmt *stmt, void *wanted)
-{
-    if (stmt == *(const Stmt **)wanted)
-        *(const Stmt **)wanted = NULL;
-}
-
-static bool holds(Stmt *outer, const Stmt *inner)
-{
-    stmt_walk(outer, find_stmt, (void *)&inner);
-    return !inner;
-}
 
 /* The loops and branches from the root down to the culprit, which is last. */
 static GPtrArray *path_to_culprit(const Nest *nest)
@@ -26,7 +15,7 @@ static GPtrArray *path_to_culprit(const Nest *nest)
         Block *blocks[] = {stmt->body, stmt->otherwise};
         for (int b = 0; stmt != nest->culprit && b < 2 && blocks[b]; b++)
             FOR_EACH (Stmt, inner, blocks[b])
-                if (holds(inner, nest->culprit))
+                if (stmt_holds(inner, nest->culprit))
                     next = inner;
     }
     return path;
@@ -168,7 +157,7 @@ static bool may_overwrite_across(const Nest *nest, const Stmt *loop)
 {
     FOR_EACH (Item, item, nest->items) {
         bool is_apart = item->kind != ITEM_SCATTER || item->accumulates || item->is_rotation ||
-                        !holds((Stmt *)nest->culprit, item->source);
+                        !stmt_holds((Stmt *)nest->culprit, item->source);
         for (int d = 0; !is_apart && d < item->target->count; d++) {
             Linear linear = linear_of(item->target->operands[d]);
             is_apart = linear_take(&linear, loop->var) &&
@@ -184,15 +173,20 @@ Block *nest_sink(Nest *nest)
 {
     if (nest->culprit == nest->root || nest->culprit->kind != STMT_FOR)
         return NULL;
+    /* A serial loop on the way has to move out as well, so it takes the culprit's place. */
+    const Dependence *example;
+    FOR_EACH_REVERSED (Stmt, stmt, path_to_culprit(nest))
+        if (stmt->kind == STMT_FOR &&
+            (nest_carries(nest, stmt, &example) || may_overwrite_across(nest, stmt)))
+            nest->culprit = stmt;
+    if (nest->culprit == nest->root)
+        return NULL;
     GPtrArray *path = path_to_culprit(nest);
     Kernel hull = {0};
     FOR_EACH (Stmt, stmt, path) {
-        const Dependence *example;
         if (stmt->kind == STMT_IF)
             continue;
-        if (stmt->kind != STMT_FOR || !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]) ||
-            (stmt != nest->culprit &&
-             (nest_carries(nest, stmt, &example) || may_overwrite_across(nest, stmt))))
+        if (stmt->kind != STMT_FOR || !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]))
             return NULL;
         hull.loop_count++;
     }

@@ -1,8 +1,10 @@
 #include "emit/sweep.h"
 
+#include "analysis/dealt.h"
 #include "analysis/flow.h"
 #include "emit/emitter.h"
 #include "emit/mesh.h"
+#include "emit/slabs.h"
 #include "ir/kernel.h"
 #include "schedule/records.h"
 
@@ -256,6 +258,12 @@ void write_stmt(Writer *writer, const Stmt *stmt)
         write_replay(writer, stmt);
     } else if (stmt->kind == STMT_ASSIGN && expr_is_element(stmt->value) && !emitter->wholes) {
         write_element(writer, stmt);
+    } else if (stmt->kind == STMT_WHOLE && is_dealt(stmt)) {
+        emitter->wholes = table_new(context);
+        write_block(writer, stmt->body, write_stmt);
+        emitter->wholes = NULL;
+    } else if (stmt->kind == STMT_FOR && stmt->var->is_dealt) {
+        write_dealt_loop(writer, (Stmt *)stmt, emitter->wholes, write_stmt);
     } else if (stmt->kind == STMT_WHOLE) {
         write_whole(writer, (Stmt *)stmt);
     } else if (stmt->kind == STMT_HOST) {
@@ -270,7 +278,10 @@ void write_stmt(Writer *writer, const Stmt *stmt)
     } else if (stmt->kind == STMT_FAIL) {
         const char *message =
             context_printf(context, "%s:%d: %s", stmt->at.file, stmt->at.line, stmt->text);
-        line(writer, "failure = %s;", string_literal(context, message));
+        if (stmt->value)
+            line(writer, "%s = %s;", name_of(writer, emitter->sweep->program->exit_status),
+                 code_of(writer, stmt->value));
+        line(writer, "failure = %s;", string_literal(context, stmt->value ? "" : message));
         line(writer, "goto %s;", emitter->way_out);
     } else if (!write_on_array(writer, stmt)) {
         write_plain(writer, stmt, write_stmt);
@@ -357,7 +368,8 @@ static const char *preamble(const Emitter *emitter)
          "/* The %s sweep. Kernels are queued as they are launched; the engine runs them in",
          sweep_name(emitter->kind));
     line(&writer, " * fused tiles, the inner ones while the halos are in flight. */");
-    line(&writer, "#include \"yaolayout/checkpoints.h\"\n#include \"yaolayout/model.h\"");
+    line(&writer, "#include \"yaolayout/checkpoints.h\"\n#include \"yaolayout/model.h\"\n"
+                  "#include \"yaolayout/slabs.h\"");
     if (emitter->sweep->program->mesh)
         line(&writer, "#include \"yaolayout/mesh.h\"");
     if (maths && maths->len)
@@ -419,7 +431,7 @@ const char *sweep_text(const Plan *plan, const Program *source, const Sweep *swe
         line(&writer, "yl_host_log_free(&yl_log);");
     line(&writer, "yl_tape_release(engine, &fields);");
     line(&writer, "yl_tape_free(&tape);");
-    line(&writer, "return failure;");
+    line(&writer, "return failure && *failure ? failure : NULL;");
     line(&writer, "}");
     return context_printf(context, "%s%s%s", preamble(&emitter), emitter.definitions.text->str,
                           writer.text->str);

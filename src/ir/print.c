@@ -177,7 +177,7 @@ static void print_head(GString *out, const Stmt *stmt)
         [STMT_HOST] = "host ",       [STMT_FAIL] = "fail ",
         [STMT_LABEL] = "label ",     [STMT_GOTO] = "goto ",
         [STMT_KERNEL] = "kernel",    [STMT_REDUCE] = "reduce ",
-        [STMT_SETTLE] = "settle ",   [STMT_WHOLE] = "whole",
+        [STMT_SETTLE] = "settle ",   [STMT_WHOLE] = "whole ",
         [STMT_SHARE] = "share ",     [STMT_RELEASE] = "release ",
         [STMT_PUSH] = "push ",       [STMT_POP] = "pop ",
         [STMT_REPLAY] = "replay ",   [STMT_INDIRECT] = "indirect ",

@@ -16,7 +16,9 @@ typedef enum {
     STMT_DECLARE, /* the local array `var` starts here, all zero; shaped like `other` if given */
     STMT_SWAP,    /* the arrays `var` and `other`, of one shape, exchange their contents */
     STMT_HOST,    /* `host` runs once, on rank 0 */
-    STMT_FAIL,    /* stops the run with the message `text`: a failed assert or size check */
+    /* Stops the run with the message `text`: a failed assert or size check. With a `value`, the
+     * text is empty, and a whole program just ends with that status. */
+    STMT_FAIL,
 
     /* Only before the normal form. Returns, breaks and continues are jumps too. */
     STMT_LABEL,

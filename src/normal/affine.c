@@ -1,4 +1,5 @@
 #include "normal/affine.h"
+#include "normal/blocks.h"
 
 #include <isl/options.h>
 #include <isl/val.h>
@@ -123,13 +124,21 @@ isl_pw_aff *affine_value(const Affine *affine, Expr *expr)
     return value ? value : parameter(affine, expr);
 }
 
-static isl_set *comparison(const Affine *affine, Expr *expr)
+static isl_set *compare(ExprKind kind, isl_pw_aff *left, isl_pw_aff *right)
 {
-    static isl_set *(*const compare[])(isl_pw_aff *, isl_pw_aff *) = {
+    static isl_set *(*const tests[])(isl_pw_aff *, isl_pw_aff *) = {
         isl_pw_aff_lt_set, isl_pw_aff_le_set, isl_pw_aff_gt_set,
         isl_pw_aff_ge_set, isl_pw_aff_eq_set, isl_pw_aff_ne_set};
-    return compare[expr->kind - EXPR_LT](affine_value(affine, expr->operands[0]),
-                                         affine_value(affine, expr->operands[1]));
+    return tests[kind - EXPR_LT](left, right);
+}
+
+/* A parameter stands for the sign of the difference, so that a < b and a >= b are opposites. */
+static isl_set *real_comparison(const Affine *affine, Expr *expr)
+{
+    bool is_turned = expr_hash(expr->operands[0]) > expr_hash(expr->operands[1]);
+    isl_pw_aff *sign = parameter(
+        affine, expr_binary(EXPR_SUB, expr->operands[is_turned], expr->operands[!is_turned]));
+    return compare(expr->kind, is_turned ? isl_pw_aff_neg(sign) : sign, constant(affine, 0));
 }
 
 isl_set *affine_condition(const Affine *affine, Expr *condition)
@@ -142,8 +151,10 @@ isl_set *affine_condition(const Affine *affine, Expr *condition)
         set = isl_set_union(affine_condition(affine, x[0]), affine_condition(affine, x[1]));
     else if (condition->kind == EXPR_NOT)
         set = isl_set_complement(affine_condition(affine, x[0]));
+    else if (condition->kind >= EXPR_LT && type_is_real(x[0]->type) && !expr_equal(x[0], x[1]))
+        set = real_comparison(affine, condition);
     else if (condition->kind >= EXPR_LT)
-        set = comparison(affine, condition);
+        set = compare(condition->kind, affine_value(affine, x[0]), affine_value(affine, x[1]));
     else
         set = isl_pw_aff_non_zero_set(affine_value(affine, condition));
     return set ? set : isl_pw_aff_non_zero_set(parameter(affine, condition));
@@ -203,4 +214,14 @@ Expr *loop_condition(const Stmt *loop)
     Expr *phase = expr_binary(EXPR_WRAP, expr_binary(EXPR_SUB, index, loop->first),
                               expr_integer(index->context, ABS(loop->step)));
     return both(within, expr_binary(EXPR_EQ, phase, zero));
+}
+
+Expr *steady_loop_condition(const Stmt *stmt)
+{
+    if (stmt->kind != STMT_FOR)
+        return NULL;
+    g_autoptr(Tally) writes = block_writes(stmt->body);
+    return tally_meets(writes, stmt->first) || tally_meets(writes, stmt->last)
+               ? NULL
+               : loop_condition(stmt);
 }

@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *parameters;
     int depth;
     Var *indices[MAX_RANK + 1];
+    Expr *known; /* about the parameters, or NULL */
 } Affine;
 
 isl_ctx *affine_isl_new(Context *context);
@@ -35,4 +36,6 @@ bool affine_is_empty(isl_set *set);
 
 /* The condition under which a loop's body runs. */
 Expr *loop_condition(const Stmt *loop);
+Expr *steady_loop_condition(
+    const Stmt *stmt);        /* NULL unless it counts, between bounds that it leaves alone */
 Expr *both(Expr *a, Expr *b); /* a && b; NULL stands for true */

@@ -77,6 +77,18 @@ bool block_has_loop(Block *block)
     return block_has(block, STMT_FOR) || block_has(block, STMT_WHILE);
 }
 
+static void find_stmt(Stmt *stmt, void *wanted)
+{
+    if (stmt == *(const Stmt **)wanted)
+        *(const Stmt **)wanted = NULL;
+}
+
+bool stmt_holds(Stmt *outer, const Stmt *inner)
+{
+    stmt_walk(outer, find_stmt, (void *)&inner);
+    return !inner;
+}
+
 bool stmt_is_loop(const Stmt *stmt)
 {
     return stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE;

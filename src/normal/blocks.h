@@ -18,6 +18,7 @@ int block_size(Block *block);         /* statements, at every depth */
 bool block_has(Block *block, StmtKind kind);
 bool block_has_loop(Block *block);
 
+bool stmt_holds(Stmt *outer, const Stmt *inner); /* or is it */
 bool stmt_is_loop(const Stmt *stmt);
 bool stmt_sets_scalar(const Stmt *stmt);
 bool accumulates_into(const Expr *value, const Expr *target); /* it only adds to `target` */

@@ -1,6 +1,7 @@
 #include "normal/coverage.h"
 
 #include "ir/linear.h"
+#include "normal/blocks.h"
 
 #include <isl/flow.h>
 #include <isl/union_map.h>
@@ -25,6 +26,7 @@ typedef struct {
     long steps[MAX_RANK + 1];
     int places[MAX_RANK + 2];
     bool may_be_skipped;
+    bool stores_nothing; /* that can be counted on */
 } Site;
 
 static isl_map *time_of(const Site *site, int place)
@@ -49,6 +51,8 @@ static void add_access(Survey *survey, const Site *site, Expr *reference, bool i
 {
     const Affine *affine = &site->affine;
     bool is_exact = true;
+    if (is_write && site->stores_nothing)
+        return;
     isl_set *domain = !is_write || !site->condition ? affine_may_hold(affine, site->condition)
                                                     : affine_condition(affine, site->condition);
     if (!domain)
@@ -69,6 +73,17 @@ static void survey_block(Survey *survey, Block *block, Site site);
 
 static void add_reads(Survey *survey, const Site *site, Expr *expr)
 {
+    if (!expr_uses(expr, survey->array))
+        return;
+    if (expr->kind == EXPR_AND || expr->kind == EXPR_OR) {
+        Site later = *site;
+        Expr *first = expr->operands[0];
+        later.condition =
+            both(site->condition, expr->kind == EXPR_AND ? first : expr_unary(EXPR_NOT, first));
+        add_reads(survey, site, first);
+        add_reads(survey, &later, expr->operands[1]);
+        return;
+    }
     if (expr->kind == EXPR_SELECT) {
         Site then = *site, otherwise = *site;
         then.condition = both(site->condition, expr->operands[0]);
@@ -133,7 +148,8 @@ static bool fills(Stmt *stmt, const Var *array, GPtrArray *loops)
         g_ptr_array_set_size(loops, (int)loops->len - 1);
         return is_found;
     }
-    if (!stmt->target || stmt->target->var != array || (int)loops->len != array->rank)
+    if (!stmt->target || stmt->target->var != array || (int)loops->len != array->rank ||
+        !array->rank)
         return false;
     FOR_EACH (Stmt, loop, loops) {
         bool has_dimension = false;
@@ -185,6 +201,9 @@ static void survey_call(Survey *survey, Stmt *call, const Site *site)
 static void survey_block(Survey *survey, Block *block, Site site)
 {
     FOR_EACH (Stmt, stmt, block) {
+        /* Nothing follows a failure, so it may as well have set a scalar. */
+        if (stmt->kind == STMT_FAIL && !survey->array->rank)
+            add_access(survey, &site, expr_var(survey->array), true);
         if (survey->is_filled || !survey->is_understood || !stmt_mentions(stmt, survey->array))
             continue;
         Expr *read[] = {stmt->value, stmt->first, stmt->last};
@@ -200,8 +219,11 @@ static void survey_block(Survey *survey, Block *block, Site site)
             survey_branch(survey, stmt, site);
         } else if (stmt->kind == STMT_FOR && site.affine.depth < MAX_RANK) {
             survey_loop(survey, stmt, site);
-        } else if (stmt->kind == STMT_WHILE && survey->trusts_loops) {
-            survey_block(survey, stmt->body, site);
+        } else if (stmt->kind == STMT_WHILE) {
+            Site inner = site;
+            inner.may_be_skipped |= !survey->trusts_loops;
+            inner.stores_nothing |= !survey->trusts_loops;
+            survey_block(survey, stmt->body, inner);
         } else if (stmt->kind == STMT_HOST) {
             survey_call(survey, stmt, &site);
         } else {
@@ -210,17 +232,67 @@ static void survey_block(Survey *survey, Block *block, Site site)
     }
 }
 
-/* A scalar that the block sets once, outside its loops, is constant wherever it is used. */
-static GPtrArray *varying_in(Context *context, Block *block)
+/* A stretch of the block, in statements counted in source order. */
+typedef struct {
+    int first, last;
+} Span;
+
+typedef struct {
+    Context *context;
+    const Var *array;
+    int clock;
+    GHashTable *uses; /* by variable: the Span over which it steers accesses to the array */
+    GPtrArray *varying;
+} Steering;
+
+static void note_steering(Expr *expr, void *data)
 {
-    GPtrArray *varying = list_new(context), *seen = list_new(context);
-    FOR_EACH (Stmt, stmt, block) {
-        stmt_collect_reads(stmt, seen);
-        if (stmt->kind != STMT_ASSIGN || !expr_is_scalar(stmt->target) ||
-            !list_add_once(seen, stmt->target->var))
-            stmt_collect_writes(stmt, varying);
+    const Steering *steering = ((void **)data)[0];
+    const Span *here = ((void **)data)[1];
+    if (expr->kind != EXPR_LOAD)
+        return;
+    Span *span = g_hash_table_lookup(steering->uses, expr->var);
+    if (!span) {
+        span = NEW(steering->context, Span);
+        span->first = here->first;
+        g_hash_table_insert(steering->uses, expr->var, span);
     }
-    return varying;
+    span->last = MAX(span->last, here->last);
+}
+
+/* Whatever stands in a loop happens throughout it. */
+static void trace_steering(Steering *steering, Block *block, Span loop, bool finds_writes)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        Span here = {++steering->clock, steering->clock};
+        here.last += stmt_is_loop(stmt) ? block_size(stmt->body) + 1 : 0;
+        here = loop.last ? loop : here;
+        if (!finds_writes && stmt_mentions(stmt, steering->array))
+            stmt_walk_own_nodes(stmt, note_steering, (void *[]){steering, &here});
+        g_autoptr(GPtrArray) writes = finds_writes ? stmt_own_writes(stmt) : g_ptr_array_new();
+        FOR_EACH (Var, var, writes) {
+            const Span *use = g_hash_table_lookup(steering->uses, var);
+            if (use && here.last >= use->first && here.first < use->last)
+                list_add_once(steering->varying, var);
+        }
+        if (stmt->body)
+            trace_steering(steering, stmt->body, stmt_is_loop(stmt) ? here : loop, finds_writes);
+        if (stmt->otherwise)
+            trace_steering(steering, stmt->otherwise, loop, finds_writes);
+        steering->clock += stmt_is_loop(stmt) ? 2 : 0;
+    }
+}
+
+/* What changes between its first and last use in the statements that mention `array`. */
+static GPtrArray *varying_in(Context *context, Block *block, Var *array)
+{
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    Steering steering = {context, array, 0, uses, list_new(context)};
+    trace_steering(&steering, block, (Span){0}, false);
+    steering.clock = 0;
+    trace_steering(&steering, block, (Span){0}, true);
+    list_add_once(steering.varying, array);
+    return steering.varying;
 }
 
 /* Sizes that contradict each other say nothing. */
@@ -234,7 +306,7 @@ static isl_set *trusted_sizes(const Survey *survey, const Affine *affine)
     return isl_set_params(sizes);
 }
 
-static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops)
+static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops, Expr *given)
 {
     Context *context = array->context;
     isl_union_map *none = isl_union_map_empty_ctx(isl);
@@ -244,8 +316,9 @@ static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops
                      isl_union_map_copy(none),
                      isl_union_map_copy(none),
                      .is_understood = true,
-                     .trusts_loops = trusts_loops};
-    Site site = {.affine = {isl, varying_in(context, block), list_new(context)}};
+                     .trusts_loops = trusts_loops,
+                     .trusted = given};
+    Site site = {.affine = {isl, varying_in(context, block, array), list_new(context)}};
     survey_block(&survey, block, site);
     survey.reads =
         isl_union_map_intersect_params(survey.reads, trusted_sizes(&survey, &site.affine));
@@ -263,10 +336,33 @@ static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops
 
 bool reads_are_covered(isl_ctx *isl, Block *block, Var *array)
 {
-    return is_covered(isl, block, array, false);
+    return is_covered(isl, block, array, false, NULL);
+}
+
+bool reads_are_covered_if(isl_ctx *isl, Block *block, Var *array, Expr *given)
+{
+    return is_covered(isl, block, array, false, given);
 }
 
 bool reads_are_covered_in_full_runs(isl_ctx *isl, Block *block, Var *array)
 {
-    return is_covered(isl, block, array, true);
+    return is_covered(isl, block, array, true, NULL);
+}
+
+FirstUse first_use(const Block *block, const Var *scalar)
+{
+    FOR_EACH (Stmt, stmt, block) {
+        g_autoptr(GPtrArray) reads = stmt_own_reads(stmt);
+        if (list_has(reads, scalar))
+            return EXPOSED;
+        if (stmt->kind == STMT_ASSIGN && stmt->target->var == scalar)
+            return DEFINED;
+        FirstUse then = stmt->body ? first_use(stmt->body, scalar) : UNTOUCHED;
+        FirstUse otherwise = stmt->otherwise ? first_use(stmt->otherwise, scalar) : UNTOUCHED;
+        if (then == EXPOSED || otherwise == EXPOSED)
+            return EXPOSED;
+        if (then == DEFINED && otherwise == DEFINED)
+            return DEFINED;
+    }
+    return UNTOUCHED;
 }

@@ -1,9 +1,16 @@
-/* Proves that each read of an array finds a value that the block wrote earlier. */
+/* Proves that each read of a variable finds a value that the block wrote earlier. */
 #pragma once
 
 #include "ir/stmt.h"
 #include "normal/affine.h"
 
 bool reads_are_covered(isl_ctx *isl, Block *block, Var *array);
+/* The same, `given` a condition on scalars that the block leaves alone. */
+bool reads_are_covered_if(isl_ctx *isl, Block *block, Var *array, Expr *given);
 /* The same, for the sizes at which every loop with fixed bounds makes a pass. */
 bool reads_are_covered_in_full_runs(isl_ctx *isl, Block *block, Var *array);
+
+/* Whether the block may read the scalar before assigning it, or surely assigns it first, whichever
+ * way its branches go.  */
+typedef enum { UNTOUCHED, DEFINED, EXPOSED } FirstUse;
+FirstUse first_use(const Block *block, const Var *scalar);

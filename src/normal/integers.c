@@ -58,6 +58,11 @@ Expr *expr_multiply(Expr *a, Expr *b)
 
 Expr *expr_truth(Expr *condition)
 {
+    /* A cast that loses no bits keeps a zero zero. */
+    while (condition->kind == EXPR_CAST && !type_is_real(condition->type) &&
+           !type_is_real(condition->operands[0]->type) &&
+           type_size(condition->type) >= type_size(condition->operands[0]->type))
+        condition = condition->operands[0];
     return expr_is_truth(condition)
                ? condition
                : expr_binary(EXPR_NE, condition, expr_integer(condition->context, 0));

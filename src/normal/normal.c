@@ -1,7 +1,7 @@
 #include "ir/verify.h"
 #include "normal/passes.h"
 
-enum { MOST_ROUNDS = 24, MOST_LOOP_CUTS = 16 };
+enum { MOST_ROUNDS = 24, MOST_LOOP_CUTS = 16, MOST_RESETS = 2 };
 
 static void clean(Program *program)
 {
@@ -55,6 +55,7 @@ void normalise(Program *program, const Roles *roles)
 {
     verify(program, FORM_SOURCE);
     form_loops(program);
+    halt_in_place(program);
     reset_results(program);
     remove_jumps(program);
     keep_unsaved_locals(program);
@@ -72,13 +73,20 @@ void normalise(Program *program, const Roles *roles)
     mark_time_loop(program, roles->time_loop);
     if (count_searches(program))
         simplify_scalars(program);
+    for (int round = 0; round < MOST_ROUNDS && close_toggles(program); round++)
+        simplify_scalars(program);
+    if (reroll_loops(program))
+        simplify_scalars(program);
     resolve_constants(program, false);
+    while (count_lengths_in_rows(program))
+        simplify_scalars(program);
     resolve_shapes(program);
     while (merge_tiles(program))
         simplify_scalars(program);
     infer_extents(program);
     resolve_shapes(program);
     mark_time_loop(program, roles->time_loop);
+    refuse_overruns(program);
     /* Roles come from the model's own accesses, before any parameter is copied in and out. */
     assign_roles(program, roles->controls);
     resolve_constants(program, true);
@@ -87,6 +95,8 @@ void normalise(Program *program, const Roles *roles)
         resolve_constants(program, true);
     }
     mark_time_loop(program, roles->time_loop);
+    for (int round = 0; round < MOST_RESETS && reset_guarded_scalars(program); round++)
+        simplify_scalars(program);
     if (peel_seams(program))
         simplify_scalars(program);
     verify(program, FORM_NORMAL);

@@ -6,6 +6,7 @@
 
 /* Afterwards every jump goes forwards, to a label in its own block or in one around it. */
 void form_loops(Program *program);
+void halt_in_place(Program *program);
 void reset_results(Program *program);
 void remove_jumps(Program *program);
 void keep_unsaved_locals(Program *program); /* this one gives undefined reads a meaning */
@@ -18,6 +19,8 @@ bool propagate_values(Program *program);
 void remove_dead_code(Program *program);
 bool count_loops(Program *program);
 bool count_searches(Program *program);
+bool close_toggles(Program *program);
+bool reset_guarded_scalars(Program *program);
 bool hoist_first_calls(Program *program);
 bool decide_integers(Program *program);
 bool sign_sizes(Program *program); /* unsigned parameters that are extents or bounds */
@@ -32,6 +35,9 @@ void open_token_extents(Program *program); /* Fortran 66 wrote x(1) for x(*) */
 void infer_extents(Program *program);
 bool split_components(Program *program, bool takes_parameters);
 bool split_time_levels(Program *program);
+bool reroll_loops(Program *program);
+bool count_lengths_in_rows(Program *program);
+void refuse_overruns(Program *program);
 bool merge_tiles(Program *program);
 bool peel_seams(Program *program);
 

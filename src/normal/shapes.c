@@ -6,12 +6,13 @@
 #include "normal/passes.h"
 #include "normal/polynomial.h"
 
-enum { MOST_WIDTHS = 6 };
+enum { MOST_WIDTHS = 8 };
 
 /* One way to cut a family's dimension, and how its subscripts take it. */
 typedef struct {
     int dimension;
     Expr *width;
+    bool is_shifted; /* a local that is indexed from 1 moves up, so that its rows start at 0 */
     bool divides_extent, has_open_extent;
     bool is_block; /* the extent is a few times the width: x[i] and x[n + i] */
     bool has_offset_rows, has_other_rows; /* together: it holds matrices of several widths */
@@ -73,12 +74,16 @@ static void propose(Shapes *shapes, Family *family, Shape shape)
         family->notes = list_new(context);
     GPtrArray *proposals = family->notes;
     FOR_EACH (Shape, old, proposals)
-        if (old->dimension == shape.dimension && expr_equal(old->width, shape.width))
+        if (old->dimension == shape.dimension && expr_equal(old->width, shape.width) &&
+            old->is_shifted == shape.is_shifted)
             return;
     if (proposals->len < MOST_WIDTHS && fits(shapes, family, &shape)) {
         Shape *kept = NEW(context, Shape);
         *kept = shape;
         g_ptr_array_add(proposals, kept);
+        shape.is_shifted = !shape.is_shifted;
+        if (shape.is_shifted && !shape.divides_extent && !shape.has_open_extent && !shape.is_block)
+            propose(shapes, family, shape);
     }
 }
 
@@ -150,7 +155,10 @@ static Cut cut_element(const Shapes *shapes, Facts *facts, Expr *element, const 
                     list_has(shapes->pitches, shape->width->var);
     bool is_declared_so =
         (shape->divides_extent || is_pitch) && !is_few(shape->width) && !shape->is_block;
-    return cut_subscript(facts, element->operands[shape->dimension], shape->width,
+    Expr *subscript = element->operands[shape->dimension];
+    if (shape->is_shifted)
+        subscript = expr_simplify(expr_plus(expr_add(subscript, shape->width), -1));
+    return cut_subscript(facts, subscript, shape->width,
                          is_declared_so ? TRUST_ANY_SIZES : TRUST_LARGE_SIZES, needs);
 }
 
@@ -191,7 +199,7 @@ static Expr *try_widths(Expr *expr, Facts *facts, void *data)
 
 static bool is_plausible(const Shape *shape)
 {
-    bool must_be_perfect = shape->is_block || is_few(shape->width);
+    bool must_be_perfect = shape->is_shifted || shape->is_block || is_few(shape->width);
     /* A vector of weights, say, whose size need not be whole rows of any of them. */
     bool is_packed = shape->has_open_extent && shape->has_offset_rows && shape->has_other_rows;
     return shape->witnesses && !is_packed && !(must_be_perfect && shape->misfits);
@@ -271,7 +279,11 @@ static void reshape(Program *program, Var *array, const Shape *shape)
     int cut = shape->dimension;
     for (int d = array->rank++; d > cut + 1; d--)
         array->extents[d] = array->extents[d - 1];
-    array->extents[cut] = rows_in(array->extents[cut], shape->width);
+    array->extents[cut] =
+        rows_in(shape->is_shifted
+                    ? expr_simplify(expr_plus(expr_add(array->extents[cut], shape->width), -1))
+                    : array->extents[cut],
+                shape->width);
     array->extents[cut + 1] = shape->width;
     Parameter *parameter = program_parameter_of(program, array);
     if (parameter)

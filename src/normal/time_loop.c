@@ -41,6 +41,15 @@ static bool moves_with_index(const Survey *survey, const Expr *target)
     return false;
 }
 
+/* A sum into a place that data choose, as of a ray into a grid, makes no state. */
+static bool is_deposit(const Stmt *stmt)
+{
+    bool is_computed = false;
+    for (int d = 0; d < stmt->target->count; d++)
+        is_computed |= !expr_is_formula(stmt->target->operands[d]);
+    return is_computed && accumulates_into(stmt->value, stmt->target);
+}
+
 static void survey_stmt(Stmt *stmt, void *data)
 {
     Survey *survey = data;
@@ -49,7 +58,7 @@ static void survey_stmt(Stmt *stmt, void *data)
         tally_add(survey->consulted, stmt->var);
     }
     Expr *target = stmt->target;
-    if (target && target->count && !moves_with_index(survey, target))
+    if (target && target->count && !moves_with_index(survey, target) && !is_deposit(stmt))
         tally_add(survey->rewritten, target->var);
     else if (target && target->count > 1 && follows_index(survey, target->operands[0]))
         g_ptr_array_add(survey->rows, target);

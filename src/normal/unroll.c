@@ -219,7 +219,8 @@ static bool picks_direction(const Stmt *stmt, const Var *index)
         return false;
     Linear linear = linear_of(is_step ? stmt->value : stmt->last);
     for (int k = 0; k < linear.count; k++)
-        if (linear.terms[k].atom->kind == EXPR_SELECT && expr_uses(linear.terms[k].atom, index))
+        if ((is_step || linear.terms[k].atom->kind == EXPR_SELECT) &&
+            expr_uses(linear.terms[k].atom, index))
             return true;
     return false;
 }

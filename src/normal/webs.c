@@ -1,5 +1,6 @@
 /* A web is the definitions of a scalar that reach a common use. Each gets its own variable. */
 #include "normal/blocks.h"
+#include "normal/integers.h"
 #include "normal/passes.h"
 
 /* A definition, or a place where two meet. */
@@ -178,6 +179,18 @@ static void trace_loop(Webs *webs, Stmt *loop)
     restore(webs, writes->vars, heads);
 }
 
+/* The steps of one sum or maximum keep one variable, by which the reduction is recognised. */
+static void trace_assignment(Webs *webs, Stmt *stmt)
+{
+    Expr *value = stmt->value;
+    bool may_reduce = !stmt->target->count && expr_uses(value, stmt->target->var) &&
+                      !expr_is_formula(value) && value->kind != EXPR_MUL && value->kind != EXPR_DIV;
+    Definition *before = may_reduce ? reaching(webs, stmt->target->var) : NULL;
+    map_scalars(stmt, note_use, note_definition, webs);
+    if (before)
+        reaching(webs, stmt->target->var)->sources[0] = before;
+}
+
 static void trace_block(Webs *webs, Block *block)
 {
     FOR_EACH (Stmt, stmt, block) {
@@ -187,6 +200,8 @@ static void trace_block(Webs *webs, Block *block)
             trace_loop(webs, stmt);
         else if (stmt->kind == STMT_DECLARE)
             trace_declaration(webs, stmt->var);
+        else if (stmt->kind == STMT_ASSIGN)
+            trace_assignment(webs, stmt);
         else
             map_scalars(stmt, note_use, note_definition, webs);
     }

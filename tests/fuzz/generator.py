@@ -8,6 +8,7 @@ from writer import Grid, Writer
 SOURCE = """\
 /* Random model {seed}, steps {kept}. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

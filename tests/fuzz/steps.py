@@ -230,6 +230,123 @@ def whole_arrays(w):
                       f"smooth({', '.join(w.grid.sizes)}, {a}, {target});"))
 
 
+def schemes(w):
+    """A scalar that only some paths set, and only those use."""
+    target, a, b = w.fields()
+    value, test = w.name("value"), f"{w.at(b)} > {w.number()}"
+    style = w.pick("setting", "twice", "opposites", "stale")
+    w.line(f"double {value} = 0.25;")
+    with w.nest():
+        if style == "setting":
+            for setting in (w.pick(5, 6), 7):
+                w.line(f"if (np == {setting}) {value} = {w.formula(w.at(a))};")
+        else:
+            w.line(f"if ({test}) {value} = {w.formula(w.at(a))};")
+        if style == "opposites":
+            w.line(f"if ({test.replace('>', '<=')}) {value} = {w.formula(w.at(a))};")
+        with w.block(f"if ({test})" if style == "twice" else ""):
+            w.assign(w.at(target), value)
+    w.line(w.pick("", "", f"gain = 0.5 + 0.3 * tanh({value});"))
+
+
+def results(w):
+    """Flags, last values, the place of an extreme, and sums in several steps or in an element."""
+    target, a, b = w.fields()
+    best, where, flag, last = map(w.name, ("best", "where", "flag", "last"))
+    order, middle = w.pick(">", ">=", "<", "<="), dict.fromkeys(range(w.grid.rank), "2")
+    w.line(f"double {best} = {-9 if '>' in order else 9}, {last} = 0.3; int {where} = 0, {flag} = 0;")
+    with w.nest(w.pick(0, 1)):
+        term = w.pick(f"{w.at(a)} + 0.1 * {w.at('w')}", w.at("mask"))
+        w.line(f"work = {term};")
+        w.line(f"if ({w.pick('', w.at('mask') + ' != 1 && ')}work {order} {best}) "
+               f"{{ {best} = work; {where} = {' + 3 * '.join(w.grid.indices)}; "
+               f"{w.pick('', f'{last} = {w.at(b)};')} }}")
+        w.line(f"if ({w.at('w')} > {w.pick(1.4, 3)}) {flag} = 1;")
+        w.line(f"cost += 0.01 * {w.at(a)}; cost += 0.02 * {w.formula(w.at(b))};")
+        w.line(f"{w.at(target, middle)} += 0.001 * {w.at(b)};")
+    w.line(f"gain = 0.5 + 0.1 * sin({best} + {last} + {where} + {flag});")
+
+
+def toggles(w):
+    """Colours by a variable that flips from row to row."""
+    target, a, _ = w.fields()
+    side, last = w.name("side"), w.grid.rank - 1
+    w.line(f"int {side} = {w.pick(0, 1)};")
+    with w.nest(1, range(last)):
+        with w.loop("i", f"1 + {side}", "nx - 1", 1, 2):
+            w.assign(w.at(target), w.at(target, {last: "i - 1"}), w.at(a))
+        w.line(w.pick(f"{side} = 1 - {side};", f"{side} = !{side};", f"{side} ^= 1;"))
+    w.line(f"gain = 0.7 - 0.1 * {side};")
+
+
+def irregular(w):
+    """Sorts each line in scratch, which no kernel can do."""
+    target, a, b = w.fields()
+    axis, line = w.axis(), w.name("line")
+    index, size = w.grid.indices[axis], w.grid.sizes[axis]
+    own = f"double {line}[{size}];"
+    is_shared = w.chance(0.5)
+    w.line(own if is_shared else "")
+    with w.block(""), w.nest(1, w.other_axes(axis)):
+        w.line("" if is_shared else own)
+        with w.loop(index, 0, size, 1):
+            changes = {other: plus(w.grid.indices[other], w.pick(-1, 0, 0, 1))
+                       for other in w.other_axes(axis)}
+            w.line(f"double key = {w.formula(w.at(a, changes))} + {w.at('w')}; int gap = {index};")
+            w.line(f"for (; gap > 0 && {line}[gap - 1] > key; gap--) {line}[gap] = {line}[gap - 1];")
+            w.line(f"{line}[gap] = key;")
+        w.line(w.pick("", f"cost += {line}[1];"))
+        with w.loop(index, 0, size):
+            w.assign(w.at(target), f"0.5 * {line}[{index}]", w.at(b))
+
+
+def warnings(w):
+    target, a, _ = w.fields()
+    with w.nest():
+        w.assign(w.at(target), w.at(a))
+        with w.block(f"if ({w.at('w')} > {w.pick(1.45, 4)})"):
+            w.line(f'printf("large: %g\\n", {w.at(target)});')
+            w.line(w.pick("", f"{w.at(target)} *= 0.5;"))
+
+
+def pivot(w):
+    """Reads a fixed plane of the array that it updates."""
+    target, a, _ = w.fields()
+    axis = w.axis()
+    with w.nest():
+        w.assign(w.at(target), w.at(target, {axis: f"{w.grid.sizes[axis]} / 2"}), w.at(a))
+
+
+def point_list(w):
+    target, a, _ = w.fields()
+    count, cells = w.name("count"), " * ".join(w.grid.sizes)
+    lists = [w.name(f"at_{index}") for index in w.grid.indices]
+    w.line(f"int {count} = 0, {', '.join(f'{name}[{cells}]' for name in lists)};")
+    with w.nest(), w.block(f"if ({w.at('mask')} == 1)"):
+        for name, index in zip(lists, w.grid.indices, strict=True):
+            w.line(f"{name}[{count}] = {index};")
+        w.line(f"{count}++;")
+    with w.block(f"for (int s = 0; s < {count}; s++)"):
+        place = {axis: f"{name}[s]" for axis, name in enumerate(lists)}
+        w.line(f"{w.at(target, place)} += 0.1 * {w.formula(w.at(a, place))};")
+
+
+def unrolled(w):
+    target, a, _ = w.fields()
+    last, step, form = w.grid.rank - 1, w.pick(2, 3, 4), w.formula("@")
+
+    def update(offset):
+        place = {last: plus("i", offset)}
+        w.line(f"{w.at(target, place)} += 0.1 * {form.replace('@', w.at(a, place))};")
+
+    with w.nest(0, range(last)):
+        with w.block(f"for (i = 0; i + {step} <= nx; i += {step})"):
+            for offset in range(step):
+                update(offset)
+        with w.block(f"for (; i < {w.pick('nx', 'nx', 'nx - 1')}; i++)"):
+            update(0)
+
+
 def controlled(w):
     """Another step, now and then or several times."""
     middle = {axis: f"{size} / 2" for axis, size in enumerate(w.grid.sizes)}
@@ -241,4 +358,5 @@ def controlled(w):
 
 STEPS = (stencil, stencil, stencil, two_outputs, branches, branches, upwind, recurrence, relaxation,
          colours, strides, scatter, reduction, misfit, profile, column, search, boundary, plane,
-         triangle, points, single_element, directions, whole_arrays, controlled)
+         triangle, points, single_element, directions, whole_arrays, schemes, results, toggles,
+         irregular, warnings, pivot, point_list, unrolled, controlled)

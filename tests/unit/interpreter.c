@@ -23,6 +23,7 @@ typedef struct {
     Outcome outcome;
     long steps;
     int sought; /* the label that a jump is on its way to */
+    Var *exit_status;
 } Machine;
 
 static void fail(Machine *machine, const char *text)
@@ -305,6 +306,8 @@ static void run_stmt(Machine *machine, const Stmt *stmt)
     } else if (stmt->kind == STMT_HOST) {
         run_host(machine, stmt->host);
     } else if (stmt->kind == STMT_FAIL) {
+        if (stmt->value)
+            run_stmt(machine, stmt_assign(expr_var(machine->exit_status), stmt->value, stmt->at));
         fail(machine, stmt->text);
     } else {
         machine->sought = stmt->kind == STMT_GOTO ? stmt->label : NO_JUMP;
@@ -365,13 +368,16 @@ Outcome interpret(const Program *program, const char *settings)
 {
     g_autoptr(GHashTable) cells = g_hash_table_new_full(NULL, NULL, NULL, free_cell);
     g_auto(GStrv) words = g_strsplit(settings, ",", 0);
-    Machine machine = {
-        program->context, cells, {.results = name_table_new(program->context)}, 0, NO_JUMP};
+    Machine machine = {program->context, cells, {.results = name_table_new(program->context)}, 0,
+                       NO_JUMP,          NULL};
     for (int arrays = 0; arrays < 2; arrays++)
         FOR_EACH (Parameter, parameter, program->parameters)
             if ((parameter->var->rank > 0) == arrays)
                 fill_input(&machine, parameter, words);
+    machine.exit_status = program->exit_status;
     run_block(&machine, program->body);
+    if (machine.outcome.failure && !*machine.outcome.failure)
+        machine.outcome.failure = NULL;
     FOR_EACH (Parameter, parameter, program->parameters)
         if (!parameter->is_by_value)
             keep_result(&machine, parameter->is_result ? "return" : parameter->name,

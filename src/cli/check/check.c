@@ -82,6 +82,26 @@ void check_compile(const Check *check, const GPtrArray *files, const char *const
                outcome.errors);
 }
 
+const char *bounds_option(const Check *check)
+{
+    return check->normal->is_fortran ? "-fcheck=bounds" : "-fsanitize=bounds";
+}
+
+void check_no_overrun(Check *check, const char *errors)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^.*runtime error: index.*|^At line .*\\n.*bound.*|"
+                    "(?<=SUMMARY: AddressSanitizer: )(.*overflow|.*underflow|heap-use).*",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *found = g_regex_match(pattern, errors, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+    /* Old Fortran declares x(1) for x(*), and gfortran stops there. */
+    if (found && g_str_has_suffix(found, "above upper bound of 1"))
+        printf("The bounds were not checked beyond an array that is declared with size 1.\n");
+    else
+        check_report(check, !found, found, "bounds: the source %s", found ? "goes out of bounds" : "stays within its arrays");
+}
+
 static void choose_placements(Check *check)
 {
     const Options *options = check->options;

@@ -32,6 +32,11 @@ const char *placement_text(Context *context, Placement placement);
 /* Compiles `files` and then `extra_words` with the user's -I and -D, by gcc or gfortran. */
 void check_compile(const Check *check, const GPtrArray *files, const char *const *extra_words);
 
+/* Makes the compiler check declared bounds; -fsanitize=address finds the rest. */
+const char *bounds_option(const Check *check);
+/* Reports whether a source that was built so has complained, in `errors`, of a subscript. */
+void check_no_overrun(Check *check, const char *errors);
+
 void check_jobs(Check *check);
 void check_yao(Check *check);
 void check_whole_program(Check *check);

@@ -49,13 +49,13 @@ static void build_source(Jobs *jobs, bool is_sanitized)
 {
     Context *context = jobs->context;
     Check *check = jobs->check;
-    const char *bounds = check->normal->is_fortran ? "-fcheck=bounds" : "-fsanitize=bounds";
+    
     const GPtrArray *files = (check->normal->is_fortran ? write_fortran_caller : write_c_caller)(
         check->normal, &check->options->sources, check->scratch);
     jobs->serial_library = path_in(context, check->scratch, "source.so");
     check_compile(check, files,
                   (const char *[]){"-shared", "-fPIC", "-Wl,-Bsymbolic", "-o", jobs->serial_library,
-                                   is_sanitized ? "-fsanitize=address" : NULL, bounds, "-g", "-O0",
+                                   is_sanitized ? "-fsanitize=address" : NULL, bounds_option(check), "-g", "-O0",
                                    NULL});
     const char *linking = context_printf(context, "LDFLAGS=-Wl,--wrap=yl_main%s",
                                          is_sanitized ? " -fsanitize=address" : "");
@@ -88,19 +88,10 @@ static Run run_source(const Jobs *jobs, const char *mode)
     return finish_run(jobs, launch_source(jobs, mode));
 }
 
-/* What the sanitizers say of a subscript out of bounds, with its line; or "". */
-static const char *bounds_report(Jobs *jobs)
+static void check_bounds(Jobs *jobs)
 {
     build_source(jobs, true);
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^.*runtime error: index.*|^At line .*\\n.*bound.*|"
-                    "(?<=SUMMARY: AddressSanitizer: )(.*overflow|.*underflow|heap-use).*",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, launch_source(jobs, "YAOLAYOUT_SANITIZED").errors, 0, &match))
-        return "";
-    g_autofree char *found = g_match_info_fetch(match, 0);
-    return context_printf(jobs->context, "the source goes out of bounds: %s\n", found);
+    check_no_overrun(jobs->check, launch_source(jobs, "YAOLAYOUT_SANITIZED").errors);
 }
 
 /* Leaves in `path` the first inputs on which the source behaves, or else the best. */
@@ -166,8 +157,7 @@ static void compare_with_source(Jobs *jobs, const GPtrArray *got, const GPtrArra
         if (noise < 1e-4)
             tolerance = fmax(tolerance, 100 * noise);
     }
-    if (error > tolerance)
-        details = context_printf(context, "%s%s", details, bounds_report(jobs));
+    
     if (error == 0)
         check_report(jobs->check, true, NULL, "forward: the same values as the serial source");
     else
@@ -240,9 +230,8 @@ void check_jobs(Check *check)
 
     Run source = run_source(&jobs, NULL);
     if (!source.results) {
-        check_report(check, false,
-                     context_printf(context, "%s%s", bounds_report(&jobs), source.errors),
-                     "the serial source fails on these inputs");
+        check_report(check, false, source.errors, "the serial source fails on these inputs");
+check_bounds(&jobs);
         return;
     }
     const GPtrArray *forward = check_same_bits(&jobs, "forward");
@@ -250,5 +239,6 @@ void check_jobs(Check *check)
         return;
     drop_local_cost(check, source.results);
     compare_with_source(&jobs, forward, source.results);
+check_bounds(&jobs);
     check_derivatives(&jobs);
 }
