@@ -213,7 +213,11 @@ int formula_enter_loop(Formulas *formulas, const Stmt *loop)
     }
     int first = formula_of(formulas, loop->first), last = formula_of(formulas, loop->last);
     int ends = formula_apply(formulas, YL_FORMULA_SUM, first, last);
-    bind(formulas, loop->var, apply_constant(formulas, YL_FORMULA_QUOTIENT, ends, 2));
+    int middle = apply_constant(formulas, YL_FORMULA_QUOTIENT, ends, 2);
+    int unique = formula_constant(formulas, formulas->list->len);
+    bind(formulas, loop->var,
+         intern(formulas,
+                (YlFormula){YL_FORMULA_INDEX, middle, unique, formula_planned(formulas, middle)}));
     return formula_trips(formulas, loop->first, loop->last, loop->step);
 }
 

@@ -29,7 +29,6 @@ const MachineKey machine_keys[] = {
     {KEY(memory_bandwidth), 15e9, 1, 1e20, true},
     {KEY(node_memory_bandwidth), 300e9, 1, 1e20, true},
     {KEY(store_traffic), 0.7, 0, 10, true},
-    {KEY(memory_overlap), 0.5, 0, 1, true},
     {KEY(node_latency_seconds), 6e-7, 0, 1e3, true},
     {KEY(node_bandwidth), 5e9, 1, 1e20, true},
     {KEY(network_latency_seconds), 2e-6, 0, 1e3, true},

@@ -216,9 +216,13 @@ static void walk_loop(Builder *builder, Stmt *loop, Place place)
     if (loop->phase && loop->kind == STMT_FOR)
         list_add_once(builder->phase_indices, loop->var);
     guint head = builder->script.actions->len;
-    script_add(&builder->script, loop->replay ? YL_ACT_CHECKPOINTED_LOOP : YL_ACT_LOOP, loop,
-               place.count)
-        ->trips = trips;
+    YlAction *action = script_add(
+        &builder->script, loop->replay ? YL_ACT_CHECKPOINTED_LOOP : YL_ACT_LOOP, loop, place.count);
+    action->trips = trips;
+    if (loop->kind == STMT_FOR) {
+        action->index = formula_of(builder->formulas, expr_var(loop->var));
+        action->step = (int)CLAMP(loop->step, -G_MAXINT, G_MAXINT);
+    }
     walk_block(builder, loop->body, scaled(builder, place, trips));
     script_close(&builder->script, head);
 }

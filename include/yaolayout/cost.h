@@ -14,7 +14,7 @@ struct YlMachine {
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes;
     double core_cache_bandwidth, cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
-    double store_traffic, memory_overlap;
+    double store_traffic;
     double node_latency_seconds, node_bandwidth;
     double network_latency_seconds, network_bandwidth;
     double message_seconds, node_overlap, network_overlap;
@@ -50,6 +50,7 @@ typedef enum {
     YL_FORMULA_QUOTIENT, /* rounded down */
     YL_FORMULA_LEAST,
     YL_FORMULA_GREATEST,
+    YL_FORMULA_INDEX, /* of a loop: `left`, the middle of its range; `right` tells loops apart */
 } YlFormulaKind;
 
 typedef struct {
@@ -98,8 +99,9 @@ typedef struct {
     int count; /* a formula: how often it runs in all; for a side of a branch, how often it is taken
                 */
     int array, other;
-    int length; /* of the body, whose actions follow */
-    int trips;  /* a formula; for a side of a branch, its likelihood */
+    int length;      /* of the body, whose actions follow */
+    int trips;       /* a formula; for a side of a branch, its likelihood */
+    int index, step; /* of a loop that counts: a formula of kind YL_FORMULA_INDEX; else 0 */
     const YlKernel *kernel;
     /* Formulas for the first and last index of each loop. Then, for each port, its array, and
      * formulas for the base and the period of each subscript. */

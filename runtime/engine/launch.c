@@ -166,8 +166,7 @@ static Launch *launch_new(YlEngine *engine, const YlKernel *kernel, const YlBox 
     }
     launch->is_sink = true;
     if (engine->meter)
-        yl_meter_launch(engine->meter, launch,
-                        &engine->stage_grids[engine->layout->stage_of_phase[kernel->phase]]->shape);
+        yl_meter_launch(engine, launch);
     return launch;
 }
 

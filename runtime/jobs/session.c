@@ -23,10 +23,19 @@ void yl_require_mpi(int code)
     yl_check_mpi(code);
 }
 
+/* Two trees send far fewer messages than MPI_Allreduce, which a simulation of many ranks feels. */
+static void combine(const YlSession *session, MPI_Op operation, void *values, int count,
+                    MPI_Datatype type)
+{
+    bool is_root = session->rank == 0;
+    yl_require_mpi(MPI_Reduce(is_root ? MPI_IN_PLACE : values, is_root ? values : NULL, count, type,
+                              operation, 0, session->comm));
+    yl_require_mpi(MPI_Bcast(values, count, type, 0, session->comm));
+}
+
 void yl_combine(const YlSession *session, MPI_Op operation, double *values, int count)
 {
-    yl_require_mpi(
-        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, operation, session->comm));
+    combine(session, operation, values, count, MPI_DOUBLE);
 }
 
 void *yl_zeroed(size_t count, size_t size)
@@ -132,7 +141,7 @@ typedef struct {
 static Failure first_failure(const YlSession *session, int status)
 {
     Failure failure = {status ? session->rank : session->ranks, status};
-    yl_require_mpi(MPI_Allreduce(MPI_IN_PLACE, &failure, 1, MPI_2INT, MPI_MINLOC, session->comm));
+    combine(session, MPI_MINLOC, &failure, 1, MPI_2INT);
     return failure;
 }
 

@@ -28,7 +28,8 @@ static UsedBlock *admit(Meter *meter, const void *data)
         for (UsedBlock *other = block; other < meter->blocks + METERED_BLOCKS; other++)
             block = other->run < block->run ? other : block;
     *block = (UsedBlock){data, .run = meter->run, .tile = -1};
-    block->distance = greater(bytes_since(meter, 0), meter->cold_bytes / meter->problem.threads);
+    block->distance = greater(bytes_since(meter, 0),
+                              (meter->pool_bytes + meter->tape_bytes) / meter->problem.threads);
     return block;
 }
 
@@ -68,6 +69,12 @@ double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_writ
     block->bytes += fetched * meter->scale * meter->threads;
     double far = yl_byte_seconds(problem, greater(block->distance, window));
     return (bytes - fetched) * near + (fetched + dirtied * stores) * far;
+}
+
+void yl_meter_slice(Meter *meter, const void *data)
+{
+    UsedBlock *block = use(meter, data);
+    block->distance = greater(block->distance, meter->pool_bytes / meter->problem.threads);
 }
 
 void yl_meter_forget(Meter *meter, const Storage *storage)

@@ -1,6 +1,7 @@
 #include "meter.h"
 
 #include "engine/chain.h"
+#include "engine/state.h"
 
 /* A row's ends waste about a vector, and a cache line. */
 enum { ROW_END_CELLS = 4, JAMMED_ROWS = 4 };
@@ -43,11 +44,13 @@ static double launch_seconds(const Meter *meter, const Launch *launch)
     return meter->problem.machine->launch_seconds * (launch->kernel->port_count + 2) / 4;
 }
 
-void yl_meter_launch(Meter *meter, Launch *launch, const YlGrid *grid)
+void yl_meter_launch(YlEngine *engine, Launch *launch)
 {
+    Meter *meter = engine->meter;
+    meter->pool_bytes = (double)engine->pool.most_busy_bytes;
     if (launch->kernel->phase || !meter->grid) {
         meter->phase = launch->kernel->phase;
-        meter->grid = grid;
+        meter->grid = &engine->stage_grids[engine->layout->stage_of_phase[meter->phase]]->shape;
     }
     if (meter->is_dry)
         launch->account = (Account){meter->costs, meter->phase, .weight = meter->weight};
@@ -126,6 +129,13 @@ static bool is_strided(const Operand *operand, int inner)
     return moves || operand->indices[last].kind == YL_ANY;
 }
 
+static bool is_slice(const Launch *launch, const Operand *operand)
+{
+    const Space *space = &operand->field->space;
+    YlBox image = operand_image(launch, operand, &launch->space.box);
+    return box_volume(&image, space->rank) * 8 < box_volume(&space->box, space->rank);
+}
+
 /* A stencil comes back to a row, or a plane, after the kernel has gone through a few of them. */
 static double revisit_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
                               double footprint)
@@ -162,6 +172,8 @@ static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *b
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set above */
         double own = bytes[p];
         const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
+        if (block && is_slice(launch, operand))
+            yl_meter_slice(meter, block);
         seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
                    own * revisit_seconds(meter, operand, box, footprint);
     }
@@ -215,7 +227,8 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     double arithmetic = points * each;
     double traffic = traffic_seconds(meter, launch, box, views, slices);
     double setup = launch_seconds(meter, launch) * (TILE_SETUP + SLICE_SETUP * (double)slices);
-    double memory = yl_joint_seconds(machine, arithmetic, traffic) - arithmetic;
+    double memory =
+        sqrt(arithmetic * arithmetic + traffic * traffic) - arithmetic; /* they overlap */
     charge(meter, launch, YL_COST_IMBALANCE, meter->scale * arithmetic);
     charge(meter, launch, YL_COST_MEMORY, meter->scale * memory);
     charge(meter, launch, YL_COST_OVERHEAD, meter->scale * (starts + setup));

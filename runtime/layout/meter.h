@@ -41,10 +41,10 @@ struct Meter {
 
     double clock, paid; /* the processor's seconds, and those that SimGrid has been told of */
     double posted_at, strip_began;
-    Load loads[2];          /* in flight: received, and sent */
-    double buffer_bytes[2]; /* likewise */
-    double scratch_bytes, cold_bytes;
-    long events; /* kernels, copies and pieces priced */
+    Load loads[2];                                /* in flight: received, and sent */
+    double buffer_bytes[2];                       /* likewise */
+    double scratch_bytes, pool_bytes, tape_bytes; /* the last two are what the rank holds */
+    long events;                                  /* kernels, copies and pieces priced */
 
     /* Another rank may be the slowest: the one with most of the work that this one lacks. */
     int rival;
@@ -56,7 +56,7 @@ struct Meter {
 
 Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry);
 
-void yl_meter_launch(Meter *meter, Launch *launch, const YlGrid *grid);
+void yl_meter_launch(YlEngine *engine, Launch *launch);
 /* The next tile stands for `count`, if the meter is dry. */
 bool yl_meter_sample(Meter *meter, double count);
 /* Likewise for a strip of a launch that runs alone. */
@@ -85,3 +85,5 @@ void yl_meter_consider_rivals(Meter *meter, const Launch *launch);
 /* Seconds to read or write so many bytes of a block, or with no `data`, of a rolling buffer.
  * The kernels around go through `window` bytes before they come back to the same ones. */
 double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_written, double window);
+/* The block is used a slice at a time, so each slice was last used a whole round ago. */
+void yl_meter_slice(Meter *meter, const void *data);

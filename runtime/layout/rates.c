@@ -50,11 +50,6 @@ double yl_byte_seconds(const YlProblem *problem, double distance)
            past_all / lesser(machine->memory_bandwidth, machine->node_memory_bandwidth / cores);
 }
 
-double yl_joint_seconds(const YlMachine *machine, double arithmetic, double traffic)
-{
-    return arithmetic + traffic - machine->memory_overlap * lesser(arithmetic, traffic);
-}
-
 double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset)
 {
     int sharing = yl_ranks_per_node(problem), distance = offset < 0 ? -offset : offset, group = 1;

@@ -33,8 +33,6 @@ static inline double remote_share(const YlProblem *problem)
 double yl_point_seconds(const YlMachine *machine, const YlWork *work, bool is_scalar, int rows);
 /* Fetching a byte, if a core has gone through `distance` bytes since it last had it. */
 double yl_byte_seconds(const YlProblem *problem, double distance);
-/* Arithmetic and the traffic that feeds it, which overlap in part. */
-double yl_joint_seconds(const YlMachine *machine, double arithmetic, double traffic);
 
 /* The share of the ranks for which the one `offset` further on lies on another node. */
 double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset);

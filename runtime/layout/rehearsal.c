@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const YlProblem *problem;
+    double *sizes; /* the problem's, as the loops' indices now stand */
     YlEngine *engine;
     Meter *meter;
     Variable *variables; /* by array */
@@ -23,7 +24,6 @@ typedef struct {
     int depth;           /* of loops that are sampled */
     YlField **taped;     /* held until the chain that makes them has run */
     size_t taped_count, taped_capacity;
-    double tape_bytes;
 } Rehearsal;
 
 static long index_at(const YlProblem *problem, int formula)
@@ -131,8 +131,9 @@ static void push(Rehearsal *rehearsal, const YlAction *action)
     RESERVE(rehearsal->taped, rehearsal->taped_capacity, rehearsal->taped_count + 1);
     rehearsal->taped[rehearsal->taped_count++] = field;
     yl_assign(rehearsal->engine, &variable->pushed, yl_field_share(field));
-    rehearsal->tape_bytes += tape.field_bytes * rehearsal->problem->sizes[action->count] *
-                             !rehearsal->has_run[action - rehearsal->problem->workload->actions];
+    rehearsal->meter->tape_bytes +=
+        tape.field_bytes * rehearsal->problem->sizes[action->count] *
+        !rehearsal->has_run[action - rehearsal->problem->workload->actions];
 }
 
 /* Only a few passes were taped, so each pop makes a value like the last that was pushed. */
@@ -168,8 +169,6 @@ static void release_taped(Rehearsal *rehearsal)
         yl_field_release(rehearsal->engine, field);
     }
     rehearsal->taped_count = kept;
-    rehearsal->meter->cold_bytes =
-        (double)rehearsal->engine->pool.most_busy_bytes + rehearsal->tape_bytes;
 }
 
 static double bytes_in(const YlField *field, const YlBox *box)
@@ -244,12 +243,30 @@ static void price_mapped(Rehearsal *rehearsal, const YlAction *action, double co
 
 static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *end);
 
+/* The passes that are played lie around the middle of the loop's range. */
+static void set_index(Rehearsal *rehearsal, const YlAction *loop, int pass)
+{
+    enum { WINDOW = 16 };
+    const YlWorkload *workload = rehearsal->problem->workload;
+    double *sizes = rehearsal->sizes;
+    int window = (int)greater(1, lesser(sizes[loop->trips], WINDOW));
+    int offset = pass % window - (window - (loop->step > 0)) / 2;
+    sizes[loop->index] = sizes[workload->formulas[loop->index].left] + (double)offset * loop->step;
+    for (int k = loop->index + 1; k < workload->formula_count; k++) {
+        const YlFormula *formula = &workload->formulas[k];
+        if (formula->kind > YL_FORMULA_PARAMETER)
+            sizes[k] = yl_formula_apply(formula->kind, sizes[formula->left], sizes[formula->right]);
+    }
+}
+
 /* Plays passes until the engine has run something. Returns how many. */
-static int play_period(Rehearsal *rehearsal, const YlAction *loop, double most_passes)
+static int play_period(Rehearsal *rehearsal, const YlAction *loop, int done, double most_passes)
 {
     int passes = 0;
     long run = rehearsal->meter->run;
     do {
+        if (loop->index)
+            set_index(rehearsal, loop, done + passes);
         play(rehearsal, loop + 1, loop + 1 + loop->length);
         yl_end_pass(rehearsal->engine);
         release_taped(rehearsal);
@@ -259,13 +276,13 @@ static int play_period(Rehearsal *rehearsal, const YlAction *loop, double most_p
 }
 
 /* One period stands for all of `trips`. */
-static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, double trips)
+static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, double trips)
 {
     Meter *meter = rehearsal->meter;
     const Queue *queue = &rehearsal->engine->queue;
     int phases = rehearsal->problem->workload->phase_count + 1;
     YlCost *outer = meter->costs, *sample = meter->costs = yl_allocate(phases * sizeof(YlCost));
-    double periods = trips / play_period(rehearsal, loop, trips);
+    double periods = trips / play_period(rehearsal, loop, done, trips);
     for (int phase = 0; phase < phases; phase++)
         yl_cost_add(&outer[phase], &sample[phase], periods);
     for (size_t k = 0; k < queue->count; k++) {
@@ -311,13 +328,13 @@ static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
     double trips = rehearsal->problem->sizes[loop->trips], left = trips;
     if (trips < 1)
         return;
-    int first = rehearsal->depth++ < DEEPEST_WARM_UP ? play_period(rehearsal, loop, left) : 0;
+    int first = rehearsal->depth++ < DEEPEST_WARM_UP ? play_period(rehearsal, loop, 0, left) : 0;
     left -= first;
     if (left > first)
-        sample_loop(rehearsal, loop, left);
+        sample_loop(rehearsal, loop, first, left);
     else
         while (left > 0)
-            left -= play_period(rehearsal, loop, left);
+            left -= play_period(rehearsal, loop, (int)(trips - left), left);
     rehearsal->depth--;
     if (loop->kind == YL_ACT_CHECKPOINTED_LOOP)
         add_replays(rehearsal, trips);
@@ -365,7 +382,7 @@ static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *en
     const YlProblem *problem = rehearsal->problem;
     for (const YlAction *action = first; action < end; action += 1 + action->length) {
         bool *has_run = &rehearsal->has_run[action - problem->workload->actions];
-        double new_count = *has_run ? 0 : problem->sizes[action->count];
+        double new_count = *has_run ? 0 : rehearsal->meter->problem.sizes[action->count];
         if (action->kind == YL_ACT_LAUNCH)
             launch(rehearsal, action);
         else if (action->kind <= YL_ACT_SUM)
@@ -406,9 +423,17 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
 {
     const YlWorkload *workload = problem->workload;
     Meter *meter = yl_meter_new(problem, rank, true);
-    Rehearsal rehearsal = {problem, yl_engine_dry(layout, grids, meter),
-                           meter,   yl_allocate(workload->array_count * sizeof(Variable)),
-                           costs,   .has_run = yl_allocate(workload->action_count)};
+    YlProblem own = *problem;
+    size_t bytes = workload->formula_count * sizeof(double);
+    double *sizes = memcpy(yl_allocate(bytes), problem->sizes, bytes);
+    own.sizes = sizes;
+    Rehearsal rehearsal = {&own,
+                           sizes,
+                           yl_engine_dry(layout, grids, meter),
+                           meter,
+                           yl_allocate(workload->array_count * sizeof(Variable)),
+                           costs,
+                           .has_run = yl_allocate(workload->action_count)};
     meter->costs = costs;
     for (int array = 0; array < workload->array_count; array++)
         if (workload->arrays[array].is_input)
@@ -424,5 +449,6 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
     free((void *)rehearsal.taped);
     free(rehearsal.has_run);
     free(rehearsal.variables);
+    free(sizes);
     return verdict;
 }

@@ -113,6 +113,7 @@ const TrainingCase training_cases[] = {
     {"cubes", {30, 60, 70}, TWO_RANKS, PLANES},
     {"cubes", {110, 70, 150}, TWO_RANKS, ROWS},
     {"cubes", {80, 120, 50}, TWO_RANKS, COLUMNS},
+    {"cubes", {70, 150, 170}, TWO_RANKS, PLANES},
     {"stacks", {30, 50, 120}, TWO_RANKS, ROWS},
     {"stacks", {50, 130, 200}, TWO_RANKS, PLANES},
     /* On all the ranks that were asked for, if that is more. */
