@@ -1,6 +1,7 @@
 #include "layout/alignment.h"
 
 #include "ir/linear.h"
+#include "layout/embedding.h"
 
 #include <string.h>
 
@@ -370,6 +371,10 @@ Alignments *find_alignments(const Program *program, const Arrays *arrays, const 
     FOR_EACH (Group, group, groups)
         if (result->list->len < MOST_ALIGNMENTS)
             add_alignment(&aligner, import_everywhere(&aligner, group));
+    result->planes = list_new(context);
+    FOR_EACH (Axes, axes, result->list)
+        g_ptr_array_add(result->planes,
+                        find_planes(context, workload, arrays, axes, program->pins));
     for (int phase = 1; phase <= workload->tables.phase_count; phase++)
         for (guint k = 0; k < result->list->len; k++)
             result->candidates +=

@@ -11,8 +11,9 @@ typedef struct {
     int axis_count;
     const Array *anchor; /* the template's axes follow its dimensions; NULL if there is no array */
     GPtrArray *affinities;
-    GPtrArray *list; /* each an array of Axes, by array; all differ */
-    long candidates; /* those that differ on a phase's arrays, summed over the phases */
+    GPtrArray *list;   /* each an array of Axes, by array; all differ */
+    GPtrArray *planes; /* for each of those, what find_planes() suggests */
+    long candidates;   /* those that differ on a phase's arrays, summed over the phases */
 } Alignments;
 
 Alignments *find_alignments(const Program *program, const Arrays *arrays, const Workload *workload);

@@ -23,6 +23,18 @@ Sweep plan_adjoint(const Plan *plan)
     return adjoint_of(schedule_primal(plan->kernels));
 }
 
+static double search_seconds(const Plan *plan)
+{
+    enum { USUAL_SECONDS = 15 };
+    const char *text = plan->request.search_seconds;
+    char *end = NULL;
+    double seconds = text ? g_ascii_strtod(text, &end) : USUAL_SECONDS;
+    if (text && (end == text || *end || !(seconds >= 0)))
+        refuse(plan->context, (Position){0}, NULL, "--search-seconds needs a number, not '%s'",
+               text);
+    return seconds;
+}
+
 /* Alignments follow the source's phases; prices follow what the job really runs. */
 static void build_space(Plan *plan)
 {
@@ -41,7 +53,8 @@ static void build_space(Plan *plan)
         workload,
         alignments,
         plan->normal->pins,
-        {&workload->tables, &plan->machine, workload->sizes, alignments->axis_count, 1, 1}};
+        {&workload->tables, &plan->machine, workload->sizes, alignments->axis_count, 1, 1},
+        search_seconds(plan)};
 }
 
 static SearchSpace space_on(const Plan *plan, int ranks, int threads)
@@ -59,6 +72,24 @@ Scheme *plan_best_on(const Plan *plan, int ranks, int threads)
     schemes_sort(search.schemes);
     schemes_name(plan->context, search.schemes, false);
     return search.unmet ? NULL : search.schemes->pdata[0];
+}
+
+const Scheme *plan_scheme_to_build(const Plan *plan)
+{
+    enum { SOME_RANKS = 16 };
+    const double worthwhile = 0.9;
+    if (plan->chosen->problem.ranks > 1 || plan->request.layout || plan->normal->pins->len ||
+        plan->space.problem.axis_count == 1 || workload_does(plan->space.workload, YL_ACT_INDIRECT))
+        return plan->chosen;
+    SearchSpace space = space_on(plan, SOME_RANKS, 1);
+    GPtrArray *schemes = search_schemes(&space).schemes;
+    schemes_sort(schemes);
+    schemes_name(plan->context, schemes, false);
+    const Scheme *best = schemes->pdata[0];
+    FOR_EACH (Scheme, scheme, schemes)
+        if (scheme->stage_count == 1 && best->seconds >= worthwhile * scheme->seconds)
+            return plan->chosen;
+    return best;
 }
 
 static void search_on(Plan *plan, int ranks, int threads)
@@ -118,8 +149,11 @@ static void add_notes(const Plan *plan)
     Program *normal = plan->normal;
     if (!plan->search.is_exact)
         program_note(normal, normal->at, "search",
-                     "the layouts were too many for an exact search, so it was cut short by a "
-                     "limit on its time; a better scheme may exist");
+                     context_printf(
+                         plan->context,
+                         "the layouts were too many for an exact search, so it was cut short by a "
+                         "limit on its %s; a better scheme may exist",
+                         plan->search.is_late ? "time (--search-seconds)" : "steps"));
     if (!plan->chosen->fits)
         program_note(normal, normal->at, "memory",
                      "this scheme does not fit in a rank's memory; more nodes, or fewer ranks on "

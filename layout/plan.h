@@ -19,6 +19,7 @@ typedef struct {
     const char *machine_file;
     const char *layout; /* --layout: a scheme's place from 1, or its id */
     bool is_gradient;
+    const char *search_seconds;
 } PlanRequest;
 
 typedef struct {
@@ -43,6 +44,9 @@ Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const Pl
 Scheme *plan_find_scheme(const Plan *plan, const char *layout);
 /* The best scheme of the same model on other ranks and threads, or NULL if a pin forbids it. */
 Scheme *plan_best_on(const Plan *plan, int ranks, int threads);
+/* The scheme whose stages a program is built with. It is the chosen one, unless that is for one
+ * rank and more would gain by remapping; at start-up a program may still stay static. */
+const Scheme *plan_scheme_to_build(const Plan *plan);
 /* Not yet scheduled. Refuses a model without controls. */
 Sweep plan_adjoint(const Plan *plan);
 /* Kennedy and Kremer's Lemma 1. */

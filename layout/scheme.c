@@ -5,7 +5,8 @@
 
 YlStage stage_of_layout(const SearchSpace *space, Layout layout)
 {
-    return (YlStage){space->alignments->list->pdata[layout.alignment], layout.grid};
+    return (YlStage){space->alignments->list->pdata[layout.alignment], layout.grid,
+                     space->alignments->planes->pdata[layout.alignment]};
 }
 
 bool grids_equal(const YlGrid *a, const YlGrid *b)
@@ -24,6 +25,12 @@ const char *grid_text(Context *context, const YlGrid *grid, int axis_count)
 static bool layouts_equal(const Layout *a, const Layout *b)
 {
     return a->alignment == b->alignment && grids_equal(&a->grid, &b->grid);
+}
+
+int stage_plane(const YlStage *stage, int array, int axis)
+{
+    YlPlanes planes = stage->planes ? stage->planes[array] : (YlPlanes){0};
+    return (planes.last >> axis & 1) - (planes.first >> axis & 1);
 }
 
 const YlStage *scheme_stage(const Scheme *scheme, int phase)
@@ -79,6 +86,39 @@ static void list_remaps(const SearchSpace *space, Scheme *scheme)
     }
 }
 
+static bool splits_a_plane(const Scheme *scheme)
+{
+    for (const YlStage *stage = scheme->stages; stage < scheme->stages + scheme->stage_count;
+         stage++)
+        for (int array = 0; stage->planes && array < scheme->problem.workload->array_count; array++)
+            for (int axis = 0; axis < scheme->problem.axis_count; axis++)
+                if (stage->grid.ranks[axis] > 1 && stage_plane(stage, array, axis))
+                    return true;
+    return false;
+}
+
+/* Arrays stay embedded with their planes unless the scheme is faster with them replicated. */
+static YlEstimate price_and_embed(Context *context, Scheme *scheme)
+{
+    int phases = scheme->problem.workload->phase_count + 1;
+    scheme->costs = NEW_ARRAY(context, YlCost, phases);
+    YlEstimate embedded =
+        yl_price(&scheme->problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
+    if (!splits_a_plane(scheme))
+        return embedded;
+    g_autofree YlStage *stages = g_memdup2(scheme->stages, sizeof(YlStage) * scheme->stage_count);
+    g_autofree YlCost *costs = g_new(YlCost, phases);
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        stages[stage].planes = NULL;
+    YlEstimate replicated = yl_price(&scheme->problem, stages, scheme->stage_of_phase, costs);
+    embedded.effort = replicated.effort += embedded.effort;
+    if (embedded.seconds <= replicated.seconds * 1.01)
+        return embedded;
+    memcpy(scheme->stages, stages, sizeof(YlStage) * scheme->stage_count);
+    memcpy(scheme->costs, costs, sizeof(YlCost) * phases);
+    return replicated;
+}
+
 Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
 {
     const YlProblem *problem = &space->problem;
@@ -87,8 +127,7 @@ Scheme *scheme_new(const SearchSpace *space, const Layout *layouts)
     scheme->problem = *problem;
     form_stages(space, layouts, scheme);
     list_remaps(space, scheme);
-    scheme->costs = NEW_ARRAY(space->context, YlCost, phase_count + 1);
-    YlEstimate estimate = yl_price(problem, scheme->stages, scheme->stage_of_phase, scheme->costs);
+    YlEstimate estimate = price_and_embed(space->context, scheme);
     scheme->seconds = estimate.seconds;
     scheme->effort = estimate.effort;
     for (int phase = 0; phase <= phase_count; phase++)

@@ -11,6 +11,7 @@ typedef struct {
     const Alignments *alignments;
     const GPtrArray *pins;
     YlProblem problem;
+    double seconds; /* of the processor, after which a search settles for what it has */
 } SearchSpace;
 
 typedef struct {
@@ -51,6 +52,8 @@ double scheme_share_changed(const Scheme *a, const Scheme *b);
 /* Those that fit in memory first, and then the fastest. */
 void schemes_sort(GPtrArray *schemes);
 void schemes_name(Context *context, GPtrArray *schemes, bool with_threads);
+/* -1 or 1 if the array is embedded with the first or the last plane along the axis; else 0. */
+int stage_plane(const YlStage *stage, int array, int axis);
 const YlStage *scheme_stage(const Scheme *scheme, int phase);
 double scheme_communication_seconds(const Scheme *scheme);
 double scheme_core_hours(const Scheme *scheme);

@@ -28,7 +28,15 @@ typedef struct {
     GPtrArray **candidates; /* by phase */
     int *sizes;             /* by phase */
     Selection *selection;
+    double deadline;
 } Searcher;
+
+static bool is_late(Searcher *searcher)
+{
+    searcher->result.is_late |= processor_seconds() >= searcher->deadline;
+    searcher->result.is_exact &= !searcher->result.is_late;
+    return searcher->result.is_late;
+}
 
 /* The anchor's block with a border of one cell: a rough guide to a grid's worth. */
 static double padded_block(const SearchSpace *space, const YlGrid *grid)
@@ -51,6 +59,7 @@ static int compare_grids(const void *a, const void *b, void *space)
     return (left > right) - (left < right);
 }
 
+/* The likeliest come first. */
 static GArray *list_grids(Searcher *searcher)
 {
     const SearchSpace *space = searcher->space;
@@ -63,12 +72,20 @@ static GArray *list_grids(Searcher *searcher)
 
     guint steps = space->workload->step_count + searcher->phase_count + 100;
     guint most = MAX(FEWEST_GRIDS, MOST_STEPS_PRICED / steps / space->alignments->list->len);
-    if (grids->len > most) {
-        g_array_sort_with_data(grids, compare_grids, (void *)space);
-        g_array_set_size(grids, most);
-        searcher->result.is_exact = false;
-    }
+    g_array_sort_with_data(grids, compare_grids, (void *)space);
+    searcher->result.is_exact &= grids->len <= most;
+    g_array_set_size(grids, MIN(grids->len, most));
     return grids;
+}
+
+/* Of static schemes that cost the same, that with more ranks on the first axes comes first. */
+static int compare_layouts(const void *a, const void *b)
+{
+    const Layout *left = (*(Scheme *const *)a)->layouts, *right = (*(Scheme *const *)b)->layouts;
+    int order = left->alignment - right->alignment;
+    for (int axis = 0; axis < MAX_RANK && !order; axis++)
+        order = right->grid.ranks[axis] - left->grid.ranks[axis];
+    return order;
 }
 
 static void price_uniform_schemes(Searcher *searcher)
@@ -76,14 +93,15 @@ static void price_uniform_schemes(Searcher *searcher)
     const SearchSpace *space = searcher->space;
     g_autoptr(GArray) grids = list_grids(searcher);
     g_autofree Layout *layouts = g_new(Layout, searcher->phase_count + 1);
-    for (guint alignment = 0; alignment < space->alignments->list->len; alignment++)
-        for (guint k = 0; k < grids->len; k++) {
+    for (guint k = 0; k < grids->len && (k == 0 || space->pins->len || !is_late(searcher)); k++)
+        for (guint alignment = 0; alignment < space->alignments->list->len; alignment++) {
             for (int phase = 0; phase <= searcher->phase_count; phase++)
                 layouts[phase] = (Layout){(int)alignment, g_array_index(grids, YlGrid, k)};
             Scheme *scheme = scheme_new(space, layouts);
             searcher->any_fits |= scheme->fits;
             g_ptr_array_add(searcher->uniform, scheme);
         }
+    g_ptr_array_sort(searcher->uniform, compare_layouts);
     schemes_sort(searcher->uniform);
 }
 
@@ -243,11 +261,13 @@ static void gather_schemes(Searcher *searcher)
         g_ptr_array_add(schemes, allowed->pdata[k]);
 
     bool is_exact = false;
-    const GPtrArray *choices = selection_solve(searcher->selection, SELECTED_SCHEMES, &is_exact);
+    const GPtrArray *choices =
+        selection_solve(searcher->selection, SELECTED_SCHEMES, searcher->deadline, &is_exact);
     searcher->result.is_exact &= is_exact;
     double effort = 0;
     FOR_EACH (int, choice, choices) {
-        if (effort > PRICING_EFFORT && choice_at >= BEST_SCHEMES)
+        if ((effort > PRICING_EFFORT && choice_at >= BEST_SCHEMES) ||
+            (choice_at && is_late(searcher)))
             break;
         Scheme *scheme = scheme_of_choice(searcher, choice);
         effort += scheme->effort;
@@ -267,6 +287,7 @@ Search search_schemes(const SearchSpace *space)
     int phase_count = space->workload->tables.phase_count;
     Searcher searcher = {.space = space,
                          .result = {.schemes = list_new(context), .is_exact = true},
+                         .deadline = processor_seconds() + space->seconds,
                          .phase_count = phase_count,
                          .uniform = list_new(context),
                          .candidates = NEW_ARRAY(context, GPtrArray *, phase_count + 1),

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 enum { WIDEST_SCOPE = 18, LARGEST_TABLE = 1 << 16, WIDEST_BEAM = 1 << 14 };
 /* In table entries visited, so that the same question always gets the same answer. */
@@ -294,7 +295,12 @@ static int search(const Selection *selection, int width, int wanted, GPtrArray *
     return proved;
 }
 
-GPtrArray *selection_solve(Selection *selection, int wanted, bool *is_exact)
+double processor_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+GPtrArray *selection_solve(Selection *selection, int wanted, double deadline, bool *is_exact)
 {
     int largest = 1;
     g_autofree bool *adjacent = g_new0(bool, (size_t)selection->count * selection->count);
@@ -307,7 +313,7 @@ GPtrArray *selection_solve(Selection *selection, int wanted, bool *is_exact)
     double widest =
         fmin(WIDEST_BEAM, SEARCH_STEPS_PER_VARIABLE / (largest + selection->count / 8.0));
     int width = 2 * wanted, proved = search(selection, width, wanted, found);
-    while (proved < wanted && (width *= 4) <= widest)
+    while (proved < wanted && (width *= 4) <= widest && processor_seconds() < deadline)
         proved = search(selection, width, wanted, found);
     *is_exact = proved > 0;
     return found;

@@ -13,6 +13,9 @@ double *selection_costs(Selection *selection, int variable);
 double *selection_pair_costs(Selection *selection, int low, int high);
 
 /* The `wanted` cheapest assignments, or all if there are fewer: each an int for each variable,
- * cheapest first. The search is of limited length; `is_exact` says whether it proved the first
+ * cheapest first. The search is of limited length, and is not widened once processor_seconds() has
+ * reached `deadline`; `is_exact` says whether it proved the first
  * to be the cheapest. Call it once. */
-GPtrArray *selection_solve(Selection *selection, int wanted, bool *is_exact);
+GPtrArray *selection_solve(Selection *selection, int wanted, double deadline, bool *is_exact);
+/* That this process has used. Unlike the wall clock, it hardly depends on what else is running. */
+double processor_seconds(void);

@@ -363,3 +363,11 @@ Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, 
     list_formulas(workload, formulas);
     return workload;
 }
+
+bool workload_does(const Workload *workload, YlActionKind kind)
+{
+    for (int k = 0; k < workload->tables.action_count; k++)
+        if (workload->tables.actions[k].kind == kind)
+            return true;
+    return false;
+}

@@ -40,3 +40,4 @@ typedef struct {
 } Workload;
 
 Workload *workload_new(Program *kernels, int phase_count, const Arrays *arrays, Sizes *sizes);
+bool workload_does(const Workload *workload, YlActionKind kind);

@@ -126,6 +126,7 @@ typedef struct {
 typedef struct {
     const signed char (*axes)[YL_MAX_RANK]; /* [array][dimension] */
     YlGrid grid;
+    const YlPlanes *planes; /* by array; may be NULL */
 } YlStage;
 
 /* Seconds on the slowest rank, by cause. The first four are computation. */

@@ -47,7 +47,7 @@ static YlEngine *engine_on(const YlProblem *problem, int rank, const YlLayout *l
         engine->grids[s].shape = grids[s];
         engine->grids[s].here = yl_coordinates_of(&engine->grids[s], engine->rank);
         int first = 0;
-        while (memcmp(&grids[first], &grids[s], sizeof(YlGrid)) != 0)
+        while (memcmp(grids[first].ranks, grids[s].ranks, sizeof grids[s].ranks) != 0)
             first++;
         engine->stage_grids[s] = &engine->grids[first];
     }

@@ -24,10 +24,16 @@ Space yl_stage_space(YlEngine *engine, int stage, int array, int rank, const YlB
 {
     const YlLayout *layout = engine->layout;
     Space space = {.grid = engine->stage_grids[stage], .rank = rank, .box = *box};
+    int aligned_as = engine->grids[stage].shape.aligned_as;
+    int row = (aligned_as ? aligned_as - 1 : stage) * layout->array_count + array;
+    YlPlanes planes = layout->planes ? layout->planes[row] : (YlPlanes){0};
+    for (int a = 0; (planes.first | planes.last) >> a; a++)
+        if ((planes.first | planes.last) >> a & 1 && space.grid->shape.ranks[a] > 1)
+            space.only[a] = planes.first >> a & 1 ? 1 : space.grid->shape.ranks[a];
     for (int d = 0; d < rank; d++) {
         Cut *cut = &space.cuts[d];
         *cut = UNCUT;
-        cut->axis = (int)layout->axes[stage * layout->array_count + array][d];
+        cut->axis = (int)layout->axes[row][d];
         if (cut->axis != YL_NO_AXIS && space.grid->shape.ranks[cut->axis] > 1)
             cut->ruler = ruler_for(engine, box->hi[d]);
     }

@@ -198,6 +198,9 @@ static void locate(YlEngine *engine, Launch *launch, const YlArgument *arguments
             yl_preimage(operand->indices, rank, &field->space.box, &box);
         if (port->mode == YL_HOME) {
             Space home = staged_space(engine, kernel, port, field);
+            /* What is made from nothing costs less to make on every rank than to send there. */
+            if (p == 1 && kernel->ports[0].mode == YL_WRITE)
+                memset(home.only, 0, sizeof home.only);
             follow_home(launch, &home, operand->indices);
         }
     }

@@ -22,7 +22,7 @@ YlProblem yl_problem_new(YlSession *session, const YlModel *model)
 
 static YlGrid parse_grid(YlSession *session, const char *text, int axis_count)
 {
-    YlGrid grid;
+    YlGrid grid = {0};
     for (int a = 0; a < YL_MAX_RANK; a++)
         grid.ranks[a] = 1;
     double product = 1;

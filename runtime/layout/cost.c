@@ -131,10 +131,13 @@ YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *
     for (int phase = 0; phase <= workload->phase_count; phase++)
         count = (int)most(count, stage_of_phase[phase] + 1);
     signed char(*axes)[YL_MAX_RANK] = yl_allocate(count * arrays * sizeof *axes);
+    YlPlanes *planes = yl_allocate(count * arrays * sizeof *planes);
     YlGrid *grids = yl_allocate(count * sizeof *grids);
     int *first_stage = yl_allocate(arrays * sizeof(int));
     for (int stage = 0; stage < count; stage++) {
         memcpy(axes + stage * arrays, stages[stage].axes, arrays * sizeof *axes);
+        if (stages[stage].planes)
+            memcpy(planes + stage * arrays, stages[stage].planes, arrays * sizeof *planes);
         grids[stage] = stages[stage].grid;
     }
     for (size_t array = 0; array < arrays; array++)
@@ -145,12 +148,14 @@ YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *
                        .stage_of_phase = stage_of_phase,
                        .first_stage = first_stage,
                        .axes = (const signed char(*)[YL_MAX_RANK])axes,
+                       .planes = planes,
                        .workload = workload,
                        .machine = problem->machine};
     YlEstimate estimate =
         price_layout(problem, &layout, grids, busy_rank(problem, stages, count), costs);
     free(first_stage);
     free(grids);
+    free(planes);
     free(axes);
     return estimate;
 }

@@ -3,10 +3,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 YlGrid yl_first_grid(int ranks)
 {
-    YlGrid grid;
+    YlGrid grid = {0};
     for (int axis = 0; axis < YL_MAX_RANK; axis++)
         grid.ranks[axis] = axis ? 1 : ranks;
     return grid;
@@ -72,6 +73,9 @@ typedef struct {
     YlProblem problem;
     YlStage *stages;
     YlCost *costs;
+    double effort;
+    YlGrid *best; /* by stage */
+    double least;
 } Choice;
 
 static int broken_pins(const YlLayout *layout, int stage, const YlGrid *grid)
@@ -82,8 +86,8 @@ static int broken_pins(const YlLayout *layout, int stage, const YlGrid *grid)
     return count;
 }
 
-/* Grids that overflow memory or break a pin come after all others. */
-static double score(const Choice *choice)
+/* Keeps the best so far. Grids that overflow memory or break a pin come after all others. */
+static double score(Choice *choice)
 {
     const double penalty = 1e6;
     const YlLayout *layout = choice->layout;
@@ -95,6 +99,10 @@ static double score(const Choice *choice)
     for (int stage = 0; stage < layout->stage_count; stage++)
         if (broken_pins(layout, stage, &choice->stages[stage].grid))
             seconds = (seconds + 1) * penalty * penalty;
+    choice->effort += estimate.effort;
+    for (int stage = 0; stage < layout->stage_count && seconds < choice->least; stage++)
+        choice->best[stage] = choice->stages[stage].grid;
+    choice->least = fmin(choice->least, seconds);
     return seconds;
 }
 
@@ -105,9 +113,11 @@ static void set_grids(Choice *choice, int first, int end, YlGrid grid)
 }
 
 /* Gives the stages from `first` up to `end` the one grid that suits them best. */
-static double choose_for(Choice *choice, int first, int end)
+static double choose_for(Choice *choice, int first, int end, int aligned_as)
 {
-    YlGrid grid = yl_first_grid(choice->problem.ranks), best = grid;
+    YlGrid grid = yl_first_grid(choice->problem.ranks);
+    grid.aligned_as = aligned_as;
+    YlGrid best = grid;
     double least = INFINITY;
     do {
         set_grids(choice, first, end, grid);
@@ -121,42 +131,80 @@ static double choose_for(Choice *choice, int first, int end)
     return least;
 }
 
-/* From the best common grid, each stage in turn may leave it. */
+static bool is_new_alignment(const YlLayout *layout, int stage)
+{
+    long count = layout->array_count;
+    for (int earlier = 0; earlier < stage; earlier++)
+        if (!memcmp(layout->axes + earlier * count, layout->axes + stage * count,
+                    count * sizeof *layout->axes))
+            return false;
+    return true;
+}
+
+/* Each stage that was planned as strips gets strips again. */
+static void follow_plan(Choice *choice)
+{
+    for (int stage = 0; stage < choice->layout->stage_count; stage++) {
+        YlGrid grid = choice->layout->fixed_grids[stage];
+        int split = 0, ranks = 1;
+        for (int axis = 0; axis < YL_MAX_RANK; axis++) {
+            split += grid.ranks[axis] > 1;
+            ranks *= grid.ranks[axis];
+        }
+        for (int axis = 0; axis < YL_MAX_RANK && split == 1; axis++)
+            grid.ranks[axis] = grid.ranks[axis] > 1 ? choice->problem.ranks : 1;
+        if (split == 1 || ranks == choice->problem.ranks)
+            choice->stages[stage].grid = grid;
+    }
+}
+
+/* Static layouts come first. Then, from the plan's grids, each stage in turn may change its own. */
 static void choose(Choice *choice)
 {
-    int count = choice->layout->stage_count;
-    double least = choose_for(choice, 0, count), before = INFINITY;
-    while (count > 1 && least < before) {
+    enum { MOST_EFFORT = 1000000 };
+    const YlLayout *layout = choice->layout;
+    int count = layout->stage_count;
+    for (int stage = 0; stage < count && choice->effort < MOST_EFFORT; stage++)
+        if (is_new_alignment(layout, stage))
+            choose_for(choice, 0, count, stage + 1);
+    if (count == 1)
+        return;
+    choose_for(choice, 0, count, 0);
+    follow_plan(choice);
+    double least = score(choice), before = INFINITY;
+    while (least < before) {
         before = least;
-        for (int stage = 0; stage < count; stage++)
-            least = choose_for(choice, stage, stage + 1);
+        for (int stage = 0; stage < count && choice->effort < MOST_EFFORT; stage++)
+            least = choose_for(choice, stage, stage + 1, 0);
     }
 }
 
 bool yl_choose_grids(const YlLayout *layout, const long *integers, int ranks, int threads,
                      YlGrid *grids)
 {
+    for (int stage = 0; stage < layout->stage_count; stage++)
+        grids[stage] =
+            ranks == layout->fixed_ranks ? layout->fixed_grids[stage] : yl_first_grid(ranks);
     if (ranks == layout->fixed_ranks ||
-        (layout->stage_count == 1 && (ranks == 1 || layout->axis_count == 1))) {
-        for (int stage = 0; stage < layout->stage_count; stage++)
-            grids[stage] =
-                ranks == layout->fixed_ranks ? layout->fixed_grids[stage] : yl_first_grid(ranks);
+        (layout->stage_count == 1 && (ranks == 1 || layout->axis_count == 1)))
         return true;
-    }
     const YlWorkload *workload = layout->workload;
     double *sizes = calloc(workload->formula_count, sizeof *sizes);
     Choice choice = {layout,
                      {workload, layout->machine, sizes, layout->axis_count, ranks, threads},
                      calloc(layout->stage_count, sizeof(YlStage)),
-                     calloc(workload->phase_count + 1, sizeof(YlCost))};
+                     calloc(workload->phase_count + 1, sizeof(YlCost)),
+                     .best = grids,
+                     .least = INFINITY};
     bool has_memory = sizes && choice.stages && choice.costs;
     if (has_memory) {
         yl_evaluate_formulas(workload, integers, sizes);
-        for (int stage = 0; stage < layout->stage_count; stage++)
-            choice.stages[stage].axes = layout->axes + (long)stage * layout->array_count;
+        for (int stage = 0; stage < layout->stage_count; stage++) {
+            long row = (long)stage * layout->array_count;
+            choice.stages[stage].axes = layout->axes + row;
+            choice.stages[stage].planes = layout->planes ? layout->planes + row : NULL;
+        }
         choose(&choice);
-        for (int stage = 0; stage < layout->stage_count; stage++)
-            grids[stage] = choice.stages[stage].grid;
     }
     free(sizes);
     free(choice.stages);

@@ -66,14 +66,10 @@ Batch *batch_new(Context *context, const Options *options, const char *path)
 }
 
 /* The engine's meter sees neither the loops that every rank runs whole nor computed subscripts. */
-static bool is_all_metered(const YlWorkload *workload)
+static bool is_all_metered(const Workload *workload)
 {
-    for (int k = 0; k < workload->action_count; k++) {
-        YlActionKind kind = workload->actions[k].kind;
-        if (kind == YL_ACT_REPLICATED || kind == YL_ACT_WHOLE || kind == YL_ACT_INDIRECT)
-            return false;
-    }
-    return true;
+    return !workload_does(workload, YL_ACT_REPLICATED) && !workload_does(workload, YL_ACT_WHOLE) &&
+           !workload_does(workload, YL_ACT_INDIRECT);
 }
 
 int batch_add_layout(Batch *batch, const Plan *plan, const Scheme *scheme, bool is_fixed)
@@ -82,7 +78,7 @@ int batch_add_layout(Batch *batch, const Plan *plan, const Scheme *scheme, bool 
         batch->sources = generate_directory(plan);
     batch->is_whole_program = plan->normal->is_whole_program;
     batch->is_metered = !batch->options->time_host && !batch->is_whole_program &&
-                        is_all_metered(scheme->problem.workload);
+                        is_all_metered(plan->space.workload);
     if (batch->is_whole_program && batch_is_on(batch, "simgrid") && strpbrk(batch->path, " \t\n"))
         refuse(batch->context, NOWHERE, "name another directory with -o",
                "smpirun cannot run a whole program from a path with spaces");

@@ -15,8 +15,8 @@ Directory *generate_directory(const Plan *plan)
 {
     Context *context = plan->context;
     HostFile *layout = NEW(context, HostFile);
-    *layout =
-        (HostFile){"layout.c", layout_table_text(plan, plan->chosen, plan->request.layout != NULL)};
+    *layout = (HostFile){"layout.c", layout_table_text(plan, plan_scheme_to_build(plan),
+                                                       plan->request.layout != NULL)};
     GPtrArray *sources = emit_program(plan);
     g_ptr_array_add(sources, layout);
     HostFile *script = NEW(context, HostFile);

@@ -29,7 +29,7 @@ typedef struct {
     char **settings; /* each "NAME=NUMBER" of --set; NULL-terminated, never NULL */
     char **inputs;   /* --in; likewise */
     const char *job; /* "forward" by default, or "gradient" */
-    const char *machine, *layout;
+    const char *machine, *layout, *search_seconds;
 
     bool json;
     const char *html, *emit, *dump;

@@ -38,6 +38,7 @@ Plan *plan_model(Context *context, const Options *options)
                            .inputs = options->inputs,
                            .machine_file = options->machine,
                            .layout = options->layout,
+                           .search_seconds = options->search_seconds,
                            .is_gradient = g_str_equal(options->job, "gradient")};
     return plan_layout(analysis.normal, analysis.phases, analysis.kernels, &request);
 }

@@ -42,6 +42,22 @@ static void put_axes(GString *out, const Plan *plan, const Scheme *scheme)
     g_string_append(out, "};\n");
 }
 
+static void put_planes(GString *out, const Plan *plan, const Scheme *scheme)
+{
+    int array_count = (int)plan->space.arrays->list->len;
+    g_string_append_printf(out, "\nstatic const YlPlanes planes[%d + 1] = {\n",
+                           scheme->stage_count * array_count);
+    for (int stage = 0; stage < scheme->stage_count; stage++)
+        for (int array = 0; array < array_count && scheme->stages[stage].planes; array++) {
+            YlPlanes planes = scheme->stages[stage].planes[array];
+            if (planes.first | planes.last)
+                g_string_append_printf(out, "    [%d] = {%d, %d}, /* stage %d: %s */\n",
+                                       stage * array_count + array, planes.first, planes.last,
+                                       stage, array_name(plan, array));
+        }
+    g_string_append_printf(out, "    [%d] = {0, 0},\n};\n", scheme->stage_count * array_count);
+}
+
 static void put_stages(GString *out, const Plan *plan, const Scheme *scheme)
 {
     const Workload *workload = plan->space.workload;
@@ -62,7 +78,7 @@ static void put_stages(GString *out, const Plan *plan, const Scheme *scheme)
     for (int stage = 0; stage < scheme->stage_count; stage++) {
         g_string_append_c(out, '{');
         put_integers(out, scheme->stages[stage].grid.ranks, MAX_RANK);
-        g_string_append(out, "}, ");
+        g_string_append(out, ", 0}, ");
     }
     g_string_append(out, "};\n");
 }
@@ -153,18 +169,20 @@ const char *layout_table_text(const Plan *plan, const Scheme *scheme, bool is_fi
                     "#include \"yaolayout/cost.h\"\n",
                     scheme->id);
     put_axes(out, plan, scheme);
+    put_planes(out, plan, scheme);
     put_stages(out, plan, scheme);
     put_machine(out, plan->machine);
     put_workload(out, plan, tables);
-    g_string_append_printf(out,
-                           "\nconst YlLayout yl_layout = {\n"
-                           "    .axis_count = %d,\n    .array_count = %d,\n    .stage_count = %d,\n"
-                           "    .stage_of_phase = stage_of_phase,\n"
-                           "    .first_stage = first_stage,\n    .axes = axes,\n"
-                           "    .scheme = \"%s\",\n    .fixed_ranks = %d,\n"
-                           "    .fixed_grids = grids,\n    .whole_axes = whole_axes,\n"
-                           "    .workload = &workload,\n    .machine = &machine,\n};\n",
-                           scheme->problem.axis_count, tables->array_count, scheme->stage_count,
-                           scheme->id, is_fixed || has_split_pin(plan) ? scheme->problem.ranks : 0);
+    g_string_append_printf(
+        out,
+        "\nconst YlLayout yl_layout = {\n"
+        "    .axis_count = %d,\n    .array_count = %d,\n    .stage_count = %d,\n"
+        "    .stage_of_phase = stage_of_phase,\n"
+        "    .first_stage = first_stage,\n    .axes = axes,\n    .planes = planes,\n"
+        "    .scheme = \"%s\",\n    .fixed_ranks = %d,\n"
+        "    .fixed_grids = grids,\n    .whole_axes = whole_axes,\n"
+        "    .workload = &workload,\n    .machine = &machine,\n};\n",
+        scheme->problem.axis_count, tables->array_count, scheme->stage_count, scheme->id,
+        is_fixed || has_split_pin(plan) ? scheme->problem.ranks : 0);
     return out->str;
 }

@@ -32,11 +32,28 @@ static int axis_in(const YlStage *stage, const Array *array, int k)
     return (int)stage->axes[array->number][declared_dimension(array->var, k)];
 }
 
+/* NULL if the template has no such axis. */
+static const char *template_extent(const Writer *writer, int axis)
+{
+    const Array *anchor = writer->plan->space.alignments->anchor;
+    for (int k = 0; k < anchor->var->rank; k++) {
+        int d = declared_dimension(anchor->var, k);
+        if (!(anchor->time_dimensions >> d & 1) && axis-- == 0)
+            return expr_text(expr_simplify(anchor->var->extents[d]));
+    }
+    return NULL;
+}
+
 static const char *alignment(const Writer *writer, const Array *array, const YlStage *stage)
 {
     GPtrArray *own = list_new(writer->plan->context), *target = list_new(writer->plan->context);
-    for (int axis = 0; axis < writer->scheme->problem.axis_count; axis++)
-        g_ptr_array_add(target, writer->is_hpf ? "*" : ":");
+    for (int axis = 0; axis < writer->scheme->problem.axis_count; axis++) {
+        int end = stage_plane(stage, array->number, axis);
+        const char *everywhere = writer->is_hpf ? "*" : ":";
+        g_ptr_array_add(target, (void *)(!end      ? everywhere
+                                         : end < 0 ? "1"
+                                                   : template_extent(writer, axis)));
+    }
     for (int k = 0; k < array->var->rank; k++) {
         int axis = axis_in(stage, array, k);
         g_ptr_array_add(own,
@@ -73,11 +90,8 @@ static void declare_template(const Writer *writer, const Array *anchor)
     const Scheme *scheme = writer->scheme;
     Position at = anchor->var->at;
     GPtrArray *extents = list_new(writer->plan->context);
-    for (int k = 0; k < anchor->var->rank; k++) {
-        int d = declared_dimension(anchor->var, k);
-        if (!(anchor->time_dimensions >> d & 1))
-            g_ptr_array_add(extents, (void *)expr_text(expr_simplify(anchor->var->extents[d])));
-    }
+    for (int axis = 0; template_extent(writer, axis); axis++)
+        g_ptr_array_add(extents, (void *)template_extent(writer, axis));
     for (int stage = 0; stage < scheme->stage_count && writer->is_hpf; stage++) {
         const YlGrid *grid = &scheme->stages[stage].grid;
         GPtrArray *counts = list_new(writer->plan->context);

@@ -21,6 +21,14 @@ static const Array *array_in_kernels(const Plan *plan, const Phase *phase, const
     return own;
 }
 
+const char *plane_name(const Plan *plan, const Scheme *scheme, const Phase *phase, const Var *array,
+                       int axis)
+{
+    const Array *held = arrays_find(plan->space.arrays, array);
+    int end = held ? stage_plane(scheme_stage(scheme, phase->id), held->number, axis) : 0;
+    return !end ? NULL : end < 0 ? "first" : "last";
+}
+
 int declared_axis(const Plan *plan, const Scheme *scheme, const Phase *phase, const Var *array,
                   int k)
 {
@@ -41,7 +49,13 @@ const char *alignment_text(const Plan *plan, const Scheme *scheme, const Phase *
         else
             g_string_append_c(text, (char)('I' + axis));
     }
-    return g_string_append_c(text, ')')->str;
+    g_string_append_c(text, ')');
+    for (int axis = 0; axis < scheme->problem.axis_count; axis++) {
+        const char *end = plane_name(plan, scheme, phase, array, axis);
+        if (end)
+            g_string_append_printf(text, "[%s %c]", end, 'I' + axis);
+    }
+    return text->str;
 }
 
 static void find_marked(Stmt *stmt, void *found)

@@ -22,3 +22,6 @@ const char *seconds_text(Context *context, double seconds); /* "1.23 ms" */
 const char *bytes_text(Context *context, double bytes);
 /* The lines of a source file, NULL-terminated, without their newlines. */
 char **source_lines(Context *context, const char *file);
+/* "first" or "last" if the array is embedded with that plane along the axis; else NULL. */
+const char *plane_name(const Plan *plan, const Scheme *scheme, const Phase *phase, const Var *array,
+                       int axis);

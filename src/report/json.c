@@ -57,6 +57,25 @@ static json_t *phase_json(const Plan *plan, const Phase *phase)
                      "line", phase->nest->at.line, "arrays", arrays, "loops", loops);
 }
 
+/* For each embedded array, by axis: "first", "last", or null where it has no plane. */
+static json_t *planes_json(const Plan *plan, const Scheme *scheme, const Phase *phase)
+{
+    json_t *planes = json_object();
+    FOR_EACH (Var, array, phase->arrays) {
+        json_t *ends = json_array();
+        bool has_any = false;
+        for (int axis = 0; axis < scheme->problem.axis_count; axis++) {
+            const char *end = plane_name(plan, scheme, phase, array, axis);
+            json_array_append_new(ends, end ? json_string(end) : json_null());
+            has_any |= end != NULL;
+        }
+        if (has_any)
+            json_object_set(planes, name_in_phase(plan->context, phase, array_at), ends);
+        json_decref(ends);
+    }
+    return planes;
+}
+
 static json_t *layout_json(const Plan *plan, const Scheme *scheme, const Phase *phase)
 {
     json_t *grid = json_array(), *axes = json_object();
@@ -71,7 +90,8 @@ static json_t *layout_json(const Plan *plan, const Scheme *scheme, const Phase *
         }
         json_object_set_new(axes, name_in_phase(plan->context, phase, array_at), along);
     }
-    return json_pack("{si so so so}", "id", phase->id, "grid", grid, "axes", axes, "seconds",
+    return json_pack("{si so so so so}", "id", phase->id, "grid", grid, "axes", axes, "planes",
+                     planes_json(plan, scheme, phase), "seconds",
                      real(yl_cost_seconds(&scheme->costs[phase->id])));
 }
 

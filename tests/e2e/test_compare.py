@@ -44,6 +44,56 @@ def test_a_scheme_with_remaps_runs_on_its_own_grids_and_gives_the_same_bits(tmp_
                      "on 3 ranks that wait for their halos")
 
 
+@pytest.mark.parametrize("name", ["adi", "transpose", "acoustics"])
+def test_every_layout_gives_the_same_bits(tmp_path, name):
+    model = Model(MODELS / f"{name}.f.c", tmp_path)
+    options = (*model.options, "--in", model.write(model.arguments()), "--procs", 4,
+               "--job", "gradient")
+    done = yaolayout("compare", *options, "--top", 100, "--runs", 1, "--json")
+    ran = [scheme["id"] for scheme in json.loads(done.stdout)["schemes"]
+           if scheme["measured_seconds"] and "error" not in scheme]
+    assert ran == [scheme["id"] for scheme in model.plan(*options[len(model.options):])["schemes"]]
+    assert len(ran) >= 6
+
+
+def test_embedded_planes_save_messages_and_change_no_bits(tmp_path):
+    model = Model(MODELS / "erlebacher.f", tmp_path)
+    file = model.write(model.arguments())
+    model.build("--procs", 8, "--set", "n=64", "--layout", "2x2x2")
+    alone = model.run("gradient", file)
+    assert_same_bits(model.run("gradient", file, ranks=8), alone, "embedded")
+    model.run("forward", file, ranks=8)
+    embedded = model.report["bytes"]
+    table = model.program.parent / "layout.c"
+    table.write_text(table.read_text().replace(".planes = planes", ".planes = 0"))
+    run("make", "-s", "-j2", "-C", table.parent)
+    model.run("forward", file, ranks=8)
+    assert embedded < model.report["bytes"]
+
+
+def test_a_program_built_for_one_rank_remaps_on_more_if_that_pays(tmp_path):
+    model = Model(MODELS / "transpose.f.c", tmp_path).build()
+    file = model.write(model.arguments(4))
+
+    def sent(settings):
+        model.run("forward", file, "--set", settings, ranks=4)
+        return model.report["bytes"] / (8 * 145 ** 2)  # in whole arrays
+
+    assert sent("ncycle=1,nlocal=40,nreverse=40") < 10  # a static layout would send 60
+    assert sent("ncycle=40,nlocal=1,nreverse=0") < 10
+
+
+@pytest.mark.parametrize("name, scale", [("multigrid.c", 16), ("shallow.f.c", 10)])
+def test_memory_is_as_estimated(tmp_path, name, scale):
+    model = Model(MODELS / name, tmp_path).build("--layout", 1)
+    file = model.write(model.arguments(scale))
+    for job in ("forward", "gradient"):
+        schemes = model.plan("--procs", 2, "--in", file, "--job", job)["schemes"]
+        strips = next(scheme for scheme in schemes if scheme["id"] == "2x1")
+        model.run(job, file, "--grid", "2x1", ranks=2)
+        assert strips["bytes_per_rank"] == pytest.approx(model.report["peak_bytes"], rel=0.2)
+
+
 def test_grids_are_chosen_at_start_up_as_a_plan_would_choose_them(tmp_path):
     model = Model(MODELS / "shallow.f.c", tmp_path).build()
     chosen = []
@@ -69,11 +119,46 @@ def test_compare_measures_and_corrects_the_machine(adi):
     assert min(errors) < 1.3 and max(errors) > 0.5
 
 
-def test_compare_simulates_64_ranks(adi):
-    done = yaolayout(*adi.compare, "--procs", 64, "--ranks-per-node", 8, "--top", 1,
-                     "--on", "simgrid", "-o", adi.folder / "batch")
-    assert_measured(json.loads(done.stdout)["schemes"])
+def test_a_simulation_of_64_ranks_is_steady_and_as_estimated(adi):
+    machine = adi.folder / "machine.json"
+    machine.write_text('{"node_overlap": 1, "network_overlap": 1}')
+    done = yaolayout(*adi.compare, "--in", adi.write(adi.arguments(8)), "--machine", machine,
+                     "--procs", 64, "--ranks-per-node", 8, "--top", 1, "--on", "simgrid",
+                     "-o", adi.folder / "batch")
+    (scheme,) = json.loads(done.stdout)["schemes"]
+    assert_measured([scheme])
+    assert len(set(scheme["runs"])) == 1
+    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.25)
     assert json.loads((adi.folder / "batch" / "trial-1-1.json").read_text())["ranks"] == 64
+
+
+def test_compare_runs_a_whole_program_where_the_user_stands(tmp_path):
+    (tmp_path / "plate.c").write_text("""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+static double a[40][50], b[40][50];
+int main(int argc, char **argv)
+{
+    double edge = 0;
+    FILE *file = fopen("edge.txt", "r");
+    if (argc < 2 || !file || fscanf(file, "%lf", &edge) != 1) return 3;
+    int steps = atoi(argv[1]);
+    for (int i = 0; i < 50; i++) a[0][i] = edge;
+    for (int t = 0; t < steps; t++) {
+        for (int j = 1; j < 39; j++) for (int i = 1; i < 49; i++)
+            b[j][i] = (a[j - 1][i] + a[j + 1][i] + a[j][i - 1] + a[j][i + 1]) / 4;
+        for (int j = 1; j < 39; j++) for (int i = 1; i < 49; i++) a[j][i] = b[j][i];
+    }
+    printf("%.17g\\nprocess %d\\n", a[1][25], (int)getpid());
+}""")
+    (tmp_path / "edge.txt").write_text("8")
+    command = ("compare", "plate.c", "--procs", 2, "--top", 2, "--args", "1", "-o", "batch")
+    assert "2 schemes printed the same text" in yaolayout(*command, cwd=tmp_path).stdout
+    assert (tmp_path / "batch" / "trial-2-1.txt").read_text().startswith("2\nprocess")
+    for printed in (tmp_path / "batch").glob("trial-2-*.txt"):
+        printed.write_text("3" + printed.read_text()[1:])
+    assert "results differ" in yaolayout(*command, "--collect", cwd=tmp_path, status=1).stderr
 
 
 def test_compare_says_why_a_run_failed(adi):
@@ -95,6 +180,24 @@ def test_slurm_runs_the_schemes_in_one_job_and_keeps_those_that_worked(adi):
     failed, kept = json.loads(run(*command, "--collect", status=1).stdout)["schemes"]
     assert failed["measured_seconds"] is None and "status 1" in failed["error"]
     assert_measured([kept])
+
+
+@needs_root
+def test_a_scheme_that_overruns_on_slurm_is_reported_and_the_others_are_kept(adi):
+    batch = adi.folder / "batch"
+    command = (*adi.compare, "--procs", 2, "--top", 3, "--runs", 1, "-o", batch)
+    yaolayout(*command)
+    programs = [(batch / f"layout-{k}").read_bytes() for k in (1, 2, 3)]
+    yaolayout(*command, "--on", "slurm", "--time", "0:30", "--dry-run")
+    # The first outlasts its share of the limit. In the third, Slurm ends the job.
+    programs[::2] = b"#!/bin/sh\nsleep 60\n", b"#!/bin/sh\nscancel $SLURM_JOB_ID\nsleep 60\n"
+    for k, program in enumerate(programs):
+        (batch / f"layout-{k + 1}").write_bytes(program)
+        (batch / f"layout-{k + 1}").chmod(0o755)
+    run(SLURM_LOCAL, "sbatch", "--wait", "run.sh", cwd=batch, status=None)
+    slow, kept, cut = json.loads(yaolayout(*command, "--collect", status=1).stdout)["schemes"]
+    assert "timed out" in slow["error"] and "ran out of time" in cut["error"]
+    assert kept["measured_seconds"] > 0
 
 
 @needs_root
@@ -130,12 +233,14 @@ def test_compare_leaves_other_peoples_files_alone(adi):
     assert (adi.folder / "run.sh").read_text() == "mine"
 
 
-def test_calibration_finds_this_machine_from_a_wrong_start(tmp_path):
+@needs_root
+def test_calibration_on_slurm_finds_this_machine_from_a_wrong_start(tmp_path):
     """The start is some 30 times too slow; a busy test machine may be 3 times off either way."""
     start, fitted = tmp_path / "start.json", tmp_path / "fitted.json"
     start.write_text(json.dumps({"operation_seconds": 2e-9, "access_seconds": 3e-9,
                                  "divide_seconds": 2e-8, "row_seconds": 2e-7}))
-    yaolayout("calibrate", "--procs", 1, "--machine", start, "-o", fitted)
+    run(SLURM_LOCAL, YAOLAYOUT, "calibrate", "--on", "slurm", "--procs", 1, "--runs", 1,
+        "--machine", start, "-o", fitted, timeout=900)
     model = Model(MODELS / "shallow.f.c", tmp_path)
     done = yaolayout("compare", *model.options, "--in", model.write(model.arguments(6)),
                      "--machine", fitted, "--json")

@@ -116,6 +116,32 @@ def test_erlebacher_has_one_alignment_with_its_planes_embedded():
             assert axes.setdefault(name, along) == along
     assert axes["dux"] == axes["duy"] == axes["duz"] == [0, 1, 2]
     assert sorted(a for a in axes.values() if len(a) == 2) == [[0, 1], [0, 2], [1, 2]]
+    cubes = next(scheme for scheme in result["schemes"] if scheme["id"] == "4x4x4")
+    for scheme in (result["schemes"][0], cubes):
+        assert {name: ends for phase in scheme["phases"] for name, ends in phase["planes"].items()
+                } == {"wx": ["last", None, None], "wy": [None, "last", None],
+                      "wz": [None, None, "last"]}
+    hpf = yaolayout("plan", MODELS / "erlebacher.f", "--procs", 64, "--emit", "hpf").stdout
+    assert "ALIGN wx(I, J) WITH YL_T(n, I, J)" in hpf and "ALIGN ax(I) WITH YL_T(I, *, *)" in hpf
+
+
+@pytest.mark.parametrize("planes, expected", [
+    ("const int k = 0;", "first"), ("const int k = n - 1;", "last"),
+    ("for (int k = 0; k < n; k++)", None)])
+def test_an_array_is_embedded_with_the_one_plane_that_uses_it(tmp_path, planes, expected):
+    source = saved(tmp_path, f"""
+void model(int nt, int n, double a[n][n][n])
+{{
+    double s[n][n];
+    {SQUARE} s[i][j] = 0;
+    for (int t = 0; t < nt; t++) {{
+        for (int k = 1; k < n; k++) {SQUARE} a[k][i][j] *= 0.9 + a[k][i][j];
+        {{ {planes} {SQUARE} a[k][i][j] += s[i][j]; }}
+        {SQUARE} s[i][j] += a[{"n - 1" if expected == "last" else "0"}][i][j];
+    }}
+}}""")
+    slabs = next(s for s in plan(source, "--procs", 8)["schemes"] if s["id"] == "8x1x1")
+    assert slabs["phases"][-1]["planes"].get("s") == (expected and [expected, None, None])
 
 
 def test_time_lies_along_no_axis_and_vectors_follow_their_dimension():
@@ -175,7 +201,7 @@ def test_cores_are_split_into_ranks_and_threads(tmp_path):
         (48, 1), (24, 2), (16, 3), (12, 4), (8, 6), (6, 8)}
 
 
-@pytest.mark.parametrize("name", ["shallow.f.c", "heat_swap.f.c", "columns.f90"])
+@pytest.mark.parametrize("name", ["shallow.f.c", "heat_swap.f.c", "multigrid.c", "columns.f90"])
 def test_a_gradient_costs_more_time_and_memory(name):
     forward, gradient = (plan(MODELS / name, "--procs", 4, "--job", job)["schemes"][0]
                          for job in ("forward", "gradient"))
@@ -247,7 +273,7 @@ def test_the_text_names_the_roles_and_what_holds_loops_back():
     (("--layout", "99"), "neither a number"), (("--layout", "3x3"), "neither a number"),
     (("--set", "nz=4"), "'nz'"), (("--set", "nx=2.5"), "whole number"),
     (("--set", "nx=-4"), "whole number"), (("--in", "absent.nc"), "absent.nc"),
-    (("--machine", "absent.json"), "absent.json")])
+    (("--search-seconds", "soon"), "needs a number"), (("--machine", "absent.json"), "absent.json")])
 def test_bad_options_are_refused(tmp_path, options, complaint):
     done = yaolayout("plan", ADI, "--procs", 4, *options, "--html", "page.html", status=1,
                      cwd=tmp_path)
@@ -257,7 +283,8 @@ def test_bad_options_are_refused(tmp_path, options, complaint):
 @pytest.mark.parametrize("text, complaint", [
     ('{"latency": 1}', "unknown key"), ('{"node_bandwidth": 0}', "must be a number"),
     ('{"node_bandwidth": "fast"}', "must be a number"), ("[]", "one JSON object"),
-    ('{\n"node_bandwidth" 1}', "machine.json:2:"), ("", "machine.json")])
+    ('{\n"node_bandwidth" 1}', "machine.json:2:"), ("", "machine.json"),
+    ('{"format": 2}', "not in format 1")])
 def test_bad_machine_files_are_refused(tmp_path, text, complaint):
     file = saved(tmp_path, text, "machine.json")
     assert complaint in yaolayout("plan", ADI, "--machine", file, status=1).stderr
@@ -297,6 +324,13 @@ def test_large_programs_plan_quickly(tmp_path, count, limit):
     assert len(result["phases"]) == count
     assert user + system < limit and kilobytes < 1 << 20
     assert result["search"]["exact"] != any(note["kind"] == "search" for note in result["notes"])
+
+
+def test_a_search_that_runs_out_of_time_says_so_and_still_gives_a_scheme():
+    result = plan(ADI, "--procs", 64, "--search-seconds", 0)
+    (note,) = (note for note in result["notes"] if note["kind"] == "search")
+    assert "limit on its time" in note["text"] and not result["search"]["exact"]
+    assert result["schemes"][0]["id"] == "8x8"
 
 
 class Page(HTMLParser):

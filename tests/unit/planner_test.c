@@ -103,7 +103,7 @@ START_TEST(selection_finds_what_trying_everything_finds)
     Puzzle puzzle = _i < 3 ? random_puzzle(context, random, 4, 56, 1)
                            : random_puzzle(context, random, 1 + _i % 9, 4, 0.5);
     bool is_exact = false;
-    const GPtrArray *found = selection_solve(puzzle.selection, 8, &is_exact);
+    const GPtrArray *found = selection_solve(puzzle.selection, 8, INFINITY, &is_exact);
     g_autoptr(GArray) costs = every_cost(&puzzle);
     ck_assert(is_exact);
     ck_assert_int_eq(found->len, MIN(costs->len, 8));
@@ -120,7 +120,7 @@ START_TEST(a_search_too_large_to_finish_says_so)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     Puzzle puzzle = random_puzzle(context, random, 30, 12, 0.6);
     bool is_exact = true;
-    const GPtrArray *found = selection_solve(puzzle.selection, 8, &is_exact);
+    const GPtrArray *found = selection_solve(puzzle.selection, 8, INFINITY, &is_exact);
     ck_assert(!is_exact);
     ck_assert_int_eq(found->len, 8);
     ck_assert_double_lt(cost_of(&puzzle, found->pdata[0]), 0.85 * cost_of(&puzzle, (int[30]){0}));
