@@ -11,6 +11,7 @@ typedef struct {
     YlField *field;
     YlField *pushed; /* the last that went on the tape */
     bool varies;     /* from one push to the next */
+    double bytes;    /* that such a value took, once one has been made */
 } Variable;
 
 typedef struct {
@@ -24,6 +25,9 @@ typedef struct {
     int depth;           /* of loops that are sampled */
     YlField **taped;     /* held until the chain that makes them has run */
     size_t taped_count, taped_capacity;
+    /* Of the tape, the pool holds what the chain at hand pushes or pops. */
+    long run;
+    double pooled_tape, most_pooled_tape;
 } Rehearsal;
 
 static long index_at(const YlProblem *problem, int formula)
@@ -116,6 +120,15 @@ static void launch(Rehearsal *rehearsal, const YlAction *action)
     yl_launch(rehearsal->engine, kernel, &box, arguments, NULL);
 }
 
+static void pool_tape(Rehearsal *rehearsal, const YlField *field)
+{
+    if (rehearsal->run != rehearsal->meter->run)
+        rehearsal->pooled_tape = 0;
+    rehearsal->run = rehearsal->meter->run;
+    rehearsal->pooled_tape += (double)field->storage.memory.bytes;
+    rehearsal->most_pooled_tape = greater(rehearsal->most_pooled_tape, rehearsal->pooled_tape);
+}
+
 static void push(Rehearsal *rehearsal, const YlAction *action)
 {
     Variable *variable = &rehearsal->variables[action->array];
@@ -124,8 +137,10 @@ static void push(Rehearsal *rehearsal, const YlAction *action)
         return;
     YlTape tape = {0};
     yl_push_field(rehearsal->engine, &tape, field);
-    rehearsal->meter->costs[action->phase].tape_bytes +=
-        rehearsal->meter->weight * tape.field_bytes;
+    if (variable->pushed && variable->pushed->storage.memory.bytes)
+        variable->bytes = (double)variable->pushed->storage.memory.bytes;
+    double bytes = variable->bytes ? lesser(variable->bytes, tape.field_bytes) : tape.field_bytes;
+    rehearsal->meter->costs[action->phase].tape_bytes += rehearsal->meter->weight * bytes;
     variable->varies |= variable->pushed && variable->pushed != field;
     yl_tape_free(&tape);
     RESERVE(rehearsal->taped, rehearsal->taped_capacity, rehearsal->taped_count + 1);
@@ -150,6 +165,7 @@ static void pop(Rehearsal *rehearsal, int array)
         field->valid = last->valid;
         memcpy(field->steps, last->steps, sizeof field->steps);
         bring_in(rehearsal, field, &last->storage.box);
+        pool_tape(rehearsal, field);
         yl_assign(engine, &variable->field, field);
     }
 }
@@ -164,8 +180,10 @@ static void release_taped(Rehearsal *rehearsal)
             rehearsal->taped[kept++] = field;
             continue;
         }
-        if (field->references == 1)
+        if (field->references == 1) {
             yl_meter_forget(rehearsal->meter, &field->storage);
+            pool_tape(rehearsal, field);
+        }
         yl_field_release(rehearsal->engine, field);
     }
     rehearsal->taped_count = kept;
@@ -441,8 +459,8 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
     release_taped(&rehearsal);
     play(&rehearsal, workload->actions, workload->actions + workload->action_count);
     finish(&rehearsal);
-    Verdict verdict = {(double)rehearsal.engine->counters.peak_bytes + meter->scratch_bytes +
-                           meter->buffer_bytes[0] + meter->buffer_bytes[1],
+    Verdict verdict = {(double)rehearsal.engine->counters.peak_bytes - rehearsal.most_pooled_tape +
+                           meter->scratch_bytes + meter->buffer_bytes[0] + meter->buffer_bytes[1],
                        meter->rival_points * 200 > meter->own_points ? meter->rival : rank,
                        (double)meter->events};
     yl_engine_free(rehearsal.engine);

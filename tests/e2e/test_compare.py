@@ -56,19 +56,32 @@ def test_every_layout_gives_the_same_bits(tmp_path, name):
     assert len(ran) >= 6
 
 
-def test_embedded_planes_save_messages_and_change_no_bits(tmp_path):
-    model = Model(MODELS / "erlebacher.f", tmp_path)
+def test_an_embedded_plane_is_not_broadcast_and_changes_no_bits(tmp_path):
+    (tmp_path / "bottom.c").write_text("""
+double bottom(int nt, int n, double a[n][n][n])
+{
+    for (int t = 0; t < nt; t++) {
+        double total[n][n];
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) total[j][i] = 1;
+        for (int k = 0; k < n; k++) for (int j = 0; j < n; j++) for (int i = 0; i < n; i++)
+            total[j][i] += a[k][j][i];
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) total[j][i] *= 1e-2 * total[j][i];
+        for (int j = 1; j < n; j++) for (int i = 0; i < n; i++)
+            a[n - 1][j][i] += 1 / (total[j][i] + total[j - 1][i]);
+    }
+    return a[n - 1][3][4];
+}""")
+    (tmp_path / "bottom.py").write_text("""import numpy as np
+ENTRY, CONTROLS = "bottom", ["a"]
+def arguments(): return dict(nt=3, n=12, a=np.random.RandomState(1).rand(12, 12, 12))""")
+    model = Model(tmp_path / "bottom.c", tmp_path).build("--procs", 4, "--layout", "4x1x1")
     file = model.write(model.arguments())
-    model.build("--procs", 8, "--set", "n=64", "--layout", "2x2x2")
     alone = model.run("gradient", file)
-    assert_same_bits(model.run("gradient", file, ranks=8), alone, "embedded")
-    model.run("forward", file, ranks=8)
-    embedded = model.report["bytes"]
-    table = model.program.parent / "layout.c"
-    table.write_text(table.read_text().replace(".planes = planes", ".planes = 0"))
-    run("make", "-s", "-j2", "-C", table.parent)
-    model.run("forward", file, ranks=8)
-    assert embedded < model.report["bytes"]
+    assert alone["cost"] == pytest.approx(model.serial(model.arguments())["cost"], rel=1e-13)
+    for grid in ("2x2x1", "4x1x1"):
+        assert_same_bits(model.run("gradient", file, "--grid", grid, ranks=4), alone, grid)
+    model.run("forward", file, ranks=4)
+    assert model.report["bytes"] == 3 * 3 * 12 * 12 * 8  # each step hands the sums on three times
 
 
 def test_a_program_built_for_one_rank_remaps_on_more_if_that_pays(tmp_path):
