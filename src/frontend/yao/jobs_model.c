@@ -6,6 +6,7 @@
 
 typedef struct {
     bool *is_shifted; /* by module: in this step, its levels have moved back already */
+    GPtrArray *have_read; /* the modules that read their inputs before the next one stores */
 } Step;
 
 static const char *level_name(Context *context, const YaoModule *module, int output, long lag)
@@ -85,11 +86,27 @@ static void shift(const YaoWriter *writer, const YaoModule *module)
     step->is_shifted[module->number] = true;
 }
 
-/* As late as can be, so that earlier nests read the arrays in place. */
+/* Whether every read of its last level comes before the store that replaces what it reads. */
+static bool may_overwrite(const YaoWriter *writer, const YaoModule *module, const GPtrArray *nest)
+{
+    const Step *step = writer->data;
+    FOR_EACH (YaoConnection, own, writer->project->graph->connections)
+        if (own->source == module && own->lag && own->reader->is_run &&
+            (own->lag > 1 || !list_has(step->have_read, own->reader) ||
+             (list_has(nest, own->reader) && !yao_is_at_own_point(own))))
+            return false;
+    return true;
+}
+
+/* As late as can be, so that earlier nests read the arrays in place, as they would in C. */
 static void shift_before_nest(YaoWriter *writer, const GPtrArray *modules)
 {
-    FOR_EACH (YaoModule, module, modules)
-        shift(writer, module);
+    const Step *step = writer->data;
+    FOR_EACH (YaoModule, module, modules) {
+        g_ptr_array_add(step->have_read, module);
+        if (!may_overwrite(writer, module, modules))
+            shift(writer, module);
+    }
 }
 
 static void put_hook(const YaoWriter *writer, const char *name)
@@ -105,7 +122,7 @@ static void put_step(YaoWriter *writer, const YaoTrajectory *own, const char *co
 {
     Context *context = writer->context;
     const YaoGraph *graph = writer->project->graph;
-    Step step = {NEW_ARRAY(context, bool, graph->modules->len)};
+    Step step = {NEW_ARRAY(context, bool, graph->modules->len), list_new(context)};
     writer->trajectory = own;
     writer->data = &step;
     yao_put(writer, own->at, "{");
@@ -254,7 +271,7 @@ static void declare_arrays(const YaoWriter *writer, const YaoModule *module, GSt
                 g_string_append_printf(parameters, "%s\n%s%s", parameters->len ? "," : "",
                                        yao_line_mark(context, module->at), declaration);
             else if (module->is_run)
-                g_string_append_printf(writer->body, "%s%s = {0};\n",
+                g_string_append_printf(writer->body, "%s%s = {};\n",
                                        yao_line_mark(context, module->at), declaration);
         }
         for (long level = 0; level < firsts; level++)

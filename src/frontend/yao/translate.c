@@ -150,7 +150,7 @@ static void put_order(YaoWriter *writer, const YaoOrder *order)
     yao_put(writer, order->at, "}");
 }
 
-static bool is_at_own_point(const YaoConnection *connection)
+bool yao_is_at_own_point(const YaoConnection *connection)
 {
     for (int a = 0; a < YAO_AXES; a++) {
         YaoOrder loop = {.axis = a, .extent = connection->reader->space->extents[a]};
@@ -170,7 +170,7 @@ static bool has_independent_points(const GPtrArray *modules)
         for (int input = 0; input < module->input_count; input++) {
             const YaoConnection *connection = module->inputs[input];
             if (yao_is_same_step(connection) && list_has(modules, connection->source) &&
-                !is_at_own_point(connection))
+                !yao_is_at_own_point(connection))
                 return false;
         }
     }

@@ -37,6 +37,7 @@ void yao_put_copy(const YaoWriter *writer, const YaoModule *module, YaoArray to,
 void yao_put_call(const YaoWriter *writer, const YaoModule *module, Position at,
                   const char *const *point);
 
+bool yao_is_at_own_point(const YaoConnection *connection);
 const char *yao_dimensions(Context *context, const YaoSpace *space); /* "" for one point */
 const char *yao_output_name(Context *context, const YaoModule *module, int output);
 const char *yao_filled_in(Context *context, const char *form, const char *name); /* for %s */
