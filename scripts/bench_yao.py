@@ -29,9 +29,11 @@ def seconds(folder: Path, name: str, job: str, ranks: int, repeat: int) -> float
     return json.loads((folder / "report.json").read_text())["seconds"]
 
 
-def measure(folder: Path, repeat: int) -> None:
+def measure(folder: Path, repeat: int, only: str | None) -> None:
     print("job       C, s  graph, s  graph / C  2 ranks")
     for job, result in (("forward", "Eta"), ("adjoint", "grad_Depth")):
+        if only not in (None, job):
+            continue
         plain, graph, shared = (seconds(folder, name, job, ranks, repeat) for name, ranks
                                 in (("plain", 1), ("yao_wave", 1), ("yao_wave", 2)))
         got, want = (read_netcdf(folder / f"{name}.nc")[result] for name in ("yao_wave", "plain"))
@@ -41,16 +43,17 @@ def measure(folder: Path, repeat: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--side", type=int, default=1536, help="points along each axis")
+    parser.add_argument("--side", type=int, default=2048, help="points along each axis")
     parser.add_argument("--steps", type=int, default=30)
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=5)
+    parser.add_argument("--job", choices=["forward", "adjoint"], help="only this one")
     parser.add_argument("--folder", type=Path, help="keep the programs here, and reuse them")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.folder or Path(scratch)).resolve()
         if not (folder / "in.nc").exists():
             prepare(folder, options.side, options.steps)
-        measure(folder, options.repeat)
+        measure(folder, options.repeat, options.job)
 
 
 if __name__ == "__main__":

@@ -108,6 +108,15 @@ typedef struct {
 
 typedef struct YlYao YlYao;
 
+/* Every rank runs the constructors of the user's globals, before it knows which it is. So their
+ * output is held in a file, and the standard output's own descriptor is kept. */
+typedef struct {
+    FILE *file;
+    int descriptor;
+} YlYaoHeldOutput;
+
+YlYaoHeldOutput yl_yao_hold_output(void);
+
 /* YAO's own variables, such as Yi and YTotalCost. */
 typedef struct {
     YlYao *run;
@@ -130,6 +139,7 @@ typedef struct {
     const YlYaoGlobal *step_globals, *point_globals;
     YlYaoHooks hooks;
     YlYaoShared *shared;
+    const YlYaoHeldOutput *held;
     const char *why_no_jobs; /* or NULL */
 } YlYaoProject;
 

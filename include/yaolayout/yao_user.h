@@ -20,6 +20,7 @@ extern "C" {
 
 using namespace std;
 
+static const YlYaoHeldOutput Yheld = yl_yao_hold_output();
 static YlYaoShared Yshared;
 static int &Yi = Yshared.point[0], &Yj = Yshared.point[1], &Yk = Yshared.point[2];
 static int &YA1 = Yshared.extents[0], &YA2 = Yshared.extents[1], &YA3 = Yshared.extents[2];

@@ -16,6 +16,7 @@ typedef struct {
     double *parcel, *inputs;
     double *outputs, *ours, *theirs; /* the Jacobians have a row an output */
     bool *is_reported;
+    bool may_leave_domain; /* its inputs are made up, so NaN from backward says nothing */
 } Trial;
 
 static int result_count(const YlYaoModule *module)
@@ -162,7 +163,8 @@ static int compare(const Trial *trial, double tolerance, double noise)
         double least = 1e3 * rounding(trial->yao) * largest + noise * fabs(trial->outputs[s]);
         for (int input = 0; isfinite(trial->outputs[s] + largest) && input < inputs; input++) {
             double allowed = tolerance * fabs(ours[input]) + least;
-            if (isnan(ours[input]) || fabs(ours[input] - theirs[input]) <= allowed ||
+            if (isnan(ours[input]) || (trial->may_leave_domain && isnan(theirs[input])) ||
+                fabs(ours[input] - theirs[input]) <= allowed ||
                 trial->is_reported[s * inputs + input])
                 continue;
             trial->is_reported[s * inputs + input] = true;
@@ -280,7 +282,7 @@ static void seed_globals(const YlYao *yao)
     }
 }
 
-static int check_module(const Trial *trial)
+static int check_module(Trial *trial)
 {
     enum { ROUNDS = 60 };
     static const double sizes[] = {1, 1, 8, 0.05, 300};
@@ -297,6 +299,7 @@ static int check_module(const Trial *trial)
             place[a] = choices[(int)(4 * yl_random(seed, -1 - a))];
         }
         place_trial(trial, place, place[3]);
+        trial->may_leave_domain = round % 5 != 0;
         for (int input = 0; input < module->nb_input; input++) {
             double random = yl_random(seed, input);
             trial->inputs[input] =

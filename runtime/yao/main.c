@@ -1,16 +1,41 @@
 #include "yao/main.h"
 
+#include "jobs/interrupt.h"
 #include "jobs/resources.h"
 #include "yao/script.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A job's name has no dot or slash. */
 static bool is_script(const char *word)
 {
     return word[0] != '-' && strpbrk(word, "./");
+}
+
+YlYaoHeldOutput yl_yao_hold_output(void)
+{
+    YlYaoHeldOutput held = {tmpfile(), dup(STDOUT_FILENO)};
+    if (held.file && held.descriptor >= 0)
+        dup2(fileno(held.file), STDOUT_FILENO);
+    return held;
+}
+
+static void restore_output(const YlYaoHeldOutput *held)
+{
+    fflush(stdout);
+    dup2(held->descriptor, STDOUT_FILENO);
+    close(held->descriptor);
+    setvbuf(stdout, NULL, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, 0);
+}
+
+static void print_held_output(const YlYaoHeldOutput *held)
+{
+    bool is_readable = held->file && fseek(held->file, 0, SEEK_SET) == 0;
+    for (int byte; is_readable && (byte = getc(held->file)) != EOF;)
+        putchar(byte);
 }
 
 /* If the user's code calls exit, the other ranks are still waiting for a request. */
@@ -41,6 +66,7 @@ static void lead(YlYao *yao, int argc, char **argv)
     on_exit(release_ranks, yao);
     yl_yao_rewind(yao);
     yl_yao_review_observations(yao, NULL);
+    print_held_output(project->held);
     project->hooks.start(argc, argv);
     yl_yao_run_script(yao, argv[1]);
     if (fflush(stdout) != 0)
@@ -59,6 +85,7 @@ static int run_script(int argc, char **argv, const YlYaoProject *project, YlYaoM
         .point = {yl_problem_new(&session, models.point), .globals = project->point_globals},
         .tapes = yl_keep(&session, project->trajectory_count, sizeof(YlValue **)),
         .free_bytes = yl_free_memory(&session)};
+    yl_catch_interrupt(&session);
     yl_yao_bind(&yao, &yao.step);
     yl_yao_open_levels(&yao);
     if (session.rank == 0)
@@ -71,11 +98,14 @@ static int run_script(int argc, char **argv, const YlYaoProject *project, YlYaoM
     yl_yao_unbind(&yao.point);
     yl_yao_unbind(&yao.step);
     yl_session_end(&session);
+    if (session.rank != 0)
+        _Exit(EXIT_SUCCESS); /* the destructors of the user's globals are for rank 0 */
     return yao.has_failed_check ? YL_REFUSED : EXIT_SUCCESS;
 }
 
 int yl_yao_main(int argc, char **argv, const YlYaoProject *project, YlYaoModels models)
 {
+    restore_output(project->held);
     if (argc > 1 && is_script(argv[1]))
         return run_script(argc, argv, project, models);
     if (project->why_no_jobs) {

@@ -1,6 +1,7 @@
 /* run, runm, runm2 and their incremental forms. The quasi-Newton ones give the L-BFGS of the
  * assimilate job a model whose parameters are the targets' levels, which stay distributed. */
 #include "assimilate/minimiser.h"
+#include "jobs/interrupt.h"
 #include "yao/script.h"
 
 #include <math.h>
@@ -137,6 +138,9 @@ static const char *iterate(Minimising *own, YlMinimiser *minimiser)
             return "the gradient is small enough";
         if (minimiser->iterations >= own->most_iterations)
             return "set_nbiter allows no more iterations";
+        const char *interruption = yl_interruption(own->yao->session, INFINITY);
+        if (interruption)
+            return interruption;
         if (!yl_lbfgs_iterate(minimiser))
             return own->evaluations >= own->settings.most_evaluations
                        ? "setm_nsim allows no more evaluations"

@@ -9,7 +9,7 @@ static double serve(YlYao *yao, YlRequest request)
     case YL_RETURN:
     case YL_END:
         return request.value;
-    case YL_FAIL:
+    case YL_AGREE:
         if (yao->session->rank != 0)
             yl_agree(yao->session);
         return 0;
@@ -62,7 +62,7 @@ double yl_yao_serve(YlYao *yao)
 static _Noreturn void fail(YlYao *yao, const char *file, long line, const char *cause)
 {
     fflush(stdout);
-    yl_yao_request(yao, (YlRequest){.what = YL_FAIL});
+    yl_yao_request(yao, (YlRequest){.what = YL_AGREE});
     if (file)
         yl_refuse(yao->session, "%s:%ld: %s", file, line, cause);
     yl_refuse(yao->session, "%s", cause);

@@ -69,7 +69,7 @@ struct YlYao {
 typedef enum {
     YL_RETURN, /* ends yl_yao_serve with `value` */
     YL_END,
-    YL_FAIL,
+    YL_AGREE, /* the others learn whether rank 0 stops in what it does next */
     YL_FETCH,
     YL_SEND_BACK,
     YL_FILL,

@@ -1,11 +1,14 @@
 /* savestate, and the commands that make observations of the present values. */
 #include "yao/files.h"
 
+#include "jobs/destination.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 YlWalk yl_yao_walk(YlCall call, const YlYaoModule *module, bool is_strict)
 {
@@ -140,13 +143,35 @@ static Saving parse_saving(YlCall call, const YlYaoModule *alone)
     return saving;
 }
 
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return strncmp(path, "/dev/", 5) == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+/* A file appears whole or not at all. Returns the name to write to, unless it `is_written`. */
+static const char *replace_file(YlYao *yao, const char *path, bool is_written)
+{
+    YlSession *session = yao->session;
+    if (is_stream(path))
+        return path;
+    yl_yao_request(yao, (YlRequest){.what = YL_AGREE});
+    session->subject = yl_text(session, "%s:%ld", yao->script, yao->line);
+    if (is_written)
+        yl_commit_file(session, path);
+    else
+        path = yl_begin_file(session, path);
+    session->subject = NULL;
+    yl_agree(session);
+    return path;
+}
+
 void yl_yao_save(YlCall call)
 {
     YlYao *yao = call.yao;
     const YlYaoProject *project = yao->project;
     int alone = yl_yao_find_module(yao, call.words[1]), count = 0;
     Saving saving = parse_saving(call, alone < 0 ? NULL : &project->modules[alone]);
-    /* Every word is checked before the file is replaced. */
     for (int m = 0; m < project->module_count; m++)
         if (is_saved(&saving, alone, m))
             count += yl_yao_walk(call, &project->modules[m], alone >= 0).rank;
@@ -154,7 +179,8 @@ void yl_yao_save(YlCall call)
         yl_yao_fail(yao, "%s: '%s' names no module with that output and time", call.words[0],
                     call.words[1]);
     const char *path = call.count > 7 ? call.words[7] : NULL;
-    saving.file = project->shared->file = path ? fopen(path, "wb") : stdout;
+    saving.file = project->shared->file =
+        path ? fopen(replace_file(yao, path, false), "wb") : stdout;
     if (!saving.file)
         yl_yao_fail(yao, "cannot write %s: %s", path, strerror(errno));
     for (int m = 0; m < project->module_count; m++)
@@ -163,6 +189,8 @@ void yl_yao_save(YlCall call)
     project->shared->file = stdout;
     if (path && (ferror(saving.file) | fclose(saving.file)))
         yl_yao_fail(yao, "cannot write %s: %s", path, strerror(errno));
+    if (path)
+        replace_file(yao, path, true);
 }
 
 static void adopt_level(YlCall call, int m, int output, int level)

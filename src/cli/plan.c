@@ -22,6 +22,9 @@ static void add_scaling(Plan *plan, const Options *options)
 int command_plan(Context *context, const Options *options)
 {
     Plan *plan = plan_model(context, options);
+    if (options->emit && plan->normal->yao)
+        refuse(context, plan->normal->at, "--json and --html show its layout",
+               "--emit: a YAO description has no place for directives");
     char **files = options->sources.files;
     if (options->all_procs->len > 1)
         add_scaling(plan, options);

@@ -85,6 +85,15 @@ static void add_model(const Plan *jobs, Program *normal, const char *word, GPtrA
     }
 }
 
+static long long variable_bytes(const YaoProject *project)
+{
+    long long bytes = 0;
+    FOR_EACH (YaoEntity, entity, project->headers->entities)
+        if (entity->is_variable)
+            bytes += clang_Type_getSizeOf(clang_getCursorType(entity->cursor));
+    return bytes;
+}
+
 static const char *libraries_text(const YaoProject *project)
 {
     Context *context = project->context;
@@ -105,6 +114,10 @@ static const char *libraries_text(const YaoProject *project)
         g_string_append(out,
                         "# Some function lacks a return, which optimised C++ does not survive.\n"
                         "override CXXFLAGS += -O0\n");
+    if (variable_bytes(project) > 1 << 30)
+        g_string_append(
+            out, "# The main header's arrays are too large for x86's usual code.\n"
+                 "override CXXFLAGS += $(if $(filter x86_64,$(shell uname -m)),-mcmodel=medium)\n");
     return out->str;
 }
 

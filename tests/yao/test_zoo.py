@@ -88,8 +88,12 @@ def opening(zoo):
 @pytest.fixture(scope="module")
 def runs(zoo):
     script = opening(zoo) + "run\nprint_cost\nprint_gradients grad\nsavestate * 0 ijk 0 A 0 all\n"
-    return [(zoo.script(script, ranks=ranks).stdout, *((zoo.folder / name).read_text()
-             for name in ("all", "grad"))) for ranks in (1, 4, 6)]
+
+    def run_on(ranks):
+        done = zoo.script(script, ranks=ranks)
+        assert done.stderr.count("zoo ends") == 1
+        return done.stdout, *((zoo.folder / name).read_text() for name in ("all", "grad"))
+    return [run_on(ranks) for ranks in (1, 4, 6)]
 
 
 def test_a_script_gives_the_oracles_levels_and_cost(runs, expected):
@@ -148,6 +152,11 @@ def test_testdf_names_the_module_and_entry_that_differ(zoo):
     findings = [line for line in printed.splitlines() if "YJ" in line]
     assert len(findings) == 1 and findings[0].startswith("Wave.h:4: module Wave: YJ1I2 is")
     assert "FAIL: 9 of 10 modules agree" in printed
+
+
+def test_what_check_runs_finds_the_same_entry_and_fails(zoo):
+    printed = zoo.script("check_backward\n", status=1).stdout
+    assert printed.count("YJ") == 1 and "Wave.h:4: module Wave: YJ1I2 is" in printed
 
 
 def test_the_whole_model_passes_its_tests(zoo):

@@ -48,9 +48,12 @@ static void refuse_errors(Parser *parser, CXTranslationUnit unit)
         const char *text = take_string(parser, clang_getDiagnosticSpelling(diagnostic));
         clang_disposeDiagnostic(diagnostic);
         if (is_error)
-            refuse(parser->context, at,
-                   "the model must compile as it stands; pass the compiler's -I and -D options",
-                   "%s", text);
+            refuse(
+                parser->context, at,
+                parser->text
+                    ? "what a forward uses must be C, or the C++ that docs/yao.md lists"
+                    : "the model must compile as it stands; pass the compiler's -I and -D options",
+                "%s", text);
     }
 }
 

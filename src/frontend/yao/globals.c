@@ -100,9 +100,11 @@ static bool is_array(const YaoEntity *variable)
     return variable->is_variable && kind > CXType_LastBuiltin && kind != CXType_Enum;
 }
 
-/* A pointer may aim at any array, so one that is written counts for all. */
+/* A pointer may aim at any array, so one that is written counts for all; so does unseen code. */
 static bool hooks_change_arrays(const YaoProject *project)
 {
+    if (project->graph->objects->len)
+        return true;
     FOR_EACH (YaoEntity, entity, project->in_hooks)
         FOR_EACH (YaoEntity, variable, entity->changes)
             if (is_array(variable))

@@ -8,6 +8,12 @@
 #define ROOT_NAME "yaolayout-project.cpp"
 #define OWN_FOLDER "/yaolayout"
 
+/* g++ has the real one, and libclang none. */
+static const char omp_h[] =
+    "extern \"C\" {\ndouble omp_get_wtime();\nvoid omp_set_num_threads(int);\n"
+    "int omp_get_thread_num(), omp_get_num_threads(), omp_get_max_threads(), "
+    "omp_get_num_procs();\n}\n";
+
 const char *yao_string(Context *context, CXString string)
 {
     const char *text = clang_getCString(string);
@@ -82,8 +88,9 @@ static void parse(YaoHeaders *headers, const Sources *sources, const char *root)
     g_ptr_array_add(arguments, context_printf(context, "-iquote%s", folder));
     for (char **other = sources->includes; other && *other; other++)
         g_ptr_array_add(arguments, context_printf(context, "-I%s", *other));
-    struct CXUnsavedFile texts[3] = {{ROOT_NAME, root, strlen(root)}};
-    unsigned count = 1;
+    struct CXUnsavedFile texts[4] = {{ROOT_NAME, root, strlen(root)},
+                                     {OWN_FOLDER "/include/omp.h", omp_h, strlen(omp_h)}};
+    unsigned count = 2;
     for (const HostFile *file = embedded_files; file->name && count < G_N_ELEMENTS(texts); file++)
         if (g_str_has_prefix(file->name, "include/yaolayout/yao"))
             texts[count++] =

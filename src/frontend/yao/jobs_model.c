@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct {
-    bool *is_shifted; /* by module: in this step, its levels have moved back already */
+    bool *is_shifted;     /* by module: in this step, its levels have moved back already */
     GPtrArray *have_read; /* the modules that read their inputs before the next one stores */
 } Step;
 

@@ -5,7 +5,7 @@ enum { MOST_STEPS_COMPARED = 1000000 };
 
 bool yao_steps(const YaoTrajectory *trajectory)
 {
-    return trajectory->spaces != NULL;
+    return trajectory->spaces && trajectory->steps;
 }
 
 const char *yao_axis_text(Context *context, const YaoOrder *loop)

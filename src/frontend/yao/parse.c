@@ -142,7 +142,8 @@ static void parse_trajectory(YaoParser *parser)
         refuse(context, own->at, "write: traj Name M uptime [offtime dt] steps",
                "the trajectory '%s' has %d numbers, where it needs 2 or 4", own->name, count);
     own->uptime = yao_integer(parser, words[0], "uptime", 0, MOST_LEVELS);
-    own->steps = yao_integer(parser, words[count - 1], "the number of steps", 1, MOST_LEVELS);
+    own->steps =
+        yao_integer(parser, words[count - 1], "the number of steps", own->uptime == 0, MOST_LEVELS);
     if (count == 4) {
         own->offtime = real_of(parser, words[1], "offtime");
         own->dt = real_of(parser, words[2], "dt");

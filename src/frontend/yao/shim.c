@@ -166,7 +166,7 @@ const char *yao_shim_text(const YaoProject *project, const Program *step, const 
                            graph->is_float, graph->trajectories->len, graph->spaces->len,
                            graph->modules->len);
     put_hooks(out, project);
-    g_string_append_printf(out, "    &Yshared, %s};\n",
+    g_string_append_printf(out, "    &Yshared, &Yheld, %s};\n",
                            project->why_no_jobs ? yao_quoted(context, project->why_no_jobs)
                                                 : "NULL");
     return out->str;

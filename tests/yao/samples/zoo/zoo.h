@@ -11,6 +11,11 @@ double gain, pace = 1.0, saved_pace;
 vector<double> profile;
 string label = "zoo";
 
+struct Banner {
+    Banner() { cout << label << " starts" << endl; }
+    ~Banner() { cerr << label << " ends" << endl; }
+} banner;
+
 void set_gain(int argc, char *argv[])
 {
     istringstream(argv[1]) >> gain;
@@ -20,7 +25,6 @@ void appli_start(int argc, char *argv[])
 {
     for (int j = 0; j < YA2_Lake; j++)
         profile.push_back(1.0 / (1 + j));
-    cout << label << " starts" << endl;
 }
 
 /* The first step of Days goes at half the pace. */
