@@ -16,7 +16,8 @@ NETCDF_LIBS ?= -L$(NETCDF_FOLDER) -lnetcdf \
 # The same bits on any ranks and threads depend on these, so they follow CFLAGS.
 EXACT := -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -fno-trapping-math -fno-math-errno
 COMPILE := $(MPICC) -O2 $(addprefix -march=,$(MARCH)) $(or $(OPENMP),-fopenmp-simd) $(CFLAGS) \
-           $(EXACT) $(PIC) -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
+           $(EXACT) -fPIC -fno-semantic-interposition \
+           -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
 
 OUT := yl-objects
 OBJECTS := $(SOURCES:%=$(OUT)/%.o)
@@ -27,18 +28,15 @@ RUNTIME ?= $(OUT)/libruntime.a
 
 all: $(OBJECTS) $(RUNTIME)
 	$(MPICC) $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) $(NETCDF_LIBS) -lm -o $(PROGRAM)
+	-$(if $(WITH_LIBRARY),$(LINK_LIBRARY))
 
-# For drivers of your own: see yl-runtime/include/yaolayout/library.h.
-library:
-	$(MAKE) OUT=$(OUT)/shared PIC=-fPIC libmodel.so
-
-IN_LIBRARY := engine/% layout/% library/% $(patsubst %,jobs/%.c.o,boxes problem resources session site)
-IF_MESH = $(if $(filter -lmetis,$(LIBRARIES)),$(1))
-IN_LIBRARY += $(call IF_MESH,mesh/%)
-libmodel.so: $(filter-out $(OUT)/main.c.o $(OUT)/script-%,$(OBJECTS)) \
-             $(filter $(addprefix $(OUT)/yl-runtime/runtime/,$(IN_LIBRARY)),$(RUNTIME_OBJECTS))
-	$(MPICC) -shared -Wl,-Bsymbolic $(OPENMP) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(LDLIBS) \
-	    $(call IF_MESH,$(NETCDF_LIBS)) -lm -o $@
+# For drivers of your own: see yl-runtime/include/yaolayout/library.h. `yaolayout build` links it
+# with the program, unless LDLIBS has code that a shared library cannot hold.
+LINK_LIBRARY = $(MPICC) -shared -Wl,-Bsymbolic,-u,yaolayout_create $(OPENMP) $(CFLAGS) $(LDFLAGS) \
+               $(filter-out $(OUT)/main.c.o $(OUT)/script-%,$^) -Wl,--as-needed $(LIBRARIES) \
+               $(LDLIBS) $(NETCDF_LIBS) -lm -o libmodel.so
+library: $(OBJECTS) $(RUNTIME)
+	$(LINK_LIBRARY)
 
 $(OUT)/libruntime.a: $(RUNTIME_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
@@ -53,7 +51,7 @@ $(OUT)/%.cpp.o: %.cpp $(HEADERS) $(OUT)/identity
 	    -ffp-contract=off -Iyl-runtime/include $(NETCDF_CFLAGS) -c $< -o $@
 
 $(OUT)/%.o: % $(OUT)/identity
-	$(FORTRAN) -O2 -std=legacy $(FFLAGS) $(PIC) -J $(OUT) -c $< -o $@
+	$(FORTRAN) -O2 -std=legacy $(FFLAGS) -fPIC -J $(OUT) -c $< -o $@
 
 # The compiler, the processor, the libraries and the flags; objects are stale once these change.
 IDENTITY = { echo $(COMPILE) && $(COMPILE) -dM -E -include mpi.h -include netcdf_meta.h -x c /dev/null; }

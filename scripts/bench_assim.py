@@ -75,9 +75,11 @@ def observation_file(options: argparse.Namespace, count: float, every: int) -> s
 
 def measure(options: argparse.Namespace, files: dict[tuple[float, int], str]) -> None:
     folder, ranks = options.folder, options.ranks
-    _, memory = run(folder, ranks, "gradient", "--repeat", "3", "--report", "report.json")
-    bare = json.loads((folder / "report.json").read_text())["seconds"]
-    print(f"bare gradient: {bare:.3f} s, {memory:.0f} MiB")
+    bare = options.gradient
+    if not bare:
+        _, memory = run(folder, ranks, "gradient", "--repeat", "3", "--report", "report.json")
+        bare = json.loads((folder / "report.json").read_text())["seconds"]
+        print(f"bare gradient: {bare:.3f} s, {memory:.0f} MiB")
     print("observations  every  controls  reading, s  iteration, s  gradients    MiB", flush=True)
     for (count, every), file in files.items():
         for controls in options.controls or CONTROLS:
@@ -92,13 +94,14 @@ def measure(options: argparse.Namespace, files: dict[tuple[float, int], str]) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=float, nargs="+", default=[1e6, 1e7])
+    parser.add_argument("--count", type=float, nargs="*", default=[1e6, 1e7])
     parser.add_argument("--every", type=int, nargs="+", default=[10, 1],
                         help="steps from one observed step to the next")
     parser.add_argument("--controls", choices=CONTROLS, nargs="+")
     parser.add_argument("--format", choices=["csv", "nc"], default="csv")
     parser.add_argument("--iterations", type=int, default=13,
                         help="the last three are timed; L-BFGS has all its pairs after ten")
+    parser.add_argument("--gradient", type=float, help="the bare one's seconds, if they are known")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--size", type=int, default=2056)
     parser.add_argument("--folder", type=Path, help="keep the program and the inputs there")

@@ -1,6 +1,7 @@
 """Usage: prepare.py OUT.nc
 
 Cuts the north Pacific out of ETOPO, and adds a mound off the Aleutians and the coast of Hawaii.
+For recovering the mound, `zone` says how far the sea may have risen, and where.
 """
 
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 ETOPO = "/usr/share/ferret-vis/data/etopo20.cdf"  # Debian's ferret-datasets
 LATITUDES, LONGITUDES = (8, 63), (160, 245)
 SOURCE, SOURCE_RADIUS_KM, SOURCE_METRES = (52.0, 197.0), 120, 2.0
+ZONE, ZONE_RADIUS_KM, ZONE_METRES = (52.5, 195.5), 500, 0.5
 COAST, COAST_RADIUS_KM = (20.5, 203.5), 300
 SHALLOWEST = 10  # as in tsunami.c
 HOURS, STEP_SECONDS, DRAG = 6, 60.0, 2.5e-3
@@ -33,12 +35,15 @@ def main(path: str) -> None:
     coast = sea & beside_land & (kilometres_from(COAST, lat, lon) < COAST_RADIUS_KM)
     reach = np.minimum(kilometres_from(SOURCE, lat, lon) / (2 * SOURCE_RADIUS_KM), 1)
     mound = sea * SOURCE_METRES * (1 + np.cos(np.pi * reach)) / 2
+    zone = ZONE_METRES * (kilometres_from(ZONE, lat, lon) < ZONE_RADIUS_KM)
 
     variables = {
         "lat": (lat, ("lat",), "degrees_north"),
         "lon": (lon, ("lon",), "degrees_east"),
         "relief": (relief, ("lat", "lon"), "m"),
         "height": (mound, ("lat", "lon"), "m"),
+        "sea": (sea.astype("i1"), ("lat", "lon"), "1"),
+        "zone": (zone, ("lat", "lon"), "m"),
         "coast": (coast / coast.sum(), ("lat", "lon"), "1"),
         "spacing": (lat[1] - lat[0], (), "degrees"),
         "dt": (STEP_SECONDS, (), "s"),

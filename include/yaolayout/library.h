@@ -1,4 +1,4 @@
-/* A generated model as a library, for drivers of your own. `make library` builds libmodel.so.
+/* A generated model as a library, for drivers of your own. Link it with libmodel.so.
  *
  * Every call but yaolayout_error is collective: all ranks make it, with the same names and scalars.
  * Those that return int give 0, or else on every rank 1, and leave the instance as it was.

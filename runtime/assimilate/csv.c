@@ -4,6 +4,7 @@
 #include "assimilate/numbers.h"
 #include "assimilate/post.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -196,32 +197,46 @@ static double number(YlTable *table, int column)
     return value;
 }
 
-static double seconds(YlTable *table, int column)
+/* Whether a heading is `name` in any letter case; if `may_have_units`, also as in "depth (m)". */
+static bool is_named(const char *heading, const char *name, bool may_have_units)
 {
-    const char *cell = text(table, column);
-    double date = yl_parse_date(cell);
-    if (isnan(date) && !yl_is_missing_cell(cell))
-        yl_refuse(table->session, "%s: '%s' is not a date such as 2011-03-11T05:46:24",
-                  place(table, column), cell);
-    return date;
+    size_t length = strlen(name);
+    if (strncasecmp(heading, name, length) != 0)
+        return false;
+    char next = heading[length + strspn(heading + length, " ")];
+    return !next || (may_have_units && (next == '(' || next == '['));
+}
+
+static int column_named(const Csv *csv, const char *name, bool may_have_units)
+{
+    int found = YL_NO_COLUMN;
+    for (int c = 0; c < csv->header_count; c++) {
+        if (!is_named(csv->header[c], name, may_have_units))
+            continue;
+        if (found != YL_NO_COLUMN)
+            yl_refuse(csv->table.session, "%s:%ld: columns %d and %d are both named %s",
+                      csv->table.path, line_of(csv, csv->header_start), found + 1, c + 1, name);
+        found = c;
+    }
+    return found;
 }
 
 static int find(YlTable *table, const char *name, YlAxisKind kind)
 {
     const Csv *csv = (Csv *)table;
-    int found = YL_NO_COLUMN;
-    for (int c = 0; c < csv->header_count; c++) {
-        if (strcasecmp(csv->header[c], name) != 0)
-            continue;
+    for (int may_have_units = 0; may_have_units < 2; may_have_units++) {
+        int found = column_named(csv, name, may_have_units);
+        for (int c = 0; kind && found == YL_NO_COLUMN && c < csv->header_count; c++) {
+            const char *heading = csv->header[c];
+            const char *word =
+                yl_text(table->session, "%.*s", (int)strcspn(heading, " (["), heading);
+            if (yl_kind_of_word(word) == kind)
+                found = column_named(csv, word, may_have_units);
+        }
         if (found != YL_NO_COLUMN)
-            yl_refuse(table->session, "%s:%ld: columns %d and %d are both named %s", table->path,
-                      line_of(csv, csv->header_start), found + 1, c + 1, name);
-        found = c;
+            return found;
     }
-    for (int c = 0; kind && found == YL_NO_COLUMN && c < csv->header_count; c++)
-        if (yl_kind_of_word(csv->header[c]) == kind)
-            found = find(table, csv->header[c], YL_OTHER_AXIS);
-    return found;
+    return YL_NO_COLUMN;
 }
 
 static const char *sighted(const Csv *csv, YlMark mark)
@@ -263,7 +278,7 @@ static int count_names(const Csv *csv, const char *const *names, bool needs_valu
     int found = 0;
     for (int n = 0; names[n] && (n == 0 || found > 0 || !needs_values); n++)
         for (int c = 0; c < csv->count; c++)
-            if (strcasecmp(csv->cells[c], names[n]) == 0) {
+            if (is_named(csv->cells[c], names[n], true)) {
                 found++;
                 break;
             }
@@ -302,6 +317,23 @@ static void find_header(Csv *csv, const char *const *names, bool needs_values)
     csv->header = yl_keep(csv->table.session, csv->count, sizeof(char *));
     for (int c = 0; c < csv->count; c++)
         csv->header[c] = yl_text(csv->table.session, "%s", csv->cells[c]);
+}
+
+/* Archives put a row of units below the header: several words, and nothing like a number. */
+static void skip_units(Csv *csv)
+{
+    const char *row = csv->next;
+    int words = 0;
+    bool has_number = is_at_end(csv) || !split_row_or_comment(csv);
+    for (int c = 0; !has_number && c < csv->count; c++) {
+        has_number = isdigit((unsigned char)csv->cells[c][strspn(csv->cells[c], "+-.,")]);
+        words += !yl_is_missing_cell(csv->cells[c]);
+    }
+    if (has_number || words < 2)
+        csv->next = row;
+    else
+        yl_say(csv->table.session, "%s:%ld: has no numbers, so it is taken as a row of units",
+               csv->table.path, line_of(csv, row));
 }
 
 /* The first line that begins in the share of `rank` or later. */
@@ -362,13 +394,15 @@ YlTable *yl_csv_open(YlSession *session, const char *path, const char *const *na
                      bool needs_values)
 {
     Csv *csv = yl_zeroed(1, sizeof *csv);
-    csv->table = (YlTable){session, path, find, next_row, number, seconds, text, place, close_csv};
+    csv->table =
+        (YlTable){session, path, find, next_row, number, yl_date_in_cell, text, place, close_csv};
     map_file(csv);
     bool has_byte_order_mark = csv->size >= 3 && memcmp(csv->contents, "\xEF\xBB\xBF", 3) == 0;
     csv->next = csv->contents + 3 * has_byte_order_mark;
     for (YlMark mark = 0; mark < YL_MARK_COUNT; mark++)
         csv->marks[mark].offset = LONG_MAX;
     find_header(csv, names, needs_values);
+    skip_units(csv);
     find_share(csv);
     return &csv->table;
 }

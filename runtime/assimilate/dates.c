@@ -1,3 +1,4 @@
+#include "assimilate/numbers.h"
 #include "assimilate/table.h"
 
 #include <ctype.h>
@@ -46,13 +47,30 @@ static double read_zone(const char **text)
 
 double yl_parse_date(const char *text)
 {
-    if (strspn(text, "0123456789") != 4)
+    /* With points, the day comes first everywhere. With slashes it need not, so those are refused.
+     */
+    size_t digits = strspn(text, "0123456789");
+    bool is_day_first = digits <= 2 && text[digits] == '.';
+    const char *marks = is_day_first ? "." : "-/.";
+    int first = field_after(&text, "", 9999), month = field_after(&text, marks, 12);
+    int last = field_after(&text, marks, 9999);
+    int year = is_day_first ? last : first, day = is_day_first ? first : last;
+    if (is_day_first ? year < 1000 : digits != 4)
         return NAN;
-    int year = field_after(&text, "", 9999), month = field_after(&text, "-", 12);
-    int day = field_after(&text, "-", 31);
     struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     double seconds = (double)timegm(&date);
     seconds += read_clock(&text);
     seconds -= read_zone(&text);
     return month < 1 || date.tm_mday != day || *text ? NAN : seconds;
+}
+
+double yl_date_in_cell(YlTable *table, int column)
+{
+    const char *cell = table->text(table, column);
+    double date = yl_parse_date(cell);
+    if (isnan(date) && !yl_is_missing_cell(cell))
+        yl_refuse(table->session,
+                  "%s: '%s' is not a date with the year first, such as 2011-03-11T05:46:24",
+                  table->place(table, column), cell);
+    return date;
 }

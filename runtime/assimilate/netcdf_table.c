@@ -13,8 +13,8 @@ typedef struct {
     const char *name;
     const YlVariable *variable; /* NULL for text, and for the index along a dimension */
     int along[YL_MAX_RANK];     /* for each of its extents, which of the value's it is */
-    char **texts;               /* from that of element `first_text` on */
-    long first_text;
+    char **texts;               /* those in `box`, which has `text_rank` dimensions */
+    int text_rank;
     long slab_first; /* of the slab that `values` holds, or -1 */
     YlBox box;
     double *values;
@@ -66,7 +66,7 @@ static bool is_column(const Sheet *sheet, int id)
         if (length != 1 && extent_of_value(sheet, dimensions[d]) < 0)
             return false;
     }
-    return yl_is_numeric(type) || ((type == NC_CHAR || type == NC_STRING) && rank <= 1);
+    return yl_is_numeric(type) || ((type == NC_CHAR || type == NC_STRING) && rank <= YL_MAX_RANK);
 }
 
 /* A list of `count` texts and the texts themselves, without their padding, in one allocation. */
@@ -87,25 +87,37 @@ static char **pack_texts(const void *data, nc_type type, size_t count, size_t wi
     return texts;
 }
 
+/* Those of this rank's rows, and maybe a few more. */
 static void read_texts(Sheet *sheet, Column *column, int id, nc_type type)
 {
     const YlFile *file = file_of(sheet);
     const YlShape *shape = &sheet->value->shape;
-    int rank = 0, dimensions[2];
-    size_t start[2] = {0}, lengths[2] = {1, 1};
+    int rank = 0, dimensions[YL_MAX_RANK + 1];
+    size_t start[YL_MAX_RANK + 1] = {0}, lengths[YL_MAX_RANK + 1], width = 1;
     yl_require_nc(file, nc_inq_var(file->id, id, NULL, NULL, &rank, dimensions, NULL));
-    for (int d = 0; d < rank; d++)
+    for (int d = 0; d < rank; d++) {
+        int k = extent_of_value(sheet, dimensions[d]);
         yl_require_nc(file, nc_inq_dimlen(file->id, dimensions[d], &lengths[d]));
-    column->along[0] = rank ? extent_of_value(sheet, dimensions[0]) : -1;
-    if (column->along[0] == 0 && shape->rank == 1) {
-        start[0] = column->first_text = sheet->first;
-        lengths[0] = sheet->end - sheet->first;
+        if (k == 0 && sheet->end > 0) {
+            long inner = yl_shape_size(shape) / shape->extents[0];
+            start[d] = sheet->first / inner;
+            lengths[d] = (sheet->end + inner - 1) / inner - start[d];
+        }
+        if (k < 0) {
+            width *= lengths[d];
+            continue;
+        }
+        if (column->text_rank == YL_MAX_RANK)
+            yl_refuse(file->session, "%s: %s repeats a dimension", file->path, column->name);
+        column->box.lo[column->text_rank] = (long)start[d];
+        column->box.hi[column->text_rank] = (long)(start[d] + lengths[d]);
+        column->along[column->text_rank++] = k;
     }
-    size_t size = lengths[0] * lengths[1], count = column->along[0] < 0 ? 1 : lengths[0];
+    size_t count = yl_box_size(column->text_rank, &column->box), size = count * width;
     void *data = yl_zeroed(size, type == NC_STRING ? sizeof(char *) : 1);
     if (size > 0)
         yl_require_nc(file, nc_get_vara(file->id, id, start, lengths, data));
-    column->texts = pack_texts(data, type, count, count ? size / count : 0);
+    column->texts = pack_texts(data, type, count, width);
     if (type == NC_STRING)
         yl_require_nc(file, nc_free_string(size, data));
     free(data);
@@ -187,8 +199,10 @@ static const char *text(YlTable *table, int c)
     const Column *column = &sheet->columns[c];
     if (!column->texts)
         yl_refuse(table->session, "%s: %s does not hold text", table->path, column->name);
-    return column
-        ->texts[column->along[0] < 0 ? 0 : sheet->index[column->along[0]] - column->first_text];
+    long index[YL_MAX_RANK];
+    for (int k = 0; k < column->text_rank; k++)
+        index[k] = sheet->index[column->along[k]];
+    return column->texts[yl_box_position(column->text_rank, &column->box, index)];
 }
 
 static double number(YlTable *table, int c)
@@ -249,6 +263,8 @@ static double seconds(YlTable *table, int c)
 {
     Sheet *sheet = (Sheet *)table;
     Column *column = &sheet->columns[c];
+    if (column->texts)
+        return yl_date_in_cell(table, c);
     if (column->unit == 0)
         read_time_units(sheet, column, c);
     return column->epoch + column->unit * number(table, c);

@@ -32,7 +32,7 @@ typedef struct {
     Field value, error, step, flag;
     bool has_times, has_dates;
     double start, step_length;
-    double good[2];
+    double good[2], missing;
     Placing *placings; /* by parameter */
 } Reader;
 
@@ -243,7 +243,7 @@ static YlStatus read_row(const Reader *reader, long row)
     const Placing *placing = placing_of(reader, parameter);
     double value = number(reader, reader->value), error = number(reader, reader->error);
     double step = read_step(reader), flag = number(reader, reader->flag), point[YL_MAX_RANK];
-    bool is_missing = isnan(value) || isnan(error) || isnan(step);
+    bool is_missing = isnan(value) || value == reader->missing || isnan(error) || isnan(step);
     for (int k = 0; k < placing->frame.shape.rank; k++) {
         point[k] = number(reader, placing->position[k]);
         is_missing |= isnan(point[k]);
@@ -296,6 +296,8 @@ static void open_table(Reader *reader, const char *path)
     reader->value = find_field(reader, "value", YL_OTHER_AXIS);
     if (!is_found(reader->value))
         reader->value.constant = 0;
+    const char *missing = key(reader, "missing", YL_OTHER_AXIS);
+    reader->missing = missing ? yl_parse_real(reader->session, "--obs missing", missing) : NAN;
     reader->error = find_field(reader, "error", YL_OTHER_AXIS);
     if (!is_found(reader->error))
         refuse_absent(reader, "error", "");

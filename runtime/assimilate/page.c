@@ -28,7 +28,7 @@ static void draw_history(FILE *file, const YlAssimilation *run)
 {
     const double *costs = run->costs.data, *windows = run->windows.data;
     long count = (long)run->costs.count;
-    YlScale y = {"J", costs[0], .high = costs[0]};
+    YlScale y = {"cost J", costs[0], .high = costs[0]};
     for (long i = 0; i < count; i++) {
         y.low = fmin(y.low, costs[i]);
         y.high = fmax(y.high, costs[i]);

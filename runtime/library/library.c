@@ -31,9 +31,22 @@ static int YL_PRINTF(2, 3) fail(Yaolayout *model, const char *format, ...)
     return 1;
 }
 
+static int refuse_null(Yaolayout *model)
+{
+    return model ? fail(model, "an argument is NULL") : 1;
+}
+
+/* A rank whose block is empty needs no room for values. */
+static bool lacks_room(const Yaolayout *model, const double *values, long size)
+{
+    double lacks = !values && size > 0;
+    yl_combine(&model->session, MPI_MAX, &lacks, 1);
+    return lacks > 0;
+}
+
 const char *yaolayout_error(const Yaolayout *model)
 {
-    return model->error;
+    return model ? model->error : "there is no instance";
 }
 
 static bool is_mpi_running(void)
@@ -146,6 +159,8 @@ static YlBlock block_at_home(const Yaolayout *model, int p, YlField **field)
 
 int yaolayout_block(Yaolayout *model, const char *name, long *lo, long *hi)
 {
+    if (!model || !name || !lo || !hi)
+        return refuse_null(model);
     int p = find(name, "");
     if (p < 0 || yl_model.parameters[p].rank == 0)
         return fail(model, "the model has no array %s", name);
@@ -194,6 +209,10 @@ static int put_array(Yaolayout *model, int p, const double *values, YlValue *pla
         return 1;
     YlField *field = yl_new_field(&model->problem, p, parameter->type);
     YlBlock block = yl_field_write(model->problem.engine, &field);
+    if (lacks_room(model, values, yl_box_size(parameter->rank, &block.box))) {
+        yl_field_release(model->problem.engine, field);
+        return refuse_null(model);
+    }
     long size = yl_is_real(parameter->type) ? 0 : yl_box_size(parameter->rank, &block.box);
     double faults = 0;
     for (long i = 0; i < size; i++)
@@ -210,6 +229,8 @@ static int put_array(Yaolayout *model, int p, const double *values, YlValue *pla
 
 int yaolayout_put(Yaolayout *model, const char *name, const double *values)
 {
+    if (!model || !name)
+        return refuse_null(model);
     YlValue *set = model->problem.inputs;
     int p = yl_find_parameter(&yl_model, name);
     if (p < 0 && (p = find(name, "d_")) >= 0)
@@ -218,6 +239,8 @@ int yaolayout_put(Yaolayout *model, const char *name, const double *values)
         set = yl_is_response(&yl_model.parameters[p]) ? model->adjoints : NULL;
     if (p < 0 || !set)
         return fail(model, "the model has no input %s", name);
+    if (yl_model.parameters[p].rank == 0 && !values)
+        return refuse_null(model);
     if (yl_model.parameters[p].rank ? put_array(model, p, values, &set[p])
                                     : put_scalar(model, p, *values, &set[p]))
         return 1;
@@ -229,6 +252,8 @@ int yaolayout_run(Yaolayout *model, const char *job_name)
 {
     static const char *const names[] = {"forward", "gradient", "tangent", "adjoint"};
     static const YlSweep sweeps[] = {YL_FORWARD, YL_ADJOINT, YL_TANGENT, YL_ADJOINT};
+    if (!model || !job_name)
+        return refuse_null(model);
     const YlProblem *problem = &model->problem;
     int job = 0;
     while (job < NO_JOB && strcmp(names[job], job_name) != 0)
@@ -276,16 +301,22 @@ static YlValue *find_result(const Yaolayout *model, const char *name, int *p)
 
 int yaolayout_get(Yaolayout *model, const char *name, double *values)
 {
+    if (!model || !name)
+        return refuse_null(model);
     int p = 0;
     YlValue *result = find_result(model, name, &p);
     if (!result)
         return fail(model, "the last run left no %s", name);
     const YlParameter *parameter = &yl_model.parameters[p];
+    if (parameter->rank == 0 && !values)
+        return refuse_null(model);
     if (parameter->rank == 0) {
         *values = yl_is_real(parameter->type) ? result->real : (double)result->integer;
         return 0;
     }
     YlBlock block = block_at_home(model, p, &result->field);
+    if (lacks_room(model, values, yl_box_size(parameter->rank, &block.box)))
+        return refuse_null(model);
     yl_block_load(&block, parameter->type, parameter->rank, &block.box, values);
     return 0;
 }

@@ -12,9 +12,8 @@ bool batch_is_on(const Batch *batch, const char *place)
 
 const char *const *batch_make_variables(const Batch *batch)
 {
-    static const char *const timed[] = {"MPICC=smpicc", "OPENMP=", "PIC=-fPIC", NULL};
-    static const char *const metered[] = {"MPICC=smpicc -DYL_SIMULATED", "OPENMP=", "PIC=-fPIC",
-                                          NULL};
+    static const char *const timed[] = {"MPICC=smpicc", "OPENMP=", NULL};
+    static const char *const metered[] = {"MPICC=smpicc -DYL_SIMULATED", "OPENMP=", NULL};
     return !batch_is_on(batch, "simgrid") ? NULL : batch->is_metered ? metered : timed;
 }
 

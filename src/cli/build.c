@@ -39,8 +39,9 @@ int command_build(Context *context, const Options *options)
 
     Directory *directory = generate_directory(plan);
     directory_check_target(directory, target);
+    bool has_library = !plan->normal->is_whole_program && !plan->normal->yao;
     if (!options->no_compile)
-        directory_compile(directory, NULL);
+        directory_compile(directory, (const char *[]){has_library ? "WITH_LIBRARY=1" : NULL, NULL});
     if (page)
         write_file(context, options->html, page, -1, 0666);
     directory_install(directory, target);

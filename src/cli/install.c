@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define MANIFEST ".yaolayout"
+#define LIBRARY "libmodel.so"
 
 enum { DIGITS = 64, NAME_COLUMN = DIGITS + 2 };
 
@@ -91,11 +92,12 @@ void directory_check_target(const Directory *directory, const char *target)
             refuse(context, (Position){0}, advice, "%s %s, and would be overwritten", path,
                    recorded ? "has been edited" : "was not written by yaolayout");
     }
-    /* `make` may have linked the program again, so its name is enough. */
-    const char *program = path_in(context, target, directory->name);
-    if (exists(program) && !text_named(manifest, directory->name))
-        refuse(context, (Position){0}, advice,
-               "%s was not written by yaolayout, and would be overwritten", program);
+    /* `make` may have linked these again, so their names are enough. */
+    for (const char *const *name = (const char *[]){directory->name, LIBRARY, NULL}; *name; name++)
+        if (exists(path_in(context, target, *name)) && !text_named(manifest, *name))
+            refuse(context, (Position){0}, advice,
+                   "%s was not written by yaolayout, and would be overwritten",
+                   path_in(context, target, *name));
 }
 
 void directory_install(const Directory *directory, const char *target)
@@ -113,17 +115,21 @@ void directory_install(const Directory *directory, const char *target)
     }
     FOR_EACH (HostFile, entry, earlier) {
         const char *path = path_in(context, target, entry->name);
-        if (g_str_equal(entry->name, directory->name) ||
+        if (g_str_equal(entry->name, directory->name) || g_str_equal(entry->name, LIBRARY) ||
             (!text_named(directory->files, entry->name) && holds(context, path, entry->text)))
             g_remove(path);
     }
 
-    const char *program = path_in(context, directory->path, directory->name);
-    bool is_compiled = exists(program);
-    g_string_append_printf(manifest, "%s  %s\n",
-                           is_compiled ? file_checksum(context, program) : checksum(context, "", 0),
-                           directory->name);
+    const char *linked[] = {directory->name, LIBRARY};
+    for (size_t k = 0; k < G_N_ELEMENTS(linked); k++) {
+        const char *path = path_in(context, directory->path, linked[k]);
+        g_string_append_printf(
+            manifest, "%s  %s\n",
+            exists(path) ? file_checksum(context, path) : checksum(context, "", 0), linked[k]);
+    }
     write_file(context, path_in(context, target, MANIFEST), manifest->str, -1, 0666);
-    if (is_compiled)
-        copy_file(context, program, path_in(context, target, directory->name), 0777);
+    for (size_t k = 0; k < G_N_ELEMENTS(linked); k++)
+        if (exists(path_in(context, directory->path, linked[k])))
+            copy_file(context, path_in(context, directory->path, linked[k]),
+                      path_in(context, target, linked[k]), 0777);
 }

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from harness import ENVIRONMENT, ROOT, mpirun, run
+from harness import ENVIRONMENT, ROOT, mpirun, run, yaolayout
 from numpy.testing import assert_allclose, assert_array_equal
 from programs import Program, built, same_bits
 from scipy.interpolate import RegularGridInterpolator
@@ -193,6 +193,83 @@ def test_files_as_people_save_them_give_the_same_result(heat):
     assert_allclose(misfits[0], VALUES - BACKGROUND, atol=1e-13)
 
 
+def test_archives_of_profiles_and_of_tables_are_read_as_they_come(heat):
+    sea = np.array([[1.5, 2.5, 99999], [3.5, 4.5, 5.5], [6.5, 7.5, 8.5]], "f4")
+    heat.write("floats.nc", {
+        "JULD": ("prof", [25626, 25626.25, 25626.5], {"units": "days since 1950-01-01 00:00 UTC"}),
+        "LATITUDE": ("prof", [60, 59, 59]), "LONGITUDE": ("prof", [-10, 0, 2]),
+        "TEMP": ("prof level", sea, {"_FillValue": 99999}),
+        "TEMP_QC": ("prof level", np.array([list("12 "), list("141"), list("311")], "S1"))})
+    (heat.folder / "table.csv").write_text(
+        "Date,Latitude (N),longitude [E],sst (K)\nUTC,degrees_north,degrees_east,K\n"
+        "29.02.2020 06:00,59,0,3.5\n2020/02/29 12:00:00,59,2,-999\n")
+    clock = "variable=temp,error=1,start=2020-02-29,dt=21600"
+    out = heat.results("forward", "--in", "in.nc",
+                       "--obs", f"floats.nc:value=TEMP,flag=TEMP_QC,good=1:2,{clock}",
+                       "--obs", f"table.csv:value=sst,time=date,missing=-999,{clock}", ranks=4)
+    assert_array_equal(out["obs_status"], [0, 0, 4, 0, 6, 0, 6, 0, 0, 0, 4])
+    assert_allclose(out["obs_minus_background"][[3, 9]], 3.5 - step(FIRST)[1, 5], atol=1e-13)
+
+
+def test_no_observations_leave_the_first_guess(heat):
+    (heat.folder / "obs.csv").write_text(csv_text([HEADER]))
+    out = heat.results("assimilate", *OBSERVED, "--background-error", "temp=1", "--html", "page.html",
+                       ranks=2)
+    assert_array_equal(out["temp"], FIRST)
+    assert out["obs_status"].size == 0 and out["cost"] == 0
+
+
+def test_observing_every_step_keeps_the_steps_blocked_in_time(heat):
+    """Each chain of steps takes one round of messages."""
+    j, i = np.indices((300, 200))
+    first = np.sin(j / 7) * np.cos(i / 9)
+    heat.write("large.nc", {"temp": ("y x", first), "target": ("y x", first)})
+    steps, rows, columns = np.arange(3200) % 32 + 1, *RANDOM.integers((110, 0), (190, 200), (3200, 2)).T
+    (heat.folder / "obs.csv").write_text(csv_text([("step", "y", "x"), *np.c_[steps, rows, columns]]))
+    words = ("gradient", "--in", "large.nc", "--set", "nt=32,kappa=0.1,wind=0.2,react=0", "--report",
+             "report.json")
+    observed = *words, "--obs", "obs.csv:variable=temp,value=y,error=1"
+    messages = []
+    for command in words, observed:
+        out = heat.results(*command, "--grid", "2x1", ranks=2, threads=2)
+        messages.append(json.loads((heat.folder / "report.json").read_text())["messages"])
+    assert messages[1] <= 1.2 * messages[0] < 2 * 32
+    states = np.array([first := step(first) for _ in range(32)])
+    assert_allclose(out["obs_background"], states[steps - 1, rows, columns], atol=1e-13)
+    assert same_bits(out, heat.results(*observed))
+
+
+def test_ranks_share_out_any_file_and_read_what_python_reads(heat):
+    random = np.random.default_rng(8)
+    notes = ["", "#", '""', '"a,\n""b"",\n1,2"', "5\" dia", '"\n\n\n' + "1,59,0,7,x\n" * 30 + '"']
+    forms = ["{:.3f}", "{:+.17g}", "{:.14e}", " {:.12f} ", '"{:.1f}"', "{:.0f}"]
+    words, expected = [], []
+    for number in range(12):
+        values = random.normal(size=random.integers(25)) * 10.0 ** random.integers(-4, 6)
+        cells = [random.choice(forms).format(value) for value in values]
+        rows = "".join(f"0,60,350,{cell},{random.choice(notes)}\n" + "\n" * random.integers(2)
+                       for cell in cells)
+        text = "step,lat,lon,value,note\n" + rows[:len(rows) - number % 2]
+        (heat.folder / f"{number}.csv").write_bytes(text.replace("\n", ("\n", "\r\n", "\r")[number % 3]).encode())
+        words += "--obs", f"{number}.csv:variable=temp,error=1"
+        expected += [float(cell.strip('"')) for cell in cells]
+    for ranks in 1, 5:
+        out = heat.results("forward", "--in", "in.nc", *words, ranks=ranks)
+        assert_array_equal(out["obs_minus_background"], expected)
+
+
+def test_a_damaged_file_gets_the_same_answer_on_any_ranks(heat):
+    random, sound = np.random.default_rng(9), csv_text([HEADER, *ROWS[:12]]).encode()
+    for _ in range(6):
+        damaged = bytearray(sound)
+        for place in random.integers(len(sound), size=2):
+            damaged[place] = random.choice(list(b'",;\n\r.\0\xff-e 7'))
+        (heat.folder / "obs.csv").write_bytes(damaged)
+        runs = [heat.call("forward", *OBSERVED, ranks=ranks, status=None) for ranks in (1, 3)]
+        answers = [(run.returncode, run.stderr, re.findall("cost = .*", run.stdout)) for run in runs]
+        assert answers[0] == answers[1] and (runs[0].returncode == 0 or "obs.csv" in runs[0].stderr)
+
+
 def test_a_gridded_field_observes_a_curvilinear_model(heat):
     lat, lon = 10 + J + 0.3 * I, (175 + I - 0.4 * J + 180) % 360 - 180
     heat.write("bent.nc", {"nav_lat": ("y x", lat, {"units": "degrees_north"}),
@@ -212,6 +289,7 @@ def test_a_gridded_field_observes_a_curvilinear_model(heat):
     ("temp,1,59,0,warm,1", "obs.csv:2: column 5 (value): 'warm' is not a number"),
     ("temp,1,59,0,1,5,1", "obs.csv:2: column 7: the row has more cells"),
     ('temp,1,59,0,"1,500",1', "column 5 (value): the comma may mark decimals or thousands"),
+    ('temp,1,59,0,1.5,1\n' + "\n" * 90 + 'temp,1,59,0,"1,5",1', "obs.csv:93: column 5 (value) has a comma"),
     ("temp,1,59,0,1,0", "column 6 (error): the error 0 is not positive"),
     ("salt,1,59,0,1,1", "column 1 (variable): 'salt' is not an output"),
 ])
@@ -220,7 +298,8 @@ def test_a_bad_cell_is_named(heat, row, message):
     assert message in heat.refusal("assimilate", *OBSERVED, "--out", "out.nc")
 
 
-def test_bounds_hold_and_take_no_more_evaluations_than_scipy(heat):
+def scipy_optimum(bounds):
+    """Of the model's own cost, which is not convex, with the background error 2."""
     target, size = run_model(3 * FIRST[::-1], react=0.6), NY * NX
 
     def cost_and_gradient(x):
@@ -229,13 +308,26 @@ def test_bounds_hold_and_take_no_more_evaluations_than_scipy(heat):
         change = (x - FIRST.ravel()) / 2
         return costs[0].real + change @ change / 2, costs.imag * 1e20 + change / 2
 
-    oracle = minimize(cost_and_gradient, FIRST.ravel(), jac=True, method="L-BFGS-B",
-                      bounds=[(-1.2, 1.5)] * size, options={"ftol": 0, "gtol": 1e-5})
+    return minimize(cost_and_gradient, FIRST.ravel(), jac=True, method="L-BFGS-B",
+                    bounds=[bounds] * size, options={"ftol": 0, "gtol": 1e-5})
+
+
+def test_bounds_hold_and_take_no_more_evaluations_than_scipy(heat):
+    oracle = scipy_optimum((-1.2, 1.5))
     out = heat.results("assimilate", *OWN_COST, "--background-error", "temp=2", "--bounds",
                        "temp=-1.2:1.5", ranks=2)
     assert (out["temp"].min(), out["temp"].max()) == (-1.2, 1.5)
     assert out["cost"] <= oracle.fun * (1 + 1e-8)
     assert int(re.search(r"and (\d+) evaluations: converged", heat.printed)[1]) <= 1.2 * oracle.nfev
+
+
+@pytest.mark.parametrize("words", [(), ("--obs", "obs.csv", "--model-cost", 0.5)])
+def test_the_incremental_method_takes_bounds_and_the_model_s_own_cost(heat, words):
+    words = ("assimilate", *OWN_COST, *words, "--background-error", "temp=2,kappa=0.01", "--bounds",
+             "temp=-1.2:1.5", "--tolerance", 1e-8, "--set", "react=0.1")
+    expected, out = heat.results(*words), heat.results(*words, "--method", "incremental", ranks=2)
+    assert_allclose(out["temp"], expected["temp"], atol=1e-5)
+    assert len(out["cost_history"]) < len(expected["cost_history"]) and out["temp"].max() == 1.5
 
 
 def test_the_search_backs_off_where_the_model_blows_up(heat):
@@ -256,10 +348,11 @@ def test_a_restart_goes_on_to_the_same_bits_on_other_ranks(heat):
     assert "other inputs" in heat.refusal(*words, "--length-scale", "temp=3")
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGUSR1])
-def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number):
-    words = ["assimilate", *OBSERVED, "--set", "react=0.6,nt=2000", "--control", "temp",
-             "--tolerance", "0", "--restart", "state.nc"]
+@pytest.mark.parametrize("number, method", [(signal.SIGKILL, "lbfgs"), (signal.SIGUSR1, "lbfgs"),
+                                            (signal.SIGUSR1, "incremental")])
+def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number, method):
+    words = ["assimilate", *OBSERVED, "--set", "react=0.6,nt=500", "--control", "temp",
+             "--method", method, "--tolerance", "0", "--restart", "state.nc"]
     with subprocess.Popen([heat.path, *words], cwd=heat.folder, stdout=subprocess.PIPE, text=True,
                           env={**ENVIRONMENT, "OMP_NUM_THREADS": "1"}) as process:
         next(line for line in process.stdout if line.startswith("iteration   2"))
@@ -271,8 +364,8 @@ def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number):
 
 
 def test_the_library_serves_c_fortran_and_python(heat):
-    folder = heat.path.parent
-    run("make", "-sj2", "-C", folder, "library", CFLAGS="-O0", LDFLAGS="", LDLIBS="")
+    folder = heat.folder / "heat.yao"
+    yaolayout("build", DRIVERS / "heat.c", "--control", "temp,kappa,wind", "-o", folder)
     cost = (run_model(FIRST, react=0.6) ** 2).sum() / 2
     printed = {}
     for compiler, source in ("mpicc", "driver.c"), ("mpifort", "driver.f90"):

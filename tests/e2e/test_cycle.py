@@ -99,6 +99,15 @@ def test_a_cycle_that_cannot_be_finished_is_refused_at_once(seasons, words, mess
     assert message in seasons.refusal("assimilate", *OBSERVED, *words, "--out", "out.nc")
 
 
+def test_observations_across_the_seam_of_longitude_pass_the_derivative_tests(seasons):
+    (seasons.folder / "obs.csv").write_text("step,lat,lon,value\n2,15,-6,1\n4,-20,714,1\n")
+    words = *OBSERVED, "--in", "short.nc", "--grid", "1x3"
+    assert_allclose(seasons.results("forward", *words, ranks=3)["obs_background"],
+                    [(advance(DYE, 0, 2)[:2, [-1, 0]] @ [0.2, 0.8]).mean(),
+                     advance(DYE, 0, 4)[4, [-1, 0]] @ [0.2, 0.8]], atol=1e-13)
+    seasons.call("test", *words, ranks=3)
+
+
 def test_forcing_is_a_control_like_any_other(seasons):
     out = seasons.results("assimilate", *OBSERVED, "--in", "short.nc", "--method", "incremental",
                           "--background-error", "rain=0.7", "--tolerance", 1e-10, ranks=2)
