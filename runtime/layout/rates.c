@@ -43,7 +43,8 @@ double yl_byte_seconds(const YlProblem *problem, double distance)
     double past_first = miss_share(distance, first_cache_bytes);
     double past_own = lesser(past_first, miss_share(distance, machine->core_cache_bytes));
     double past_all =
-        miss_share(distance, machine->core_cache_bytes + machine->node_cache_bytes / cores);
+        miss_share(distance, machine->core_cache_bytes +
+                                 machine->node_cache_bytes * machine->node_cache_share / cores);
     past_all = lesser(past_own, past_all);
     return (past_first - past_own) / machine->core_cache_bandwidth +
            (past_own - past_all) / machine->cache_bandwidth +

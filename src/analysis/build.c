@@ -1,4 +1,5 @@
 /* Turns each group of a nest's items into a kernel. */
+#include "analysis/dominant.h"
 #include "analysis/nest.h"
 #include "ir/linear.h"
 
@@ -125,7 +126,9 @@ static void choose_home(Builder *builder)
             kernel->home = target;
         most_loops = MAX(most_loops, loops);
         if (loops == kernel->loop_count || loops_followed(builder, target) < 0) {
-            kernel->home = target;
+            kernel->home = builder->targets->len > 1 ? target
+                                                     : dominant_reference_of(builder->nest->context,
+                                                                             builder->stmt, target);
             return;
         }
     }

@@ -32,16 +32,21 @@ static int axis_in(const YlStage *stage, const Array *array, int k)
     return (int)stage->axes[array->number][declared_dimension(array->var, k)];
 }
 
-/* NULL if the template has no such axis. */
+/* The anchor's, or that of a staggered array that has a few cells more. NULL past the last axis. */
 static const char *template_extent(const Writer *writer, int axis)
 {
-    const Array *anchor = writer->plan->space.alignments->anchor;
-    for (int k = 0; k < anchor->var->rank; k++) {
-        int d = declared_dimension(anchor->var, k);
-        if (!(anchor->time_dimensions >> d & 1) && axis-- == 0)
-            return expr_text(expr_simplify(anchor->var->extents[d]));
-    }
-    return NULL;
+    const SearchSpace *space = &writer->plan->space;
+    int along = anchor_dimension(writer->plan, axis);
+    if (along < 0)
+        return NULL;
+    Expr *extent = space->alignments->anchor->var->extents[along];
+    long most = 0, more = 0;
+    FOR_EACH (Array, array, space->arrays->list)
+        for (int d = 0; array->is_source && d < array->var->rank; d++)
+            if (first_stage(writer, array)->axes[array->number][d] == axis &&
+                array->var->extents[d] && expr_difference(array->var->extents[d], extent, &more))
+                most = MAX(most, more);
+    return expr_text(expr_simplify(expr_plus(extent, most)));
 }
 
 static const char *alignment(const Writer *writer, const Array *array, const YlStage *stage)
@@ -58,8 +63,10 @@ static const char *alignment(const Writer *writer, const Array *array, const YlS
         int axis = axis_in(stage, array, k);
         g_ptr_array_add(own,
                         axis == YL_NO_AXIS && writer->is_hpf ? "*" : TEXT(writer, "%c", 'I' + k));
+        int stride = stride_along(writer->plan, array, declared_dimension(array->var, k), axis);
         if (axis != YL_NO_AXIS)
-            target->pdata[axis] = own->pdata[k];
+            target->pdata[axis] =
+                stride == 1 ? own->pdata[k] : TEXT(writer, "%d*%c-%d", stride, 'I' + k, stride - 1);
     }
     return TEXT(writer, "%s(%s) WITH YL_T(%s)", array->var->name, listed(writer, own),
                 listed(writer, target));

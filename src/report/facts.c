@@ -1,5 +1,6 @@
 #include "report/facts.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const loop_kind_names[] = {
@@ -37,6 +38,31 @@ int declared_axis(const Plan *plan, const Scheme *scheme, const Phase *phase, co
     return (int)scheme_stage(scheme, phase->id)->axes[held->number][d];
 }
 
+int anchor_dimension(const Plan *plan, int axis)
+{
+    const Array *anchor = plan->space.alignments->anchor;
+    for (int k = 0; anchor && k < anchor->var->rank; k++) {
+        int d = declared_dimension(anchor->var, k);
+        if (!(anchor->time_dimensions >> d & 1) && axis-- == 0)
+            return d;
+    }
+    return -1;
+}
+
+int stride_along(const Plan *plan, const Array *array, int d, int axis)
+{
+    const Workload *workload = plan->as_written;
+    const YlArray *shapes = workload->tables.arrays;
+    int along = anchor_dimension(plan, axis);
+    if (along < 0)
+        return 1;
+    double cells = workload->sizes[shapes[plan->space.alignments->anchor->number].extents[along]];
+    double own = workload->sizes[shapes[array->number].extents[d]];
+    double stride = round(cells / fmax(own, 1));
+    return stride >= 2 && stride < own && fabs(stride * own - cells) <= 2 * stride ? (int)stride
+                                                                                   : 1;
+}
+
 const char *alignment_text(const Plan *plan, const Scheme *scheme, const Phase *phase,
                            const Var *array)
 {
@@ -44,6 +70,11 @@ const char *alignment_text(const Plan *plan, const Scheme *scheme, const Phase *
     for (int k = 0; k < array->rank; k++) {
         int axis = declared_axis(plan, scheme, phase, array, k);
         g_string_append(text, k ? ", " : "(");
+        const Array *held = array_in_kernels(plan, phase, array);
+        int stride = stride_along(
+            plan, held, declared_dimension(array, k) + held->var->rank - array->rank, axis);
+        if (stride > 1)
+            g_string_append_printf(text, "%d", stride);
         if (axis == YL_NO_AXIS)
             g_string_append_c(text, '*');
         else

@@ -10,7 +10,12 @@ extern const char *const cost_kind_names[YL_COST_COUNT];
  * arrays; YL_NO_AXIS if it lies along none. */
 int declared_axis(const Plan *plan, const Scheme *scheme, const Phase *phase, const Var *array,
                   int k);
-/* Such as "h(J, I, *)": I is the first template axis, and * is none. */
+/* How many of the template's cells lie between two of the array's along dimension `d`. The engine
+ * cuts a coarse grid in proportion. */
+int stride_along(const Plan *plan, const Array *array, int d, int axis);
+/* The dimension of the anchor that gives the template this axis, or -1. */
+int anchor_dimension(const Plan *plan, int axis);
+/* Such as "h(J, 2I, *)": I is the first template axis, and * is none. */
 const char *alignment_text(const Plan *plan, const Scheme *scheme, const Phase *phase,
                            const Var *array);
 const Stmt *find_time_loop(const Program *normal);            /* or NULL */

@@ -150,6 +150,31 @@ def test_time_lies_along_no_axis_and_vectors_follow_their_dimension():
     assert plan(SHALLOW, "--procs", 8)["schemes"][0]["phases"][1]["axes"]["f"] == [0]
 
 
+def test_staggered_and_coarse_grids_are_aligned_and_need_only_halos(tmp_path):
+    source = saved(tmp_path, """
+void model(int n, double h[n][n], const double u[n][n + 1], double coarse[n / 2][n / 2])
+{
+    for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) h[j][i] += u[j][i + 1] - u[j][i];
+    for (int j = 0; j < n / 2; j++) for (int i = 0; i < n / 2; i++)
+        coarse[j][i] = h[2 * j][2 * i] + h[2 * j + 1][2 * i + 1];
+}""")
+    slow = machine(tmp_path, node_bandwidth=1e3)
+    options = (source, "--procs", 16, "--set", "n=4000", "--machine", slow, "--layout", "4x4")
+    scheme = next(scheme for scheme in plan(*options)["schemes"] if scheme["id"] == "4x4")
+    assert scheme["communication_seconds"] * 1e3 < 4 * 1000 * 8  # bytes: a block's edges at most
+    assert "coarse(2I, 2J)" in yaolayout("plan", *options).stdout
+    hpf = yaolayout("plan", *options, "--emit", "hpf").stdout
+    assert "TEMPLATE YL_T(n, n + 1)" in hpf and "coarse(I, J) WITH YL_T(2*I-1, 2*J-1)" in hpf
+
+
+@pytest.mark.parametrize("far, home", [("b", "a"), ("bcd", "b")])
+def test_the_owner_that_leaves_fewest_accesses_remote_runs_an_iteration(tmp_path, far, home):
+    terms = " * ".join(f"{name}[i + {40 if name in far else 0}][j]" for name in "bcd")
+    source = squares(tmp_path, "abcd", "for (int i = 0; i < n - 40; i++)\n"
+                                       f"for (int j = 0; j < n; j++) a[i][j] = {terms};")
+    assert f" on {home}[" in yaolayout("plan", source, "--dump", "kernels").stdout
+
+
 def test_a_long_thin_grid_is_cut_across_its_length():
     best = [plan(SHALLOW, "--procs", 16, "--set", sizes)["schemes"][0]["id"]
             for sizes in ("ny=65536,nx=64", "ny=64,nx=65536")]
