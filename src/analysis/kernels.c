@@ -345,6 +345,8 @@ static void form_control_loop(Former *former, Stmt *loop, const char *why, Block
         !contents.whole && (traversed < greatest_rank(arrays) || is_border_loop(loop, arrays));
     bool is_slow =
         contents.whole ? !loop->is_time_loop || !contents.has_sweep : !contents.has_sweep;
+    is_slow &=
+        !(loop->is_time_loop && former->program->yao); /* a one-point model is observed too */
     if (!traversed || !is_slow || is_point_list ||
         stmt_contains(loop, 1U << STMT_DECLARE | 1U << STMT_SWAP)) {
         g_ptr_array_extend(out, formed, NULL, NULL);

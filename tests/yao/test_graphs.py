@@ -90,6 +90,13 @@ def test_a_subscript_outside_a_modules_array_is_reported(tmp_path):
     assert "F4.h:2: out of bounds: t[32] is outside its 32 elements" in project.tool("plan").stdout
 
 
+def test_a_model_of_one_point_keeps_its_time_loop(tmp_path):
+    project = Project(SAMPLES / "figure1", tmp_path).edit("figure1.d", "20 16", "1 1")
+    project.edit("figure1.d", "ctin F1 1 from F1 1 i   j-1 t-1",
+                 "modul P space S noward output 1 tempo\nctin F1 1 from P 1 i j t")
+    assert json.loads(project.tool("plan", "--json").stdout)["notes"] == []
+
+
 def test_files_are_read_as_people_save_them(tmp_path):
     project = Project(SAMPLES / "figure1", tmp_path)
     clean = graph_of(project)
