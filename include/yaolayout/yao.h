@@ -159,5 +159,5 @@ void yl_yao_backward(YlYao *yao, int trajectory, int stop);
 /* The tangent model, from the initial levels of `kind` to its others. */
 void yl_yao_linward(YlYao *yao, YlYaoKind kind);
 void yl_yao_clear(YlYao *yao, YlYaoKind kind, int module); /* -1: every module */
-void yl_yao_observe(YlYao *yao, const char *module, YlYaoPlace place, double value);
+void yl_yao_observe(YlYao *yao, const char *name, YlYaoPlace place, double value);
 void yl_yao_command(YlYao *yao, int argc, char **argv);

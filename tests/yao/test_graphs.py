@@ -58,10 +58,9 @@ def test_marine_acoustics_has_the_papers_nests(tmp_path, is_derived):
     ("F2 2 from F3", "F2 1 from F3", "13:1: .*input 1 of 'F2' is connected already, on line 12"),
     ("F2 2 from F3", "F2 2 from F5", "13:16: .*there is no module 'F5'"),
     ("ctin F3 1", "# ctin F3 1", "8:1: .*nothing feeds input 1 of 'F3'"),
-    ("F1 F3 forder forder\n  order YB1 order YB2 F2 F4", "F1 forder forder\n order YB1 YB2 F2 F4 F3 "
-     "order YA1", "22:31: .*axis 1 is looped over twice"),
+    ("F2 F4 forder", "F2 F4 order YA1", "22:35: .*axis 1 is looped over twice"),
     ("F2 F4 forder", "F2 forder F4", "22:33: .*'F4' has 16 points on axis 2"),
-    ("F1 1 from F1 1 i   j-1 t-1", "F1 1 from F2 1 i j t", "11:1: .*'F1' reads 'F2'.*runs after it"),
+    ("F1 1 i   j-1 t-1", "F2 1 i j t", "11:1: .*'F1' reads 'F2'.*runs after it"),
     ("T S forder", "T S", "24:21: .*the file ends where 'forder' should follow"),
     ("space S M 20", "space S M 2x", "4:11: .*a size must be a whole number"),
     ("modul F4", "modul G4", "15:16: .*there is no module 'F4'"),
@@ -85,8 +84,8 @@ def test_a_malformed_header_gets_its_line_and_cause(tmp_path, new, message):
 
 
 def test_a_subscript_outside_a_modules_array_is_reported(tmp_path):
-    project = Project(SAMPLES / "figure1", tmp_path).edit(
-        "F4.h", "YS1 = a * b;", "int t[32];\nfor (int n = 0; n < 33; n++) t[n] = n < b;\nYS1 = t[3];")
+    body = "int t[32];\nfor (int n = 0; n < 33; n++) t[n] = n < b;\nYS1 = t[3];"
+    project = Project(SAMPLES / "figure1", tmp_path).edit("F4.h", "YS1 = a * b;", body)
     assert "F4.h:2: out of bounds: t[32] is outside its 32 elements" in project.tool("plan").stdout
 
 

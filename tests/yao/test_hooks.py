@@ -29,7 +29,8 @@ def levels_from(start, heat=0):
 
 
 def test_a_step_hook_changes_the_state_and_a_module_prints_once(habits):
-    printed = habits.script(f"{OPENING}choose heat\nrun\nsavestate Hours 1 i 0 A 0\n", ranks=3).stdout
+    script = f"{OPENING}choose heat\nrun\nsavestate Hours 1 i 0 A 0\n"
+    printed = habits.script(script, ranks=3).stdout
     warm, mirror = levels_from(START, heat=1)
     np.testing.assert_allclose(numbers(printed), np.ravel([mirror, warm]), rtol=2e-6)
     assert printed.count("at the fourth point") == 1

@@ -47,7 +47,8 @@ def test_the_gradient_job_takes_observations(wave):
     write_netcdf(wave.folder / "in.nc", dict(Eta=ETA0.T, Depth=np.loadtxt(WAVE / "depth.dat").T))
     rows = [f"Eta,{step},{i},{j},{value},1" for step in (10, 20)
             for (j, i), value in np.ndenumerate(observed)]
-    (wave.folder / "obs.csv").write_text("\n".join(["variable,step,Eta_0,Eta_1,value,error", *rows]))
+    (wave.folder / "obs.csv").write_text(
+        "variable,step,Eta_0,Eta_1,value,error\n" + "\n".join(rows))
     wave.run("gradient", "--in", "in.nc", "--obs", "obs.csv", "--out", "out.nc", ranks=3)
     out = read_netcdf(wave.folder / "out.nc")
     got = np.append(out["cost"], np.stack([out["grad_Eta"].T, out["grad_Depth"].T], axis=-1))

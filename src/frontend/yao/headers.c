@@ -79,7 +79,7 @@ static void parse(YaoHeaders *headers, const Sources *sources, const char *root)
     Context *context = headers->context;
     /* g++ -fpermissive, which builds the headers, takes what the -W options let through. */
     static const char *const fixed[] = {
-        "-xc++",           "-std=gnu++14",  "-isystem" OWN_FOLDER "/include",
+        "-xc++",           "-std=gnu++14",  ("-isystem" OWN_FOLDER "/include"),
         "-Wno-everything", "-Wreturn-type", "-Wno-error=return-mismatch"};
     GPtrArray *arguments = list_new(context);
     for (size_t k = 0; k < G_N_ELEMENTS(fixed); k++)

@@ -10,7 +10,7 @@ typedef struct {
     bool is_first;
 } Scan;
 
-static void scan(Scan around, CXCursor cursor);
+static void scan(Scan own, CXCursor cursor);
 
 static bool is_number(CXType type)
 {
@@ -154,13 +154,19 @@ static void scan_reference(const Scan *own, CXCursor cursor)
         if (g_str_equal(name, "abs"))
             scan_abs(own, cursor, target);
     }
+    CXType type = clang_getCanonicalType(clang_getCursorType(target));
+    bool is_changed =
+        target.kind == CXCursor_VarDecl && !own->is_read && !clang_isConstQualifiedType(type);
+    if (!used && is_changed && clang_Cursor_getStorageClass(target) == CX_SC_Static &&
+        clang_getCursorLinkage(target) == CXLinkage_NoLinkage)
+        own->entity->static_local =
+            yao_position(own->headers->context, clang_getCursorLocation(target));
     if (!used)
         return;
     list_add_once(own->entity->uses, used);
     if (*used->suffix)
         respell(own, cursor, "", used->suffix);
-    CXType type = clang_getCanonicalType(clang_getCursorType(target));
-    if (used->is_variable && !own->is_read && !clang_isConstQualifiedType(type))
+    if (is_changed)
         list_add_once(own->entity->changes, used);
 }
 
@@ -213,11 +219,6 @@ static void scan(Scan own, CXCursor cursor)
         scan_call(&own, cursor);
     else if (cursor.kind == CXCursor_ParmDecl)
         scan_parameter(&own, cursor);
-    else if (cursor.kind == CXCursor_VarDecl && !own.entity->is_variable &&
-             clang_Cursor_getStorageClass(cursor) == CX_SC_Static &&
-             !clang_isConstQualifiedType(clang_getCanonicalType(clang_getCursorType(cursor))))
-        own.entity->static_local =
-            yao_position(own.headers->context, clang_getCursorLocation(cursor));
     own.is_read = reads_first(&own, cursor);
     own.is_first = true;
     clang_visitChildren(cursor, scan_child, &own);

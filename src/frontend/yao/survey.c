@@ -118,7 +118,7 @@ static void check_in_module(YaoProject *project, const YaoEntity *entity)
     Context *context = project->context;
     if (entity->static_local.file)
         refuse(context, entity->static_local, "make it const, a plain local or a global",
-               "a module keeps a static local, which its points and ranks would not share");
+               "a module changes a static local, which its points and ranks would not share");
     if (entity->ambiguous_abs.file)
         refuse(context, entity->ambiguous_abs, "write fabs for the reals",
                "one macro takes abs of both integers and reals");

@@ -1,4 +1,5 @@
 forward(YREAL below, YREAL before, YREAL wave, YREAL mean)
 {
-    YS1 = 0.5 * below + 0.3 * before + wave * mean * (1 + Yk);
+    static YREAL shares[] = {0.5, 0.3};
+    YS1 = shares[0] * below + shares[1] * before + wave * mean * (1 + Yk);
 }
