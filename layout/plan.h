@@ -36,6 +36,7 @@ typedef struct {
     Scheme *chosen;      /* the first, or the one that request.layout names */
     GPtrArray *scaling;  /* empty, unless a command adds the best schemes on several rank counts */
     GPtrArray *messages; /* NULL, unless a command adds those of report/messages.h */
+    struct MeshSurvey *survey; /* likewise, of layout/mesh_survey.h */
 } Plan;
 
 /* Refuses a bad machine file, setting, input, pin or layout. */

@@ -1,5 +1,6 @@
 #include "layout/script.h"
 
+#include "ir/mesh.h"
 #include "layout/description.h"
 
 YlAction *script_add(Script *script, YlActionKind kind, const Stmt *stmt, int count)
@@ -65,7 +66,10 @@ static void add_mapped(Script *script, Stmt *stmt, int count)
 {
     if (stmt->mode > INDIRECT_TAKE)
         add_on(script, YL_ACT_SUM, stmt, count, stmt->other, NULL);
-    add_on(script, YL_ACT_MAPPED, stmt, count, stmt->other, stmt->var);
+    YlAction *action = script_add(script, YL_ACT_MAPPED, stmt, count);
+    action->array = number_of(script, stmt->other);
+    action->other = number_of(script, stmt->var);
+    action->trips = formula_constant(script->formulas, stmt->mesh->dimension);
 }
 
 void script_add_stmt(Script *script, Stmt *stmt, int count)

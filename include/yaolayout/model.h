@@ -57,6 +57,7 @@ typedef struct {
     bool is_observable;   /* the sweeps call its observer */
     bool feeds_only_cost; /* no output depends on it */
     bool only_ends_loop;  /* so a restart may change it */
+    int mesh_dimension;   /* 1 + the one that lies along a set of a mesh, or 0 */
     YlRecords records;
 } YlParameter;
 

@@ -143,6 +143,11 @@ static void read_lengths(const YlInputs *inputs, YlControl *control, const char 
     }
     if (count != 1 && count != rank)
         yl_misuse(session, "%s: give one length, or one for each of its %d axes", what, rank);
+    int along = inputs->problem->model->parameters[control->parameter].mesh_dimension;
+    if (along && control->lengths[along - 1] > 0)
+        yl_misuse(session,
+                  "%s: axis %d of %s numbers the elements of a mesh, so its length must be 0", what,
+                  along, name);
     control->correlation = yl_correlation_new(inputs, control->parameter, control->lengths, valid);
 }
 

@@ -35,8 +35,14 @@ YlFrame yl_frame_of(const YlInputs *inputs, int parameter)
                 (YlCoordinate){axis->name, axis->kind,
                                usable_values(problem->session, axis->name, axis->coordinates,
                                              axis->length, axis->period),
-                               axis->period};
+                               axis->period, false};
     }
+    const YlShape *shape = &problem->shapes[parameter];
+    int along = problem->model->parameters[parameter].mesh_dimension - 1, k = along;
+    for (int d = 0; like && d < along; d++)
+        k -= shape->extents[d] == 1;
+    if (along >= 0 && k < frame.shape.rank && frame.shape.extents[k] == shape->extents[along])
+        frame.coordinates[k].is_unordered = true;
     return frame;
 }
 
@@ -67,12 +73,12 @@ YlFrame yl_geographic_frame_of(YlInputs *inputs, int parameter)
         const YlVariable *variable = found[kind] = find_auxiliary(inputs, like, kind);
         double period = kind == YL_LONGITUDE ? 360 : 0;
         int k = variable && variable->shape.rank == 1 ? extent_along(like, variable, 0) : -1;
-        if (k >= 0 && !frame.coordinates[k].kind)
+        if (k >= 0 && !frame.coordinates[k].kind && !frame.coordinates[k].is_unordered)
             frame.coordinates[k] = (YlCoordinate){variable->name, kind,
                                                   usable_values(session, variable->name,
                                                                 yl_variable_read_all(variable),
                                                                 frame.shape.extents[k], period),
-                                                  period};
+                                                  period, false};
     }
     const YlVariable *latitudes = found[YL_LATITUDE], *longitudes = found[YL_LONGITUDE];
     if (!latitudes || !longitudes || latitudes->shape.rank != 2 || longitudes->shape.rank != 2 ||
@@ -129,7 +135,7 @@ bool yl_locate(const YlFrame *frame, const double *point, YlStencil *stencil)
                    : frame->mesh && k == mesh[1] ? on_mesh[1]
                                                  : point[k];
         double index = length > 0 ? index_along(&frame->coordinates[k], length, x) : NAN;
-        if (isnan(index))
+        if (isnan(index) || (frame->coordinates[k].is_unordered && index != floor(index)))
             return false;
         long below = (long)index;
         double share = index - (double)below;

@@ -10,6 +10,7 @@ typedef struct {
     YlAxisKind kind;
     const double *values; /* rising or falling; NULL for indices from 0, and on a mesh */
     double period;
+    bool is_unordered; /* it numbers the elements of a set, between which nothing lies */
 } YlCoordinate;
 
 /* One way to give positions: a coordinate for each extent of `shape`. */

@@ -254,6 +254,13 @@ static void price_mapped(Rehearsal *rehearsal, const YlAction *action, double co
     YlField *array = *field_of(rehearsal, action->other);
     if (array->is_zero)
         bring_in(rehearsal, array, NULL);
+    /* All ranks share a set, whatever the grid. One that says otherwise pays for a remap. */
+    int axis = array->space.cuts[(int)problem->sizes[action->trips]].axis;
+    double bytes = bytes_in(array, &array->space.box) / problem->ranks;
+    if (axis != YL_NO_AXIS && array->space.grid->shape.ranks[axis] < problem->ranks)
+        rehearsal->totals[action->phase].seconds[YL_COST_REMAPS] +=
+            count * yl_transfer_seconds(
+                        problem, (Load){problem->ranks - 1, bytes, bytes * remote_share(problem)});
     rehearsal->totals[action->phase].seconds[YL_COST_MEMORY] +=
         count * (double)box_volume(&values->space.box, values->space.rank) *
         problem->machine->strided_access_seconds / (problem->ranks * problem->threads);

@@ -28,10 +28,14 @@ static void copy(const Batch *batch, const Task *task)
             memset(to + e * task->to.step, 0, bytes);
 }
 
-/* Integers, because processors store more of those in a cycle. */
+/* Four at a time, so that the kernel's vector loads find whole stores. */
 #define GATHER_WORDS(Word)                                                                         \
-    _Pragma("GCC unroll 8") for (long e = 0; e < count; e++)                                       \
-        memcpy(to + e * sizeof(Word), from + indices[e] * (long)sizeof(Word), sizeof(Word))
+    for (; e + 4 <= count; e += 4) {                                                               \
+        typedef Word Words __attribute__((vector_size(4 * sizeof(Word)), aligned(1), may_alias));  \
+        const Word *words = (const Word *)from;                                                    \
+        ((Words *)to)[e / 4] = (Words){words[indices[e]], words[indices[e + 1]],                   \
+                                       words[indices[e + 2]], words[indices[e + 3]]};              \
+    }
 
 static void gather(const Batch *batch, const Task *task)
 {
@@ -42,38 +46,50 @@ static void gather(const Batch *batch, const Task *task)
     const long to_step = task->to.step, from_step = task->from.step;
     bool is_plain =
         task->column->is_plain[batch->granule] && to_step == bytes && from_step == bytes;
-    if (is_plain && bytes == sizeof(long)) {
-        GATHER_WORDS(long);
-    } else if (is_plain && bytes == sizeof(int)) {
-        GATHER_WORDS(int);
-    } else {
-        for (long e = 0; e < count; e++, to += to_step)
-            if (indices[e] >= 0)
-                copy_run(to, from + indices[e] * from_step, bytes);
-            else if (indices[e] != YL_NOWHERE)
-                copy_run(to, task->aside.at + aside(indices[e]) * task->aside.step, bytes);
-            else
-                memset(to, 0, bytes);
-    }
+    long e = 0;
+    if (is_plain && bytes == sizeof(double))
+        GATHER_WORDS(double)
+    if (is_plain && bytes == sizeof(float))
+        GATHER_WORDS(float)
+    for (; e < count; e++)
+        if (indices[e] >= 0)
+            copy_run(to + e * to_step, from + indices[e] * from_step, bytes);
+        else if (indices[e] != YL_NOWHERE)
+            copy_run(to + e * to_step, task->aside.at + aside(indices[e]) * task->aside.step,
+                     bytes);
+        else
+            memset(to + e * to_step, 0, bytes);
 }
 
-#define ADD_COLUMNS(Type, columns)                                                                 \
-    _Pragma("GCC unroll 4") for (long e = 0; e < count; e++)                                       \
-        _Pragma("GCC unroll 4") for (int c = 0; c < (columns); c++)((Type *)to)[indices[c][e]] +=  \
-        ((const Type *)from[c])[e]
+/* A load may have to wait for the addresses of all earlier stores, so a group's come first. */
+#define ADD_GROUPS(Type, columns, group)                                                           \
+    for (; e + (group) <= count; e += (group)) {                                                   \
+        Type *targets[(group) * (columns)];                                                        \
+        _Pragma("GCC unroll 8") for (int k = 0; k < (group) * (columns); k++) targets[k] =         \
+            (Type *)to + indices[k % (columns)][e + k / (columns)];                                \
+        __asm__("" ::: "memory");                                                                  \
+        _Pragma("GCC unroll 8") for (int k = 0; k < (group) * (columns); k++) * targets[k] +=      \
+            ((const Type *)from[k % (columns)])[e + k / (columns)];                                \
+    }
 
 #define DEFINE_ADDER(Type)                                                                         \
-    static void add_##Type##s(char *to, const char *const *restrict from,                          \
-                              const int *const *restrict indices, int columns, long count)         \
+    static void add_##Type##s(char *to, const char *const *all_from,                               \
+                              const int *const *all_indices, int columns, long count)              \
     {                                                                                              \
+        const char *const from[] = {all_from[0], all_from[columns > 1],                            \
+                                    all_from[columns > 2 ? 2 : 0]};                                \
+        const int *const indices[] = {all_indices[0], all_indices[columns > 1],                    \
+                                      all_indices[columns > 2 ? 2 : 0]};                           \
+        long e = 0;                                                                                \
         if (columns == 1)                                                                          \
-            ADD_COLUMNS(Type, 1);                                                                  \
-        else if (columns == 2)                                                                     \
-            ADD_COLUMNS(Type, 2);                                                                  \
-        else if (columns == 3)                                                                     \
-            ADD_COLUMNS(Type, 3);                                                                  \
-        else                                                                                       \
-            ADD_COLUMNS(Type, columns);                                                            \
+            ADD_GROUPS(Type, 1, 8)                                                                 \
+        if (columns == 2)                                                                          \
+            ADD_GROUPS(Type, 2, 4)                                                                 \
+        if (columns == 3)                                                                          \
+            ADD_GROUPS(Type, 3, 2)                                                                 \
+        for (; e < count; e++)                                                                     \
+            for (int c = 0; c < columns; c++)                                                      \
+                ((Type *)to)[all_indices[c][e]] += ((const Type *)all_from[c])[e];                 \
     }
 
 DEFINE_ADDER(double)
@@ -96,6 +112,7 @@ static void scatter(const Batch *batch, const Task *task)
         from[c] = run_of(batch, &sources[c].lane);
         is_plain &= is_direct && sources[c].lane.step == bytes;
     }
+    is_plain &= columns > 0;
     if (is_plain && type == YL_DOUBLE && bytes == sizeof(double)) {
         add_doubles(to.at, from, indices, columns, count);
     } else if (is_plain && type == YL_FLOAT && bytes == sizeof(float)) {

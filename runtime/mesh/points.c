@@ -108,7 +108,7 @@ bool yl_read_points(const char *const *files, const char *names, const YlTopolog
     snprintf(
         fault, YL_FAULT_BYTES,
         "no input file has %s%.400s with one to three coordinates for each element of a set of "
-        "the mesh; name them as in --partition rcb:x,y",
+        "the mesh; name them, as in rcb:x,y",
         *names ? "" : "variables of a usual name", names);
     return false;
 }

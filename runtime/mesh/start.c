@@ -1,8 +1,8 @@
 /* The steps by which generated code sets up its mesh, and the checks on its maps. */
+#include "mesh/entries.h"
 #include "mesh/state.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void yl_begin_setup(Mesh *mesh)
@@ -46,53 +46,20 @@ void yl_mesh_begin(YlEngine *engine, const YlMeshTable *table)
     yl_begin_setup(mesh_of(engine));
 }
 
-/* As in `edge[17][1]`, or `edge(2, 18)`. */
-static void write_entry(FILE *out, const YlMeshSource *source, const long *index)
-{
-    fputs(source->array, out);
-    for (int k = 0; k < source->rank; k++) {
-        int of = source->subscripts[k].of;
-        long value = source->subscripts[k].offset + source->subscripts[k].scale * index[of];
-        fprintf(out, !source->is_fortran ? "[%ld]" : k ? ", %ld" : "(%ld", value);
-    }
-    fputs(source->is_fortran ? ")" : "", out);
-}
-
-static const char *refuse_entry(Mesh *mesh, const YlMeshSource *source, const long *index, int last,
-                                long value, long lo, long hi)
-{
-    FILE *out = fmemopen(mesh->fault, sizeof mesh->fault - 1, "w");
-    if (!out)
-        yl_abort("out of memory");
-    fprintf(out, "%s: ", source->place);
-    if (source->array)
-        write_entry(out, source, index);
-    else
-        fprintf(out, "the subscript at position %ld", index[last] + source->is_fortran);
-    fprintf(out, " is %ld, but must be from %ld to %ld to index `%s`", value + source->shift,
-            lo + source->shift, hi + source->shift, source->target);
-    fclose(out);
-    return mesh->fault;
-}
-
 const char *yl_mesh_rows(YlEngine *engine, const YlMeshSource *source, YlField *starts, long first,
                          long last, YlField **rows)
 {
+    char *fault = mesh_of(engine)->fault;
     YlWhole whole = yl_whole_begin(engine, starts);
     const long *start = whole.data;
     YlBlock block = yl_field_write(engine, rows);
-    long entries = (*rows)->space.box.hi[0];
-    const char *fault = NULL;
-    for (long row = first; !fault && first <= last && row <= last + 1; row++) {
-        long lowest = row > first ? start[row - 1] : 0;
-        if (start[row] < lowest || start[row] > entries)
-            fault = refuse_entry(mesh_of(engine), source, &row, 0, start[row], lowest, entries);
-        for (long k = most(lowest, block.box.lo[0]);
-             !fault && row > first && k < least(start[row], block.box.hi[0]); k++)
-            ((int *)block.data)[k - block.box.lo[0]] = (int)row - 1;
-    }
+    bool is_sound = yl_check_starts(source, start, first, last, (*rows)->space.box.hi[0], fault);
+    for (long row = first; is_sound && row <= last; row++)
+        for (long k = most(start[row], block.box.lo[0]); k < least(start[row + 1], block.box.hi[0]);
+             k++)
+            ((int *)block.data)[k - block.box.lo[0]] = (int)row;
     yl_whole_end(engine, &whole, NULL);
-    return fault;
+    return is_sound ? NULL : fault;
 }
 
 void yl_mesh_turns(YlEngine *engine, YlField *targets, long extent, YlField **turns)
@@ -140,7 +107,7 @@ static long scan_block(Mesh *mesh, int map, const YlField *targets, long extent)
         for (int d = 0; d <= last; d++)
             offset = offset * space->box.hi[d] + row[d];
         for (long k = 0; k < length; k++) {
-            if ((entries[k] < 0 || entries[k] >= extent) && entries[k] != YL_NO_TARGET)
+            if (!yl_is_target(entries[k], extent))
                 return offset + k;
             hash += mixed(offset + k + ((long)map << 48), entries[k]);
         }
@@ -163,8 +130,9 @@ const char *yl_mesh_map(YlEngine *engine, int map, YlField *targets, long extent
     for (int d = space->rank; d--; offset /= space->box.hi[d])
         index[d] = offset % space->box.hi[d];
     yl_element(engine, targets, index, &value);
-    return refuse_entry(mesh, &mesh->table->maps[map].source, index, space->rank - 1, value, 0,
-                        extent - 1);
+    yl_refuse_entry(&mesh->table->maps[map].source, index, space->rank, value, 0, extent - 1,
+                    mesh->fault);
+    return mesh->fault;
 }
 
 const char *yl_mesh_start(YlEngine *engine)

@@ -197,9 +197,7 @@ void yl_lineage_free(const YlTopology *topology, YlDescent *lineage)
     free(lineage);
 }
 
-/* Lists the component of `root` breadth first, marks it as reached `times`, and returns its size.
- */
-static int sweep(const YlGraph *graph, int root, char times, char *reached, int *list)
+int yl_sweep_graph(const YlGraph *graph, int root, char times, char *reached, int *list)
 {
     int count = 1;
     list[0] = root;
@@ -222,8 +220,8 @@ static void order_leader(const YlTopology *topology, int set, int *places)
     int *list = YL_LIST(int, graph.size), count = 0;
     for (int v = 0; v < graph.size; v++)
         if (!reached[v]) {
-            int farthest = list[count + sweep(&graph, v, 1, reached, list + count) - 1];
-            count += sweep(&graph, farthest, 2, reached, list + count);
+            int farthest = list[count + yl_sweep_graph(&graph, v, 1, reached, list + count) - 1];
+            count += yl_sweep_graph(&graph, farthest, 2, reached, list + count);
         }
     for (int k = 0; k < count; k++)
         places[list[k]] = k;

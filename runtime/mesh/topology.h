@@ -33,6 +33,10 @@ void yl_lineage_free(const YlTopology *topology, YlDescent *lineage);
 YlGraph yl_graph_of(const YlTopology *topology, int set);
 void yl_graph_free(YlGraph *graph);
 
+/* Lists the component of `root` breadth first, marks it as reached `times`, and returns its size.
+ */
+int yl_sweep_graph(const YlGraph *graph, int root, char times, char *reached, int *list);
+
 /* By set and element: its place in an order that keeps neighbours close. It depends on the maps
  * alone, so sums that follow it have the same bits on any partition. */
 int **yl_canonical_order(const YlTopology *topology);

@@ -7,6 +7,7 @@
 #include "cli/yao.h"
 #include "emit/emit.h"
 #include "emit/layout_table.h"
+#include "layout/mesh_survey.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -34,6 +35,7 @@ int command_build(Context *context, const Options *options)
     const char *name = plan->normal->name;
     const char *target =
         options->output ? options->output : context_printf(context, "%s.yao", name);
+    plan->survey = options->json || options->html ? survey_mesh(plan, NULL) : NULL;
     const char *report = options->json ? report_json(plan) : report_summary(plan);
     const char *page = options->html ? report_html(plan, options->sources.files) : NULL;
 

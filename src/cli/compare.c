@@ -3,6 +3,7 @@
 #include "cli/pipeline.h"
 #include "cli/process.h"
 #include "layout/machine.h"
+#include "layout/mesh_survey.h"
 #include "report/facts.h"
 #include "report/table.h"
 
@@ -59,16 +60,10 @@ static GPtrArray *schemes_to_run(const Plan *plan, const Options *options)
     return schemes;
 }
 
-static bool run_schemes(Batch *batch)
+/* Both return the notes on their trials. */
+static json_t *add_schemes(Batch *batch, const Plan *plan)
 {
     const Options *options = batch->options;
-    Options planned = *options;
-    planned.layout = NULL;
-    const Plan *plan = plan_model(batch->context, &planned);
-    if (!plan->normal->is_whole_program && (options->arguments || options->input))
-        refuse(batch->context, plan->normal->at, "give its inputs with --in and --set",
-               "--args and --stdin are for whole programs, and %s is a routine",
-               plan->normal->name);
     const GPtrArray *chosen = schemes_to_run(plan, options);
     FOR_EACH (Scheme, scheme, chosen) {
         Trial *trial = batch_add_trial(batch, batch_add_layout(batch, plan, scheme, true),
@@ -83,6 +78,43 @@ static bool run_schemes(Batch *batch)
                                                  scheme->compute_seconds,
                                                  scheme_communication_seconds(scheme)));
     }
+    return schemes;
+}
+
+/* A mesh follows its partition and not a scheme's grid. */
+static json_t *add_partitions(Batch *batch, const Plan *plan, const MeshSurvey *survey)
+{
+    const YlProblem *problem = &plan->chosen->problem;
+    int layout = batch_add_layout(batch, plan, plan->chosen, true);
+    json_t *notes = json_array();
+    FOR_EACH (Partition, partition, survey->partitions) {
+        if ((int)partition_at >= batch->options->top && !strchr(partition->method, ':'))
+            continue;
+        Trial *trial = batch_add_trial(batch, layout, problem->ranks, problem->threads);
+        add_arguments(trial->words, plan, batch);
+        add_words(trial->words, (const char *[]){"--partition", partition->method, NULL});
+        g_autofree char *id = g_utf8_make_valid(partition->method, -1);
+        json_array_append_new(notes, json_pack("[isff]", (int)partition_at + 1, id,
+                                               partition->quality.compute_seconds,
+                                               partition->quality.communication_seconds));
+    }
+    return notes;
+}
+
+static bool run_schemes(Batch *batch)
+{
+    const Options *options = batch->options;
+    Options planned = *options;
+    planned.layout = NULL;
+    const Plan *plan = plan_model(batch->context, &planned);
+    if (!plan->normal->is_whole_program && (options->arguments || options->input))
+        refuse(batch->context, plan->normal->at, "give its inputs with --in and --set",
+               "--args and --stdin are for whole programs, and %s is a routine",
+               plan->normal->name);
+    const MeshSurvey *survey = survey_mesh(plan, options->mesh_partitions);
+    json_t *schemes = survey && !survey->why_none && !plan->normal->is_whole_program
+                          ? add_partitions(batch, plan, survey)
+                          : add_schemes(batch, plan);
     return batch_run(batch,
                      json_pack("{ss sb so s[ff]}", "on", options->on, "metered", batch->is_metered,
                                "schemes", schemes, "scales", plan->machine.compute_scale,

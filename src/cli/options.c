@@ -73,6 +73,8 @@ static const OptionRow rows[] = {
      "Use the Kth scheme, or the one with that id; `compare` adds a list of them"},
     {"search-seconds", 0, MODELS, TEXT, AT(search_seconds), "S",
      "The most time to search for layouts (default 15)"},
+    {"mesh-partition", 0, PLAN | COMPARE, TEXTS, AT(mesh_partitions), "rcb:X,Y|file:PATH",
+     "Rank this partition of a mesh too; may be repeated"},
     {"json", 0, PLAN | BUILD | COMPARE, FLAG, AT(json), NULL, "Print JSON"},
     {"html", 0, PLAN | BUILD, TEXT, AT(html), "FILE", "Write the plan as a page"},
     {"emit", 0, PLAN, CHOICE, AT(emit), "hpf|fortran-d|craft", "Print the source with directives"},

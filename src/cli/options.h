@@ -31,6 +31,8 @@ typedef struct {
     const char *job; /* "forward" by default, or "gradient" */
     const char *machine, *layout, *search_seconds;
 
+    char **mesh_partitions; /* NULL-terminated, or NULL */
+
     bool json;
     const char *html, *emit, *dump;
     bool messages;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/pipeline.h"
 #include "cli/process.h"
+#include "layout/mesh_survey.h"
 #include "report/messages.h"
 #include "report/report.h"
 
@@ -28,6 +29,7 @@ int command_plan(Context *context, const Options *options)
     char **files = options->sources.files;
     if (options->all_procs->len > 1)
         add_scaling(plan, options);
+    plan->survey = survey_mesh(plan, options->mesh_partitions);
     if (options->messages)
         plan->messages = list_messages(plan);
     if (options->html)

@@ -4,6 +4,7 @@
 #include "emit/mesh.h"
 #include "emit/sweep.h"
 #include "emit/writer.h"
+#include "ir/mesh.h"
 #include "schedule/records.h"
 #include "schedule/schedule.h"
 
@@ -42,6 +43,9 @@ static void write_parameters(Writer *writer, const Program *program, const Sweep
         for (size_t k = 0; k < G_N_ELEMENTS(roles); k++)
             if (roles[k].holds)
                 g_string_append_printf(members, ", .%s = true", roles[k].member);
+        if (mesh_dimension(program->mesh, var) >= 0)
+            g_string_append_printf(members, ", .mesh_dimension = %d",
+                                   1 + mesh_dimension(program->mesh, var));
         const char *records = records_text(made->source, parameter, made->sweeps, made->count);
         if (records)
             g_string_append_printf(members, ", .records = %s", records);

@@ -11,6 +11,7 @@
 typedef struct {
     int number, from, to;
     Var *targets;           /* its columns, and then its own set */
+    Expr *target;           /* the subscript, as `value` has it wherever it is used */
     Expr *value;            /* of that, in the positions that are common to all maps */
     Expr *extent;           /* that the targets index */
     Var *turns, *last_turn; /* if a nest updates its targets: see yl_mesh_turns */
@@ -50,3 +51,12 @@ typedef struct Mesh {
     GPtrArray *sets, *maps, *members;
     Block *body; /* of the program with its maps made explicit, before kernels are formed */
 } Mesh;
+
+/* The dimension of the array that lies along a set, or -1. `mesh` may be NULL. */
+static inline int mesh_dimension(const Mesh *mesh, const Var *array)
+{
+    for (guint k = 0; mesh && k < mesh->members->len; k++)
+        if (((MeshMember *)mesh->members->pdata[k])->array == array)
+            return ((MeshMember *)mesh->members->pdata[k])->axis.dimension;
+    return -1;
+}

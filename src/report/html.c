@@ -1,5 +1,6 @@
 #include "report/facts.h"
 #include "report/graph.h"
+#include "report/mesh.h"
 #include "report/pictures.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -144,6 +145,7 @@ const char *report_html(const Plan *plan, char **files)
                     name, style, name, choice_sentence(plan), text_table_html(roles_table(plan)));
     put_list(out, context, "<h2>Notes</h2>\n", note_lines(plan));
     put_list(out, context, "<h2>Graph</h2>\n", graph_lines(plan));
+    g_string_append(out, mesh_html(plan));
     put_schemes(out, plan);
     put_scaling(out, plan);
     g_string_append(

@@ -1,5 +1,6 @@
 #include "report/facts.h"
 #include "report/graph.h"
+#include "report/mesh.h"
 #include "report/messages.h"
 #include "report/report.h"
 
@@ -179,6 +180,8 @@ const char *report_json(const Plan *plan)
                              "schemes", schemes, "notes", notes, "chosen", plan->chosen->id);
     if (plan->normal->yao)
         json_object_set_new(root, "graph", graph_json(plan));
+    if (plan->survey)
+        json_object_set_new(root, "mesh", mesh_json(plan));
     if (plan->scaling->len)
         json_object_set_new(root, "scaling", scaling_json(plan->scaling));
     if (plan->messages)

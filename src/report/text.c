@@ -1,5 +1,6 @@
 #include "report/facts.h"
 #include "report/graph.h"
+#include "report/mesh.h"
 #include "report/messages.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -55,6 +56,7 @@ const char *report_text(const Plan *plan)
                            text_table_plain(layout_table(plan, plan->chosen)));
     put_lines(out, NULL, remap_lines(plan, plan->chosen));
     put_breakdown(out, context, plan->chosen);
+    g_string_append(out, mesh_text(plan));
     if (plan->messages)
         g_string_append(out, messages_text(plan, plan->messages));
     if (plan->scaling->len)

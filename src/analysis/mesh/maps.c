@@ -281,7 +281,8 @@ static MeshMap *map_of(const Site *site, const Reference *r)
 {
     Finder *finder = site->finder;
     MeshMap *map = NEW(finder->context, MeshMap);
-    *map = (MeshMap){.value = map_value(site, r),
+    *map = (MeshMap){.target = r->target,
+                     .value = map_value(site, r),
                      .extent = target_extent(r),
                      .source = describe_source(finder, r->target, r->rank, r->element->var, r->at)};
     map->targets =

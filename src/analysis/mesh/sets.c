@@ -117,6 +117,23 @@ static void link_block(const Classes *classes, const Block *block, bool is_repea
     }
 }
 
+static bool is_split(const Finder *finder, const Var *array)
+{
+    const Parameter *parameter = program_parameter_of(finder->normal, array);
+    return parameter && parameter->is_split;
+}
+
+/* An argument lies along the same set as the components that are copied from it. */
+static void link_components(const Classes *classes)
+{
+    FOR_EACH (Stmt, stmt, classes->finder->normal->body) {
+        GPtrArray *elements = stmt_elements(classes->finder->context, stmt);
+        if (stmt->kind == STMT_FOR && elements->len &&
+            is_split(classes->finder, ((Expr *)elements->pdata[0])->var))
+            link_block(classes, block_of(classes->finder->context, stmt), false);
+    }
+}
+
 static int set_of(Mesh *mesh, Axis *root, Expr *extent)
 {
     if (!root->set) {
@@ -183,8 +200,10 @@ static void add_members(const Classes *classes, Block *block, Mesh *mesh)
             (!linear.count || (linear.count == 1 && linear.terms[0].factor == 1)))
             set_of(mesh, root, extent);
         MeshMember *member = NEW(finder->context, MeshMember);
-        *member = (MeshMember){
-            axis->array, {root->set - 1, axis->dimension}, !tally_count(declared, axis->array)};
+        *member =
+            (MeshMember){axis->array,
+                         {root->set - 1, axis->dimension},
+                         !tally_count(declared, axis->array) && !is_split(finder, axis->array)};
         FOR_EACH (MeshMap, map, mesh->maps)
             member->is_taken &= map->targets != axis->array;
         g_ptr_array_add(mesh->members, member);
@@ -196,6 +215,7 @@ Mesh *find_sets(const Finder *finder, Block *block, GPtrArray *excluded)
     Context *context = finder->context;
     Classes classes = {finder, list_new(context), table_new(context), table_new(context)};
     link_block(&classes, block, false);
+    link_components(&classes);
     Mesh *mesh = NEW(context, Mesh);
     *mesh = (Mesh){list_new(context), finder->maps, list_new(context), NULL};
     FOR_EACH (MeshMap, map, finder->maps) {
