@@ -67,6 +67,12 @@ static bool exists(const char *path)
     return g_lstat(path, &status) == 0;
 }
 
+static bool is_binary(Context *context, const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           g_str_has_prefix(read_file(context, path, NULL), "\177ELF");
+}
+
 static void check_folders(Context *context, const char *path)
 {
     const char *folder = path;
@@ -92,9 +98,10 @@ void directory_check_target(const Directory *directory, const char *target)
             refuse(context, (Position){0}, advice, "%s %s, and would be overwritten", path,
                    recorded ? "has been edited" : "was not written by yaolayout");
     }
-    /* `make` may have linked these again, so their names are enough. */
+    /* `make` may have linked these again, so any binary of a recorded name is the tool's. */
     for (const char *const *name = (const char *[]){directory->name, LIBRARY, NULL}; *name; name++)
-        if (exists(path_in(context, target, *name)) && !text_named(manifest, *name))
+        if (exists(path_in(context, target, *name)) &&
+            !(text_named(manifest, *name) && is_binary(context, path_in(context, target, *name))))
             refuse(context, (Position){0}, advice,
                    "%s was not written by yaolayout, and would be overwritten",
                    path_in(context, target, *name));

@@ -77,6 +77,13 @@ def test_a_second_build_replaces_its_own_files_and_keeps_the_users(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_script_that_took_the_programs_name_is_the_users(tmp_path):
+    yaolayout("build", UPWIND, "-o", tmp_path, "--no-compile")
+    (tmp_path / "upwind").write_text("#!/bin/sh\n")
+    assert "upwind" in yaolayout("build", UPWIND, "-o", tmp_path, status=1).stderr
+    assert (tmp_path / "upwind").read_text() == "#!/bin/sh\n"
+
+
 def test_a_failed_compilation_leaves_nothing(tmp_path):
     done = yaolayout("build", UPWIND, status=1, cwd=tmp_path, MPICC="no-such-compiler")
     assert "no-such-compiler" in done.stderr
