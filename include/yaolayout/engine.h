@@ -68,7 +68,8 @@ typedef struct {
 YlBlock yl_field_read(YlEngine *engine, YlField *field);
 YlBlock yl_field_write(YlEngine *engine, YlField **field);
 
-/* Collective. Copies `box`, packed in row-major order, to `out` on rank `root`. */
+/* Collective. Copies `box`, packed in row-major order, to `out` on rank `root`; on every
+ * rank if that is negative. */
 void yl_field_collect(YlEngine *engine, YlField *field, const YlBox *box, int root, void *out);
 /* Collective. The sum of a * b over two real fields of one type and shape, with the same bits on
  * any layout. */

@@ -126,3 +126,21 @@ static inline bool box_advance(const YlBox *box, int rank, long *point)
     for (YlBox point##_walk = *(box), *point##_more = &point##_walk; point##_more;)                \
         for (long *point = point##_walk.lo; point##_more;                                          \
              point##_more = box_advance(box, rank, point) ? point##_more : NULL)
+
+/* An index's place among the box's points, in row-major order; and the reverse. */
+static inline long box_ordinal(const YlBox *box, int rank, const long *index)
+{
+    long place = 0;
+    for (int d = 0; d < rank; d++)
+        place = place * (box->hi[d] - box->lo[d]) + index[d] - box->lo[d];
+    return place;
+}
+
+static inline void box_unravel(const YlBox *box, int rank, long place, long *index)
+{
+    for (int d = rank - 1; d > 0; d--) {
+        index[d] = box->lo[d] + place % (box->hi[d] - box->lo[d]);
+        place /= box->hi[d] - box->lo[d];
+    }
+    index[0] = box->lo[0] + place;
+}

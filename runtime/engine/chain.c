@@ -24,7 +24,9 @@ static void find_versions(Chain *chain)
             hold(chain, operand->field, chain->launches[k], operand_writes(operand));
         }
     for (Version *v = chain->versions; v < chain->versions + chain->version_count; v++)
-        v->is_live = v->field->references > v->references;
+        v->is_live = chain->is_partial
+                         ? !v->producer || v->producer == chain->launches[chain->count - 1]
+                         : v->field->references > v->references;
 }
 
 /* Whether some of `need` keeps the value that it had before the launch; `inside` is at most that.
@@ -200,7 +202,8 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
     Slot *old = may_overwrite(launch, write, &written) ? write->previous->version->slot : NULL;
     /* Tiles that overlap store the same bits, so they may share new storage. Strided ones would
      * not, since each first copies the old value into every cell. */
-    bool goes_out = version->is_live && (stays_in_tile || !launch->is_strided);
+    bool goes_out =
+        (version->is_live || version->is_touched_up) && (stays_in_tile || !launch->is_strided);
     if (old && old->shared && stays_in_tile && !box_meets(&old->exposed, &written, space->rank)) {
         version->slot = old;
         return 0;
@@ -215,6 +218,25 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
     return is_avoidable && !reuses ? untouched : 0;
 }
 
+/* Otherwise all of such a version would be copied out, for the sake of a row or two. */
+static void find_touched_up(const Chain *chain)
+{
+    for (size_t k = chain->count; k--;) {
+        const Launch *launch = chain->launches[k];
+        FOR_OPERANDS (write, launch) {
+            const Version *version = write->previous ? write->field->version : NULL;
+            if (!version || !(version->is_live || version->is_touched_up) ||
+                is_only_taped(chain, version))
+                continue;
+            int rank = write->field->space.rank;
+            YlBox written = operand_image(launch, write, &launch->needed);
+            write->previous->version->is_touched_up |=
+                2 * box_volume(&written, rank) < box_volume(&version->needed, rank) &&
+                is_flat(&write->previous->version->width) && may_overwrite(launch, write, &written);
+        }
+    }
+}
+
 /* Returns whether the launches gain from running together. */
 static bool choose_slots(Chain *chain)
 {
@@ -223,6 +245,7 @@ static bool choose_slots(Chain *chain)
         v->is_copied_out = v->is_streamed = false;
         v->slot = v->producer ? NULL : new_slot(chain, v->field, true);
     }
+    find_touched_up(chain);
     long work = 0, copies = 0;
     for (size_t k = 0; k < chain->count; k++) {
         const Launch *launch = chain->launches[k];
@@ -237,7 +260,7 @@ static bool choose_slots(Chain *chain)
             note_exposure(chain, launch, operand);
         }
     }
-    return chain->count == 1 || copies <= work + YL_LEAST_THREADED_WORK;
+    return chain->count == 1 || chain->is_partial || copies <= work + YL_LEAST_THREADED_WORK;
 }
 
 static Demand halo_of(const Chain *chain, const Version *version)
@@ -354,10 +377,22 @@ static void settle(Chain *chain)
     }
 }
 
+/* The launches will run again, for other iterations. */
+static void forget_fetches(const Chain *chain)
+{
+    for (size_t k = 0; k < chain->count; k++)
+        FOR_OPERANDS (operand, chain->launches[k]) {
+            yl_pool_give(&chain->engine->pool, &operand->fetched.memory);
+            operand->fetched = (Storage){0};
+            operand->source = NULL;
+        }
+}
+
 bool yl_run_chain(YlEngine *engine, const Queue *queue)
 {
     size_t count = queue->count;
-    Chain chain = {engine, queue->launches, count, .tileable_axes = queue->tileable_axes};
+    Chain chain = {engine, queue->launches, count, .tileable_axes = queue->tileable_axes,
+                   .is_partial = queue->is_partial};
     for (int a = 0; a < YL_MAX_RANK; a++)
         chain.periods[a] = queue->wrapped_axes & axis_bit(a) ? queue->periods[a] : 0;
     size_t most_versions = 0;
@@ -390,7 +425,10 @@ bool yl_run_chain(YlEngine *engine, const Queue *queue)
         yl_tiles_run(tiling);
         if (engine->meter)
             yl_meter_ran(engine->meter, chain.launches, count);
-        settle(&chain);
+        if (chain.is_partial)
+            forget_fetches(&chain);
+        else
+            settle(&chain);
     }
     for (size_t v = 0; v < chain.version_count; v++)
         chain.versions[v].field->version = NULL;

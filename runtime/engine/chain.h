@@ -24,6 +24,7 @@ typedef struct Version {
     const Launch *last_user;
     int references; /* that the chain holds */
     bool is_live;
+    bool is_touched_up; /* a small part is overwritten, and then it is live */
     bool is_copied_out; /* from its rolling buffer, to the field's storage */
     bool is_streamed;   /* and past the caches, since only a tape wants it */
     Width width;        /* how far beyond a tile it is needed */
@@ -39,6 +40,7 @@ typedef struct {
     size_t count;
     unsigned tileable_axes;
     long periods[YL_MAX_RANK]; /* by axis: nonzero where the chain runs on beyond the seam */
+    bool is_partial;           /* see Queue */
     bool is_one_tile;          /* so that no other tile reads what this one overwrites */
     Version *versions;
     size_t version_count;

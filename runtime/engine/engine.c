@@ -100,6 +100,7 @@ void yl_engine_free(YlEngine *engine)
     free(engine->meter);
     free((void *)engine->sums);
     free(engine->retired);
+    free(engine->followers);
     free((void *)engine->queue.launches);
     free(engine->rulers);
     free((void *)engine->stage_grids);

@@ -36,12 +36,11 @@ static void search_row(const Search *search, const double *values, const long *f
     Leader *leader = &search->by_thread[omp_get_thread_num()];
     const YlBox *whole = &search->box;
     int last = search->rank - 1;
-    long start = 0, step = search->steps[last], skipped = first[last] - whole->lo[last];
-    for (int d = 0; d <= last; d++) {
-        start = start * (whole->hi[d] - whole->lo[d]) + first[d] - whole->lo[d];
-        if (d < last && (first[d] - whole->lo[d]) % search->steps[d])
+    long start = box_ordinal(whole, search->rank, first), step = search->steps[last],
+         skipped = first[last] - whole->lo[last];
+    for (int d = 0; d < last; d++)
+        if ((first[d] - whole->lo[d]) % search->steps[d])
             return;
-    }
     for (long at = 0; at < length; at += PART) {
         long end = least(length, at + PART);
         double bar =
@@ -64,7 +63,8 @@ static void search_rows(const YlBox *box, const YlView *views, const void *scala
 
 double yl_local_extreme(YlEngine *engine, YlField **terms, int sign, long *place)
 {
-    static const YlKernel kernels[] = SINK_KERNELS(search_rows, Search, .operations = 2);
+    static const YlKernel kernels[] =
+        OWN_KERNELS(search_rows, Search, yl_sink_ports, false, .operations = 2);
     Leader by_thread[engine->threads];
     for (int thread = 0; thread < engine->threads; thread++)
         by_thread[thread] = (Leader){-INFINITY, FAR};
@@ -95,11 +95,6 @@ bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long 
     place = own == overall ? 2 * place + (signbit(own) != 0) : 2 * FAR;
     yl_reduce_all(engine, &place, 1, MPI_LONG, MPI_MIN);
     *best = sign * copysign(overall, place % 2 ? -1 : 1);
-    place /= 2;
-    const YlBox *box = &space.box;
-    for (int d = space.rank - 1; d >= 0; d--) {
-        position[d] = box->lo[d] + place % (box->hi[d] - box->lo[d]);
-        place /= box->hi[d] - box->lo[d];
-    }
+    box_unravel(&space.box, space.rank, place / 2, position);
     return true;
 }

@@ -22,6 +22,7 @@ struct YlField {
     int steps[YL_MAX_RANK];        /* of the loops that defined a pointwise field */
     Ghosts valid;                  /* ghost cells that hold their owners' values */
     bool is_pending;               /* a queued kernel writes it */
+    bool is_following;             /* or rather, a follower of the queue does */
     Width depth;                   /* if so, how far from an element its value's inputs may lie */
     struct Version *version;       /* while its chain is planned and run */
     struct Renumbered *renumbered; /* see renumbered.h */

@@ -1,6 +1,7 @@
 /* Elements at computed places. Each iteration sends a request to the owner of its element, who
  * serves them in the order of the iterations, so that the result has the same bits on any layout.
  */
+#include "points.h"
 #include "state.h"
 
 #include <limits.h>
@@ -20,28 +21,12 @@ typedef struct {
     YlEngine *engine;
     YlIndirectMode mode;
     const YlField *array, *values, *where;
+    YlBox whole;          /* of which `array` may be a piece */
     int *counts, *starts; /* by rank: sent, then received */
     int *copies, copy_count, rank_strides[YL_MAX_RANK];
     Request *sent, *received;
     long sent_count, received_count;
 } Post;
-
-static void unravel(const YlBox *box, int rank, long offset, long *index)
-{
-    for (int d = rank - 1; d > 0; d--) {
-        index[d] = offset % box->hi[d];
-        offset /= box->hi[d];
-    }
-    index[0] = offset;
-}
-
-static long ordinal(const Space *space, const long *index)
-{
-    long place = 0;
-    for (int d = 0; d < space->rank; d++)
-        place = place * (space->box.hi[d] - space->box.lo[d]) + index[d] - space->box.lo[d];
-    return place;
-}
 
 /* The ranks that hear of an element, less its place along the array's split dimensions: those
  * with every copy of it, unless it is only read. */
@@ -76,7 +61,7 @@ static int first_owner(const Post *post, long offset)
     const Space *space = &post->array->space;
     long index[YL_MAX_RANK];
     int rank = 0;
-    unravel(&space->box, space->rank, offset, index);
+    box_unravel(&post->array->space.box, space->rank, offset, index);
     for (int d = 0; d < space->rank; d++)
         if (post->rank_strides[d])
             rank += post->rank_strides[d] * yl_space_owner(space, d, index[d]);
@@ -92,24 +77,15 @@ static inline void copy_element(void *to, const void *from, size_t bytes)
 static inline void apply(const Post *post, long offset, void *value)
 {
     const Storage *storage = &post->array->storage;
-    YlType type = post->array->type;
     long index[YL_MAX_RANK];
-    unravel(&post->array->space.box, storage->rank, offset, index);
+    box_unravel(&post->array->space.box, storage->rank, offset, index);
     void *element = storage_at(storage, index);
     if (post->mode <= YL_TAKE)
         copy_element(value, element, storage->element_bytes);
     if (post->mode == YL_TAKE || post->mode == YL_STORE)
         copy_element(element, post->mode == YL_TAKE ? &(long){0} : value, storage->element_bytes);
-    if (post->mode != YL_ADD)
-        return;
-    if (type == YL_DOUBLE)
-        *(double *)element += *(double *)value;
-    else if (type == YL_FLOAT)
-        *(float *)element += *(float *)value;
-    else if (storage->element_bytes == sizeof(long))
-        *(long *)element += *(long *)value;
-    else
-        *(int *)element += *(int *)value;
+    if (post->mode == YL_ADD)
+        yl_add_element(post->array->type, element, value);
 }
 
 typedef enum { APPLY, COUNT, PACK, UNPACK } Stage;
@@ -119,7 +95,7 @@ static void visit_row(Post *post, Stage stage, const long *start, long length)
     size_t bytes = post->values->storage.element_bytes;
     const long *where = storage_at(&post->where->storage, start);
     char *values = storage_at(&post->values->storage, start);
-    long first = ordinal(&post->where->space, start);
+    long first = box_ordinal(&post->where->space.box, post->where->space.rank, start);
     for (long k = 0; k < length; k++) {
         if (!where[k])
             continue;
@@ -239,6 +215,10 @@ static void send_and_serve(Post *post)
 void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
                  YlField *where)
 {
+    if (mode != YL_TAKE && yl_are_few_points(engine, *array, where)) {
+        yl_launch_points(engine, mode, array, values, where);
+        return;
+    }
     yl_field_read(engine, where);
     if (mode <= YL_TAKE)
         yl_assign(engine, values, yl_field_on(engine, &where->space, (*array)->type));

@@ -126,7 +126,6 @@ static void measure_read(const Space *launch, Operand *operand)
         operand->is_near &= !array->only[a];
 }
 
-/* Whether the launch is parallel and each write lands on its own iteration's place. */
 static bool can_chain(const Launch *launch)
 {
     const Space *space = &launch->space;
@@ -177,6 +176,7 @@ void yl_launch_free(YlEngine *engine, Launch *launch)
         yl_field_release(engine, operand->previous);
         yl_pool_give(&engine->pool, &operand->fetched.memory);
     }
+    free(launch->belongings);
     free(launch);
 }
 
@@ -252,11 +252,9 @@ static void bind_read(YlEngine *engine, Launch *launch, int p, const YlArgument 
     operand->field = yl_field_share(field);
 }
 
-void yl_launch(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
-               const YlArgument *arguments, const void *scalars)
+Launch *yl_launch_bind(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
+                       const YlArgument *arguments, const void *scalars)
 {
-    if (engine->mesh && engine->mesh->launch(engine, kernel, box, arguments, scalars))
-        return;
     Launch *launch = launch_new(engine, kernel, box, scalars);
     for (int p = 0; p < kernel->port_count; p++)
         if (kernel->ports[p].mode == YL_DEFINE)
@@ -279,15 +277,15 @@ void yl_launch(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
             measure_read(&launch->space, operand);
         }
     }
-    if (!is_empty && can_chain(launch)) {
-        yl_enqueue(engine, launch);
-        return;
-    }
-    if (!is_empty) {
-        yl_engine_finish(engine);
-        yl_run_alone(engine, launch);
-    }
-    yl_launch_free(engine, launch);
+    launch->can_chain = !is_empty && can_chain(launch);
+    return launch;
+}
+
+void yl_launch(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
+               const YlArgument *arguments, const void *scalars)
+{
+    if (!engine->mesh || !engine->mesh->launch(engine, kernel, box, arguments, scalars))
+        yl_launch_submit(engine, yl_launch_bind(engine, kernel, box, arguments, scalars));
 }
 
 bool yl_fetch(YlEngine *engine, const Launch *launch, Operand *operand)

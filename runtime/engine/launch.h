@@ -37,6 +37,8 @@ typedef struct {
     const void *scalars;
     bool is_sink; /* it writes no array, and must see each element once */
     bool is_strided;
+    bool can_chain;   /* it is parallel, and each write lands on its own iteration's place */
+    void *belongings; /* freed with it */
     Account account;
 
     /* Set when its chain is planned. */
@@ -44,6 +46,14 @@ typedef struct {
     YlBox needed;
     int leads[FRONT_COUNT];
 } Launch;
+
+/* Small work that waits for the queue to run: a launch, or a function that fills a field. */
+typedef struct {
+    Launch *launch;
+    YlField *field; /* held until then */
+    void (*fill)(YlEngine *engine, YlField *field, void *data);
+    void *data;
+} Follower;
 
 typedef struct {
     Launch **launches;
@@ -56,6 +66,8 @@ typedef struct {
     int most_rank;
     Width depth;
     int passes;
+    long largest;    /* of their volumes */
+    bool is_partial; /* only what the last launch defines is wanted, and the others stay queued */
 } Queue;
 
 static inline bool operand_writes(const Operand *operand)
@@ -98,5 +110,19 @@ void yl_launch_free(YlEngine *engine, Launch *launch);
 void yl_run_alone(YlEngine *engine, Launch *launch);
 bool yl_run_chain(YlEngine *engine, const Queue *queue);
 
-/* Takes over a launch whose writes are all at their own iterations. */
-void yl_enqueue(YlEngine *engine, Launch *launch);
+/* The halves of yl_launch. The second takes over the launch, and queues or runs it. */
+Launch *yl_launch_bind(YlEngine *engine, const YlKernel *kernel, const YlBox *box,
+                       const YlArgument *arguments, const void *scalars);
+void yl_launch_submit(YlEngine *engine, Launch *launch);
+
+void yl_follow(YlEngine *engine, Follower follower);
+
+/* Whether so many iterations are few beside what is queued, and that is worth keeping queued. */
+bool yl_is_aside(const YlEngine *engine, long volume);
+/* Collective. Runs a launch that defines one field, with what it needs of the queue, which stays.
+ * False if it could not join the queue. */
+bool yl_run_ahead(YlEngine *engine, Launch *launch);
+/* Collective. A new field with `box` of one that is pending; NULL unless that is an aside. */
+YlField *yl_peek(YlEngine *engine, YlField *field, YlBox box);
+/* Collective. Gives the launch pieces in place of the pending fields that it reads. */
+bool yl_peek_reads(YlEngine *engine, Launch *launch, bool only_far);

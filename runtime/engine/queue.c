@@ -2,6 +2,8 @@
 #include "launch.h"
 #include "state.h"
 
+enum { FEW = 16 }; /* times fewer iterations than another launch has */
+
 static unsigned spanned_axes(const Space *space, int dimensions)
 {
     unsigned axes = 0;
@@ -74,6 +76,7 @@ static bool join(Queue *queue, const Launch *launch)
         queue->tileable_axes = queue->outer_axes = ~0U;
         queue->most_rank = space->rank;
     }
+    queue->largest = most(queue->largest, box_volume(&space->box, space->rank));
     queue->tileable_axes &= spanned_axes(space, space->rank);
     queue->outer_axes &= spanned_axes(space, space->rank - 1);
     queue->most_rank = (int)most(queue->most_rank, space->rank);
@@ -104,24 +107,43 @@ static bool join(Queue *queue, const Launch *launch)
  * of a chain it would have the rest copied along. */
 static bool is_touch_up(const Queue *queue)
 {
-    const Launch *last = queue->launches[queue->count - 1];
-    const YlField *old = last->operands[0].previous;
-    long allowed = old && !old->is_zero ? box_volume(&old->space.box, old->space.rank) / 16 : 0;
-    for (size_t k = 0; k < queue->count; k++)
-        if (box_volume(&queue->launches[k]->space.box, queue->launches[k]->space.rank) >= allowed)
-            return false;
+    const YlField *old = queue->launches[queue->count - 1]->operands[0].previous;
+    return old && !old->is_zero &&
+           queue->largest * FEW < box_volume(&old->space.box, old->space.rank);
+}
+
+static bool must_follow(const Launch *launch)
+{
+    FOR_OPERANDS (operand, launch) {
+        const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
+        if (input && input->is_following)
+            return true;
+    }
+    return false;
+}
+
+static bool try_to_join(Queue *queue, const Launch *launch)
+{
+    Queue joined = *queue;
+    if (!launch->can_chain || must_follow(launch) || !join(&joined, launch))
+        return false;
+    *queue = joined;
     return true;
 }
 
-void yl_enqueue(YlEngine *engine, Launch *launch)
+static void run_by_itself(YlEngine *engine, Launch *launch)
 {
-    Queue *queue = &engine->queue, joined = *queue;
-    if (join(&joined, launch)) {
-        *queue = joined;
-    } else {
-        yl_engine_finish(engine);
-        join(queue, launch);
-    }
+    if (launch->can_chain)
+        yl_run_chain(engine,
+                     &(Queue){&launch, 1,
+                              .tileable_axes = spanned_axes(&launch->space, launch->space.rank)});
+    else
+        yl_run_alone(engine, launch);
+}
+
+static void append(YlEngine *engine, Launch *launch)
+{
+    Queue *queue = &engine->queue;
     Width depth = launch_depth(launch);
     FOR_OPERANDS (operand, launch) {
         if (!operand_writes(operand))
@@ -136,6 +158,114 @@ void yl_enqueue(YlEngine *engine, Launch *launch)
         yl_engine_finish(engine);
 }
 
+bool yl_is_aside(const YlEngine *engine, long volume)
+{
+    long largest = engine->queue.largest;
+    return !engine->mesh && volume * FEW < largest &&
+           largest / engine->ranks > engine->threads * engine->tuning.cached_cells;
+}
+
+bool yl_run_ahead(YlEngine *engine, Launch *launch)
+{
+    Queue ahead = engine->queue;
+    if (!try_to_join(&ahead, launch))
+        return false;
+    Launch *launches[ahead.count + 1];
+    ahead.launches = launches;
+    ahead.count = 0;
+    ahead.is_partial = true;
+    for (size_t k = 0; k < engine->queue.count; k++)
+        if (!engine->queue.launches[k]->is_sink)
+            launches[ahead.count++] = engine->queue.launches[k];
+    launches[ahead.count++] = launch;
+    yl_run_chain(engine, &ahead);
+    return true;
+}
+
+/* Whether the launch can write, in place, before what is queued has run. */
+static bool writes_apart(const Launch *launch)
+{
+    FOR_OPERANDS (write, launch) {
+        int held = 0;
+        FOR_OPERANDS (other, launch)
+            held += other->previous == write->previous || other->field == write->previous;
+        if (write->previous && !write->previous->is_zero && write->previous->references > held)
+            return false;
+    }
+    return true;
+}
+
+static void mark_results(const Follower *follower, bool are_awaited)
+{
+    if (follower->field) {
+        follower->field->is_pending = follower->field->is_following = are_awaited;
+        follower->field->is_zero = false;
+        return;
+    }
+    FOR_OPERANDS (operand, follower->launch)
+        if (operand_writes(operand))
+            operand->field->is_pending = operand->field->is_following = are_awaited;
+}
+
+static void run_followers(YlEngine *engine)
+{
+    for (size_t k = 0; k < engine->follower_count; k++) {
+        const Follower *follower = &engine->followers[k];
+        mark_results(follower, false);
+        if (follower->launch) {
+            run_by_itself(engine, follower->launch);
+            yl_launch_free(engine, follower->launch);
+        } else {
+            follower->fill(engine, follower->field, follower->data);
+            yl_field_release(engine, follower->field);
+        }
+    }
+    engine->follower_count = 0;
+}
+
+void yl_follow(YlEngine *engine, Follower follower)
+{
+    mark_results(&follower, true);
+    RESERVE(engine->followers, engine->follower_capacity, engine->follower_count + 1);
+    engine->followers[engine->follower_count++] = follower;
+    if (!engine->queue.count)
+        run_followers(engine);
+}
+
+void yl_launch_submit(YlEngine *engine, Launch *launch)
+{
+    Queue *queue = &engine->queue;
+    long volume = box_volume(&launch->space.box, launch->space.rank);
+    if (!volume) {
+        yl_launch_free(engine, launch);
+        return;
+    }
+    bool has_joined = try_to_join(queue, launch),
+         is_aside = !has_joined && yl_is_aside(engine, volume);
+    if (is_aside && must_follow(launch) && yl_peek_reads(engine, launch, false)) {
+        yl_follow(engine, (Follower){.launch = launch});
+        return;
+    }
+    if (is_aside && !must_follow(launch) && writes_apart(launch) &&
+        yl_peek_reads(engine, launch, false)) {
+        run_by_itself(engine, launch);
+        yl_launch_free(engine, launch);
+        return;
+    }
+    if (is_aside && launch->can_chain && yl_peek_reads(engine, launch, true))
+        has_joined = try_to_join(queue, launch);
+    if (!has_joined) {
+        yl_engine_finish(engine);
+        has_joined = try_to_join(queue, launch);
+    }
+    if (has_joined) {
+        append(engine, launch);
+        return;
+    }
+    run_by_itself(engine, launch);
+    yl_launch_free(engine, launch);
+}
+
 void yl_engine_finish(YlEngine *engine)
 {
     if (engine->mesh)
@@ -147,15 +277,14 @@ void yl_engine_finish(YlEngine *engine)
     for (size_t k = 0; k < queue->count; k++) {
         Launch *launch = queue->launches[k];
         if (!has_run)
-            yl_run_chain(engine, &(Queue){&launch, 1,
-                                          .tileable_axes =
-                                              spanned_axes(&launch->space, launch->space.rank)});
+            run_by_itself(engine, launch);
         FOR_OPERANDS (operand, launch)
             if (operand_writes(operand))
                 operand->field->is_pending = false;
         yl_launch_free(engine, launch);
     }
     *queue = (Queue){.launches = queue->launches, .capacity = queue->capacity};
+    run_followers(engine);
 }
 
 static bool feeds_tape(const Queue *queue)

@@ -18,9 +18,7 @@ static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
                     box->hi[last] - box->lo[last]);
 }
 
-#define OWN_INDEX(d, unused) {YL_ALONG, d, 1, 0, 0, 1}
-const YlPort yl_sink_ports[] = {{YL_READ, YL_NO_ARRAY, {EACH_DIMENSION(OWN_INDEX, )}, YL_DOUBLE},
-                                {YL_HOME, YL_NO_ARRAY, {EACH_DIMENSION(OWN_INDEX, )}, YL_DOUBLE}};
+const YlPort yl_sink_ports[] = {OWN_PORT(YL_READ, YL_DOUBLE), OWN_PORT(YL_HOME, YL_DOUBLE)};
 
 void yl_launch_sink(YlEngine *engine, const YlKernel *by_rank, YlField *terms, const void *scalars)
 {
@@ -39,7 +37,8 @@ static Bins *bins_of(YlEngine *engine, int sum)
 
 void yl_sum(YlEngine *engine, int sum, YlField *terms)
 {
-    static const YlKernel kernels[] = SINK_KERNELS(sum_rows, SumScalars, .sums = 1);
+    static const YlKernel kernels[] =
+        OWN_KERNELS(sum_rows, SumScalars, yl_sink_ports, false, .sums = 1);
     SumScalars scalars = {bins_of(engine, sum), terms->space.rank, engine->threads};
     if (terms->renumbered)
         engine->mesh->sum(engine, scalars.by_thread, terms);

@@ -1,23 +1,9 @@
 /* What sums and extremes share. Each is a sink: a kernel that sees every term once. */
 #pragma once
 
-#include "state.h"
+#include "own_kernels.h"
 
-#define EACH_DIMENSION(make, ...)                                                                  \
-    make(0, __VA_ARGS__), make(1, __VA_ARGS__), make(2, __VA_ARGS__), make(3, __VA_ARGS__),        \
-        make(4, __VA_ARGS__), make(5, __VA_ARGS__), make(6, __VA_ARGS__)
-#define SINK_KERNEL(d, body, Scalars, work)                                                        \
-    {                                                                                              \
-        body, 0, sizeof(Scalars), (d) + 1,                                                         \
-            {[0 ... YL_MAX_RANK - 1] = {.kind = YL_PARALLEL, .step = 1}}, 2, yl_sink_ports,        \
-        {                                                                                          \
-            work                                                                                   \
-        }                                                                                          \
-    }
-/* One for each rank of terms. */
-#define SINK_KERNELS(body, Scalars, work) {EACH_DIMENSION(SINK_KERNEL, body, Scalars, work)}
-
-extern const YlPort yl_sink_ports[];
+extern const YlPort yl_sink_ports[2];
 
 void yl_launch_sink(YlEngine *engine, const YlKernel *by_rank, YlField *terms, const void *scalars);
 /* Collective. */

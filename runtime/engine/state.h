@@ -39,6 +39,8 @@ struct YlEngine {
     size_t retired_count, retired_capacity;
 
     Queue queue;
+    Follower *followers;
+    size_t follower_count, follower_capacity;
     Exchange exchange;
     Memory plan, tiles; /* a chain's plan; every thread's part of running it */
     Bins **sums;        /* each with one Bins a thread */

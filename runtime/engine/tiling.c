@@ -201,6 +201,14 @@ static bool has_transposed_read(const Chain *chain)
     return false;
 }
 
+static bool streams(const Chain *chain)
+{
+    for (size_t v = 0; v < chain->version_count; v++)
+        if (chain->versions[v].is_streamed)
+            return true;
+    return false;
+}
+
 static void choose_steps(Tiling *tiling, const Space *space)
 {
     const Chain *chain = tiling->chain;
@@ -213,10 +221,11 @@ static void choose_steps(Tiling *tiling, const Space *space)
     bool has_strips = wave != YL_NO_AXIS &&
                       chain->tileable_axes & axis_bit(space->cuts[last].axis) &&
                       has_transposed_read(chain);
-    tiling->fronts[WAVE].step = wave == YL_NO_AXIS  ? FAR
-                                : has_strips        ? tuning->square
-                                : chain->count == 1 ? most(1, 64 * tuning->step_cells / cells)
-                                                    : (tuning->step_cells + cells - 1) / cells;
+    tiling->fronts[WAVE].step = wave == YL_NO_AXIS ? FAR
+                                : has_strips       ? tuning->square
+                                : chain->count == 1 && !streams(chain)
+                                    ? most(1, 64 * tuning->step_cells / cells)
+                                    : (tuning->step_cells + cells - 1) / cells;
     tiling->fronts[STRIP].axis = has_strips ? space->cuts[last].axis : YL_NO_AXIS;
     tiling->fronts[STRIP].step = has_strips ? tuning->square : FAR;
 }

@@ -45,6 +45,17 @@ void yl_element(YlEngine *engine, YlField *field, const long *index, void *out)
 {
     if (field->renumbered && engine->mesh->element(engine, field, index, out))
         return;
+    YlBox cell = {0};
+    for (int d = 0; d < field->space.rank; d++) {
+        cell.lo[d] = index[d];
+        cell.hi[d] = index[d] + 1;
+    }
+    YlField *piece = yl_peek(engine, field, cell);
+    if (piece) {
+        yl_element(engine, piece, index, out);
+        yl_field_release(engine, piece);
+        return;
+    }
     if (field->is_pending)
         yl_engine_finish(engine);
     const Space *space = &field->space;

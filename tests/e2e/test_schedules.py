@@ -7,7 +7,8 @@ from verdicts import GRIDS, Trial, assert_same_bits
 
 # YAOLAYOUT_TUNING gives the members of YlTuning (yaolayout/cost.h), in order.
 STEP_BY_STEP = "1,1,1,1000,1000000000,1000000000,1000000"
-DEEP_AND_FINE = "5,30,30,1,1,1,1,1"
+DEEP_AND_FINE = "5,30,30,1,1,1,1,1,5,1"
+DEEP_IN_ONE_TILE = "5,30,30,1,1000000000,1000000000,1,1,5,1"
 
 
 def built(name, folder, **settings):
@@ -15,7 +16,8 @@ def built(name, folder, **settings):
 
 
 @pytest.mark.parametrize(("name", "scale", "axes"),
-                         [("shallow", 12, 2), ("wave3d", 4, 3), ("gray_scott", 14, 2)])
+                         [("shallow", 12, 2), ("wave3d", 4, 3), ("gray_scott", 14, 2),
+                          ("heat_swap", 6, 2), ("seismic", 6, 2)])
 def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
     model = built(name, tmp_path, CFLAGS="-DYL_POISON")
     trial = Trial(model, model.arguments(scale))
@@ -24,9 +26,12 @@ def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
         if job == "forward":
             trial.assert_matches_source(plain)
         assert_same_bits(trial.run(job, threads=3, YAOLAYOUT_TUNING=DEEP_AND_FINE), plain, "tiled")
+        assert_same_bits(trial.run(job, YAOLAYOUT_TUNING=DEEP_IN_ONE_TILE), plain, "in place")
         grid = ("--grid", GRIDS[4][axes - 1])
         assert_same_bits(trial.run(job, *grid, ranks=4, threads=2, YAOLAYOUT_TUNING=DEEP_AND_FINE),
                          plain, "with deep halos")
+    if name in ("heat_swap", "seismic"):  # their seams and points send messages at every step
+        return
     deep = model.report["messages"]
     trial.run("gradient", *grid, ranks=4, YAOLAYOUT_TUNING=STEP_BY_STEP)
     assert deep < model.report["messages"] / 2
