@@ -52,7 +52,7 @@ typedef struct {
 } YlLoop;
 
 /* Runs the iterations in `box`, which starts on a step and is not empty; one view a port. With
- * three loops or more, the box has one iteration of the last but one if a view is folded along it.
+ * three loops or more, no view folds over within the box along the last but one.
  */
 typedef void YlKernelBody(const YlBox *box, const YlView *views, const void *scalars);
 

@@ -42,11 +42,39 @@ static bool passes_through(const Chain *chain, const Launch *launch, const Opera
     return write->previous && (launch->is_strided || !box_holds(&written, inside, space->rank));
 }
 
+/* A recurrence runs from end to end, and starts from elements that it does not write. */
+static void pull_recurrence(const Chain *chain, const Launch *launch, YlBox *needs, YlBox *region)
+{
+    FOR_OPERANDS (write, launch) {
+        YlBox iterations = unrolled_box(chain, &launch->space);
+        if (!operand_writes(write))
+            continue;
+        yl_preimage(write->indices, write->field->space.rank,
+                    &needs[version_number(chain, write->field)], &iterations);
+        box_cover(region, &iterations, launch->space.rank);
+    }
+    if (box_is_empty(region, launch->space.rank))
+        return;
+    for (int l = 0; l < launch->space.rank; l++)
+        if (launch->kernel->loops[l].kind != YL_PARALLEL) {
+            region->lo[l] = launch->space.box.lo[l];
+            region->hi[l] = launch->space.box.hi[l];
+        }
+    FOR_OPERANDS (carried, launch)
+        if (carried->mode == YL_CARRIED) {
+            YlBox image = operand_image(launch, carried, region);
+            box_cover(&needs[version_number(chain, carried->field)], &image,
+                      carried->field->space.rank);
+        }
+}
+
 void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions)
 {
     for (size_t k = chain->count; k--;) {
         const Launch *launch = chain->launches[k];
         YlBox *region = &regions[k];
+        if (launch->is_serial)
+            pull_recurrence(chain, launch, needs, region);
         FOR_OPERANDS (operand, launch) {
             if (!operand->field)
                 continue;
@@ -113,6 +141,12 @@ static void find_needs(Chain *chain, YlBox *needs, YlBox *regions)
                 if (passes_through(chain, launch, operand, &version->needed, &(YlBox){0}))
                     widen(&operand->previous->version->width, &version->width, &none,
                           &operand->field->space);
+            } else if (operand->mode == YL_CARRIED) {
+                widen(&version->width, &launch->width, &none, &operand->field->space);
+                FOR_OPERANDS (write, launch)
+                    if (write->field == operand->field && write->previous)
+                        widen(&write->previous->version->width, &launch->width, &none,
+                              &operand->field->space);
             } else if (version && operand->is_near && !is_dead(launch)) {
                 widen(&version->width, &launch->width, &operand->reach, &operand->field->space);
             }

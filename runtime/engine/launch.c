@@ -126,11 +126,37 @@ static void measure_read(const Space *launch, Operand *operand)
         operand->is_near &= !array->only[a];
 }
 
+/* Whether a tile can hold the whole of this serial loop, and need nothing from the next tile. */
+static bool runs_within_tiles(const Launch *launch, int serial)
+{
+    const YlLoop *loops = launch->kernel->loops;
+    const Space *space = &launch->space;
+    bool has_wave = false;
+    for (int l = 0; l < space->rank - 1; l++)
+        has_wave |= loops[l].kind == YL_PARALLEL && space->box.hi[l] - space->box.lo[l] > 1;
+    FOR_OPERANDS (operand, launch) {
+        bool spans = false;
+        for (int d = 0;
+             operand->field && operand->mode != YL_READ && d < operand->field->space.rank; d++) {
+            const Index *index = &operand->indices[d];
+            if (index->kind != YL_ALONG || index->scale != 1 || index->period ||
+                index->divisor > 1 ||
+                (loops[index->loop].kind == YL_PARALLEL && (index->low || index->high)))
+                return false;
+            spans |= index->loop == serial;
+        }
+        if (operand_writes(operand) && !spans)
+            return false;
+    }
+    return has_wave && !launch->is_strided && !cut_is_split(&space->cuts[serial]);
+}
+
 static bool can_chain(const Launch *launch)
 {
     const Space *space = &launch->space;
     for (int l = 0; l < space->rank; l++)
-        if (launch->kernel->loops[l].kind != YL_PARALLEL || !is_plain(&space->cuts[l]))
+        if (!is_plain(&space->cuts[l]) ||
+            (launch->kernel->loops[l].kind != YL_PARALLEL && !runs_within_tiles(launch, l)))
             return false;
     FOR_OPERANDS (operand, launch) {
         const Space *array = operand_writes(operand) ? &operand->field->space : NULL;
@@ -161,6 +187,7 @@ static Launch *launch_new(YlEngine *engine, const YlKernel *kernel, const YlBox 
         (Space){.grid = engine->stage_grids[0], .rank = kernel->loop_count, .box = *box};
     for (int l = 0; l < kernel->loop_count; l++) {
         launch->space.cuts[l] = UNCUT;
+        launch->is_serial |= kernel->loops[l].kind != YL_PARALLEL;
         launch->is_strided |= kernel->loops[l].step > 1;
     }
     launch->is_sink = true;

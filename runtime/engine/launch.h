@@ -36,8 +36,8 @@ typedef struct {
     Operand *operands;
     const void *scalars;
     bool is_sink; /* it writes no array, and must see each element once */
-    bool is_strided;
-    bool can_chain;   /* it is parallel, and each write lands on its own iteration's place */
+    bool is_strided, is_serial;
+    bool can_chain;   /* its tiles are independent, and each write lands at its iteration */
     void *belongings; /* freed with it */
     Account account;
 

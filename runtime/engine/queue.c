@@ -4,11 +4,13 @@
 
 enum { FEW = 16 }; /* times fewer iterations than another launch has */
 
-static unsigned spanned_axes(const Space *space, int dimensions)
+/* Those of the first so many loops that are parallel. */
+static unsigned spanned_axes(const Launch *launch, int loops)
 {
     unsigned axes = 0;
-    for (int l = 0; l < dimensions; l++)
-        axes |= axis_bit(space->cuts[l].axis);
+    for (int l = 0; l < loops; l++)
+        if (launch->kernel->loops[l].kind == YL_PARALLEL)
+            axes |= axis_bit(launch->space.cuts[l].axis);
     return axes;
 }
 
@@ -27,7 +29,7 @@ static Width launch_depth(const Launch *launch)
     Width depth = {0};
     FOR_OPERANDS (operand, launch) {
         const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
-        if (input)
+        if (input && operand->mode != YL_CARRIED)
             deepen(&depth, input, &operand->reach);
     }
     return depth;
@@ -46,7 +48,7 @@ static long period_along(const Launch *launch, int axis)
 {
     int l = yl_space_dimension(&launch->space, axis);
     if (l < 0 || launch->space.box.lo[l] != 0 || launch->kernel->loops[l].step != 1 ||
-        launch->kernel->loops[l].is_positional)
+        launch->kernel->loops[l].is_positional || launch->kernel->loops[l].kind != YL_PARALLEL)
         return 0;
     long period = launch->space.box.hi[l];
     FOR_OPERANDS (operand, launch) {
@@ -77,8 +79,8 @@ static bool join(Queue *queue, const Launch *launch)
         queue->most_rank = space->rank;
     }
     queue->largest = most(queue->largest, box_volume(&space->box, space->rank));
-    queue->tileable_axes &= spanned_axes(space, space->rank);
-    queue->outer_axes &= spanned_axes(space, space->rank - 1);
+    queue->tileable_axes &= spanned_axes(launch, space->rank);
+    queue->outer_axes &= spanned_axes(launch, space->rank - 1);
     queue->most_rank = (int)most(queue->most_rank, space->rank);
     FOR_OPERANDS (operand, launch) {
         if (operand->mode != YL_READ || !operand->field->is_pending)
@@ -133,10 +135,9 @@ static bool try_to_join(Queue *queue, const Launch *launch)
 
 static void run_by_itself(YlEngine *engine, Launch *launch)
 {
-    if (launch->can_chain)
-        yl_run_chain(engine,
-                     &(Queue){&launch, 1,
-                              .tileable_axes = spanned_axes(&launch->space, launch->space.rank)});
+    if (launch->can_chain && !launch->is_serial)
+        yl_run_chain(engine, &(Queue){&launch, 1,
+                                      .tileable_axes = spanned_axes(launch, launch->space.rank)});
     else
         yl_run_alone(engine, launch);
 }
@@ -273,7 +274,8 @@ void yl_engine_finish(YlEngine *engine)
     Queue *queue = &engine->queue;
     if (!queue->count)
         return;
-    bool has_run = yl_run_chain(engine, queue);
+    bool has_run =
+        (queue->count > 1 || !queue->launches[0]->is_serial) && yl_run_chain(engine, queue);
     for (size_t k = 0; k < queue->count; k++) {
         Launch *launch = queue->launches[k];
         if (!has_run)

@@ -201,6 +201,18 @@ static bool has_transposed_read(const Chain *chain)
     return false;
 }
 
+static bool has_row_recurrence(const Chain *chain, int wave)
+{
+    for (size_t k = 0; k < chain->count; k++) {
+        const Launch *launch = chain->launches[k];
+        int last = launch->space.rank - 1;
+        if (launch->kernel->loops[last].kind != YL_PARALLEL &&
+            launch->space.cuts[last - 1].axis == wave)
+            return true;
+    }
+    return false;
+}
+
 static bool streams(const Chain *chain)
 {
     for (size_t v = 0; v < chain->version_count; v++)
@@ -226,6 +238,10 @@ static void choose_steps(Tiling *tiling, const Space *space)
                                 : chain->count == 1 && !streams(chain)
                                     ? most(1, 64 * tuning->step_cells / cells)
                                     : (tuning->step_cells + cells - 1) / cells;
+    /* Vectors run across rows of a recurrence, and prefetching needs more than one row. */
+    if (wave != YL_NO_AXIS &&
+        (has_row_recurrence(chain, wave) || (last > 1 && space->cuts[last - 1].axis == wave)))
+        tiling->fronts[WAVE].step = round_up(tiling->fronts[WAVE].step, 4);
     tiling->fronts[STRIP].axis = has_strips ? space->cuts[last].axis : YL_NO_AXIS;
     tiling->fronts[STRIP].step = has_strips ? tuning->square : FAR;
 }

@@ -8,7 +8,7 @@ void yl_task_place(const Tiling *tiling, Task *task, const Space *space, const L
                                  : (Course){d, task->box.lo[d], task->box.hi[d], leader->leads[f]};
     }
     int wave = task->courses[WAVE].dimension;
-    task->is_layerwise =
+    task->avoids_folds =
         task->launch && wave > 0 && wave == space->rank - 2 && tiling->buffer_bytes;
 }
 
@@ -21,6 +21,25 @@ static void run_box(Task *task)
         yl_storage_copy(task->to, task->from, &task->box);
     else if (!launch->is_strided || launch_align(launch, &task->box))
         launch->kernel->body(&task->box, task->views, launch->scalars);
+}
+
+/* The first iteration of that loop, after the box's own first, at which a rolling buffer starts
+ * over. */
+static long next_fold(const Task *task, int loop)
+{
+    long first = task->box.lo[loop], fold = FAR;
+    FOR_OPERANDS (operand, task->launch)
+        for (int d = 0; operand->field && d < operand->field->space.rank - 1; d++) {
+            const Index *index = &operand->indices[d];
+            long mask = task->views[operand - task->launch->operands].masks[d];
+            for (long at = index->low;
+                 mask > 0 && index->kind == YL_ALONG && index->loop == loop && at <= index->high;
+                 at++)
+                fold = least(fold, ((first + at) | mask) + 1 - at);
+            if (!mask && !operand->field->is_zero)
+                fold = first + 1;
+        }
+    return fold;
 }
 
 static void run_at(const Tiling *tiling, Task *task, const long *places)
@@ -36,14 +55,13 @@ static void run_at(const Tiling *tiling, Task *task, const long *places)
             task->box.hi[course->dimension] = hi;
         }
     }
-    if (!task->is_layerwise) {
+    if (!task->avoids_folds) {
         run_box(task);
         return;
     }
     int d = task->courses[WAVE].dimension;
-    for (long layer = task->box.lo[d], end = task->box.hi[d]; layer < end; layer++) {
-        task->box.lo[d] = layer;
-        task->box.hi[d] = layer + 1;
+    for (long end = task->box.hi[d]; task->box.lo[d] < end; task->box.lo[d] = task->box.hi[d]) {
+        task->box.hi[d] = least(end, next_fold(task, d));
         run_box(task);
     }
 }

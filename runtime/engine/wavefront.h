@@ -16,7 +16,7 @@ typedef struct {
     const YlView *views;
     const Storage *to, *from;
     bool is_streamed;  /* a copy that bypasses the caches */
-    bool is_layerwise; /* see YlKernelBody */
+    bool avoids_folds; /* see YlKernelBody */
     YlBox box;
     Course courses[FRONT_COUNT];
 } Task;

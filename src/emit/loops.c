@@ -203,6 +203,57 @@ static void open_outer_loops(Writer *writer)
     write_loads(writer, true);
 }
 
+typedef struct {
+    Writer *writer;
+    GPtrArray *changing; /* scalars */
+} Hoister;
+
+/* A C compiler will not move a call out of a loop that might run no iteration. */
+static Expr *hoist_call(Expr *expr, void *data)
+{
+    const Hoister *hoister = data;
+    if (expr->kind != EXPR_CALL || g_str_equal(expr->function, "fma") || expr_reads_array(expr) ||
+        expr_uses_any(expr, hoister->changing))
+        return expr;
+    Var *value = var_new(expr->context, context_printf(expr->context, "%s_value", expr->function),
+                         expr->type, expr->at);
+    line(hoister->writer, "const %s %s = %s;", type_name(expr->type),
+         name_of(hoister->writer, value), code_of(hoister->writer, expr));
+    return expr_var(value);
+}
+
+static Expr *hoisted(Hoister *hoister, Expr *expr)
+{
+    Expr *x[MAX_RANK];
+    if (expr->kind == EXPR_LOAD)
+        return expr;
+    for (int k = 0; k < expr->count; k++)
+        x[k] = hoisted(hoister, expr->operands[k]);
+    return hoist_call(expr_rebuild(expr, x), hoister);
+}
+
+static void hoist_invariants(Writer *writer, Body *body)
+{
+    Hoister hoister = {writer, stmt_written_vars(writer->context, body->stmt)};
+    for (int l = 0; l < body->kernel->loop_count; l++)
+        g_ptr_array_add(hoister.changing, body->kernel->loops[l].index);
+    body->stmt = stmt_copy(writer->context, body->stmt);
+    for (guint k = 0; k < body->stmt->body->len; k++) {
+        Stmt *stmt = body->stmt->body->pdata[k];
+        if (stmt->kind != STMT_ASSIGN)
+            continue;
+        stmt->value = hoisted(&hoister, stmt->value);
+        Var *var = stmt->target->var;
+        if (is_store(stmt) || list_has(body->reassigned, var) || expr_reads_array(stmt->value) ||
+            expr_uses_any(stmt->value, hoister.changing))
+            continue;
+        line(writer, "const %s %s = %s;", type_name(var->type), name_of(writer, var),
+             code_of(writer, stmt->value));
+        g_ptr_array_remove(hoister.changing, var);
+        g_ptr_array_remove_index(body->stmt->body, k--);
+    }
+}
+
 void write_loops(Writer *writer, Stmt *stmt, GPtrArray *ports)
 {
     Context *context = writer->context;
@@ -222,6 +273,7 @@ void write_loops(Writer *writer, Stmt *stmt, GPtrArray *ports)
         line(writer, "const YlView %s = views[%u];", view, port_at);
         g_ptr_array_add(body.views, (void *)view);
     }
+    hoist_invariants(writer, &body);
     choose_loops(&body);
     open_outer_loops(writer);
     if (fits_vectors(&body))

@@ -34,6 +34,15 @@ static Expr *forward_store(Expr *expr, void *values)
     return value ? value : expr;
 }
 
+static int shared_reads(Context *context, Stmt *a, Stmt *b)
+{
+    GPtrArray *reads = stmt_read_vars(context, a);
+    int count = 0;
+    FOR_EACH (Var, var, stmt_read_vars(context, b))
+        count += var->rank && list_has(reads, var);
+    return count;
+}
+
 /* `second` with the indices of `first`, or NULL if the two cannot be one kernel. */
 static Stmt *matched(Context *context, Stmt *first, const Stmt *second)
 {
@@ -57,7 +66,9 @@ static Stmt *matched(Context *context, Stmt *first, const Stmt *second)
         if (target && !same_subscripts(target, element))
             return NULL;
     }
-    bool fits = kernel_ports(context, first)->len + kernel_ports(context, copy)->len <= MOST_PORTS;
+    bool fits = (int)(kernel_ports(context, first)->len + kernel_ports(context, copy)->len) -
+                    shared_reads(context, first, copy) <=
+                MOST_PORTS;
     return fits && same_subscripts(a->home, copy->kernel->home) ? copy : NULL;
 }
 
@@ -91,13 +102,38 @@ static void join(Context *context, Stmt *first, Stmt *second)
     kernel_tidy(context, first);
 }
 
+static bool writes_array_of(Context *context, Stmt *kernel, Stmt *other)
+{
+    FOR_EACH (Var, var, stmt_written_vars(context, kernel))
+        if (var->rank && stmt_mentions(other, var))
+            return true;
+    return false;
+}
+
+/* A kernel may go back past one other, to join a kernel that loads the same arrays. */
+static guint place_to_join(Context *context, const Block *block, guint k)
+{
+    enum { FURTHEST = 2, LEAST_SHARED = 2 };
+    Stmt *own = block->pdata[k], *before = block->pdata[k - 1];
+    Stmt *further = k >= FURTHEST ? block->pdata[k - FURTHEST] : NULL;
+    if (!further || !further->kernel || !before->kernel || !own->kernel ||
+        further->phase != own->phase)
+        return k - 1;
+    int shared = shared_reads(context, further, own);
+    bool goes_back = shared >= LEAST_SHARED && shared > shared_reads(context, before, own) &&
+                     !writes_array_of(context, own, before) &&
+                     !writes_array_of(context, before, own) && matched(context, further, own);
+    return goes_back ? k - FURTHEST : k - 1;
+}
+
 void fuse_kernels(Context *context, Block *block)
 {
     for (guint k = 1; k < block->len; k++) {
-        Stmt *second = matched(context, block->pdata[k - 1], block->pdata[k]);
+        Stmt *first = block->pdata[place_to_join(context, block, k)];
+        Stmt *second = matched(context, first, block->pdata[k]);
         if (!second)
             continue;
-        join(context, block->pdata[k - 1], second);
+        join(context, first, second);
         g_ptr_array_remove_index(block, k--);
     }
 }
