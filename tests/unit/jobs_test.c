@@ -73,7 +73,7 @@ static void fuzz(const char *sample, size_t length, Reader *reader)
 
 static void read_csv(YlSession *session, const char *path, const GString *bytes G_GNUC_UNUSED)
 {
-    YlTable *table = yl_csv_open(session, path, (const char *[]){"value", "time", NULL});
+    YlTable *table = yl_csv_open(session, path, (const char *[]){"value", "time", NULL}, true);
     int value = table->find(table, "value", YL_OTHER_AXIS), time = table->find(table, "t", YL_TIME);
     while (table->next_row(table)) {
         table->number(table, value);
