@@ -11,7 +11,10 @@ typedef struct {
 typedef struct {
     Nest *nest;
     GPtrArray *parameters;
+    int tests; /* that needed the solver */
 } Analyser;
+
+enum { MOST_TESTS = 20000 };
 
 static void add(Nest *nest, Item *from, Item *to, int level, Expr *read, Var *var)
 {
@@ -60,12 +63,13 @@ static void add_between(Nest *nest, const Access *from, const Access *to, int le
         from->reference->var);
 }
 
-static void test_pair(const Analyser *analyser, Access *a, Access *b)
+static void test_pair(Analyser *analyser, Access *a, Access *b)
 {
     Nest *nest = analyser->nest;
     int depth = common_depth(a->item, b->item);
     bool is_in_step = meet_only_in_step(a, b, depth);
     if (!is_in_step) {
+        analyser->tests++;
         isl_map *same = isl_map_apply_range(relation_of(analyser, a),
                                             isl_map_reverse(relation_of(analyser, b)));
         for (int l = 0; l < depth; l++) {
@@ -107,9 +111,9 @@ static void list_access(Nest *nest, GPtrArray *accesses, Item *item, Expr *refer
     g_ptr_array_add(accesses, access);
 }
 
-void nest_find_dependences(Nest *nest)
+bool nest_find_dependences(Nest *nest)
 {
-    Analyser analyser = {nest, list_new(nest->context)};
+    Analyser analyser = {nest, list_new(nest->context), 0};
     GPtrArray *accesses = list_new(nest->context);
     nest->dependences = list_new(nest->context);
     FOR_EACH (Item, item, nest->items) {
@@ -124,7 +128,7 @@ void nest_find_dependences(Nest *nest)
             list_access(nest, accesses, item, item->target, true);
     }
     FOR_EACH (Access, b, accesses)
-        for (guint k = 0; k <= b_at; k++) {
+        for (guint k = 0; k <= b_at && analyser.tests <= MOST_TESTS; k++) {
             Access *a = accesses->pdata[k];
             if (a->reference->var != b->reference->var || (!a->is_write && !b->is_write))
                 continue;
@@ -135,6 +139,7 @@ void nest_find_dependences(Nest *nest)
         }
     FOR_EACH (Access, access, accesses)
         isl_map_free(access->relation);
+    return analyser.tests <= MOST_TESTS;
 }
 
 bool nest_carries(const Nest *nest, const Stmt *loop, const Dependence **example)

@@ -142,8 +142,8 @@ static unsigned serial_loops(const Nest *nest, const GPtrArray *group)
 {
     unsigned serial = 0;
     FOR_EACH (Item, item, group) {
-        for (guint k = 0; k < item_at; k++)
-            if ((k == 0 || item->kind == ITEM_STORE) && !fit_together(group->pdata[k], item))
+        for (guint k = 0; k < item_at && (k == 0 || item->kind == ITEM_STORE); k++)
+            if (!fit_together(group->pdata[k], item))
                 return NO_KERNEL;
         serial |= item->kind == ITEM_STORE ? loops_missing_from(item) : 0;
         bool needs_order = item->kind == ITEM_SCATTER && !item->accumulates && !item->is_rotation;
@@ -233,6 +233,14 @@ static GPtrArray *fused(const Nest *nest, const GPtrArray *group, const GPtrArra
     return serial == expected ? all : NULL;
 }
 
+/* The usual case in a long body, which needs none of the tests in `fused`. */
+static bool joins_at_end(const GPtrArray *group, const GPtrArray *component)
+{
+    const Item *item = component->pdata[0], *last = group->pdata[group->len - 1];
+    return component->len == 1 && item->kind == ITEM_VALUE && !item->loads->len &&
+           last->order < item->order && fit_together(group->pdata[0], item) && !has_overhang(group);
+}
+
 /* A component may move up to the level of the last group that it depends on. */
 static void place(Nest *nest, GPtrArray *component)
 {
@@ -240,8 +248,13 @@ static void place(Nest *nest, GPtrArray *component)
     FOR_EACH (Dependence, dependence, nest->dependences)
         if (dependence->to->component == ((Item *)component->pdata[0])->component)
             earliest = MAX(earliest, dependence->from->group);
-    GPtrArray *all = NULL;
-    while (chosen >= earliest && !(all = fused(nest, nest->groups->pdata[chosen], component)))
+    GPtrArray *all = chosen >= 0 && joins_at_end(nest->groups->pdata[chosen], component)
+                         ? nest->groups->pdata[chosen]
+                         : NULL;
+    if (all)
+        g_ptr_array_add(all, component->pdata[0]);
+    while (!all && chosen >= earliest &&
+           !(all = fused(nest, nest->groups->pdata[chosen], component)))
         chosen--;
     if (all) {
         nest->groups->pdata[chosen] = all;

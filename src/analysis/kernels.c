@@ -93,7 +93,10 @@ static bool analyse(Nest *nest)
         nest->culprit = NULL;
         if (!nest_flatten(nest))
             return false;
-        nest_find_dependences(nest);
+        if (!nest_find_dependences(nest)) {
+            nest->culprit = NULL;
+            return nest_fail(nest, nest->root, "it has too many array references to compare");
+        }
     } while (nest_privatise_scratch(nest));
     stmt_walk(nest->root, describe_loops, nest);
     return true;

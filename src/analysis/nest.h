@@ -101,6 +101,8 @@ bool nest_expand_local_arrays(Nest *nest);
 bool nest_privatise_scratch(Nest *nest);
 /* scratch.c: whether no value of `array` enters or leaves an iteration of `loop`. */
 bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array);
+/* Whether none enters, and each iteration stores the same elements. */
+bool ends_as_last_pass_leaves_it(const Nest *nest, Stmt *loop, Var *array);
 bool holds_loop(Block *block, Var *index);
 void count_reads(Stmt *stmt, GHashTable *counts);
 
@@ -123,7 +125,7 @@ Expr *nest_clamp_subscripts(const Nest *nest, const Item *place, Expr *load, GPt
 /* The target with each subscript fixed, along one loop or wrapping round; or NULL. */
 Expr *nest_resolve_target(Nest *nest, const Item *place, Expr *target);
 
-void nest_find_dependences(Nest *nest);
+bool nest_find_dependences(Nest *nest); /* false if there are too many references to compare */
 bool nest_carries(const Nest *nest, const Stmt *loop, const Dependence **example);
 bool nest_group(Nest *nest);
 /* Whether this load in the group sees what an earlier iteration of the group stored. */

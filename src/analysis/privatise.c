@@ -3,6 +3,7 @@
 #include "ir/linear.h"
 #include "normal/blocks.h"
 #include "normal/coverage.h"
+#include "normal/integers.h"
 
 #include <string.h>
 
@@ -121,7 +122,7 @@ void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar)
 static void collect_assigned_scalar(Stmt *stmt, void *scalars)
 {
     if (stmt->kind == STMT_ASSIGN && expr_is_scalar(stmt->target))
-        list_add_once(scalars, stmt->target->var);
+        tally_add(scalars, stmt->target->var);
 }
 
 static bool privatise_in(Nest *nest, Stmt *stmt, Stmt *outer, Kernel hull)
@@ -135,17 +136,18 @@ static bool privatise_in(Nest *nest, Stmt *stmt, Stmt *outer, Kernel hull)
             !loop_hull(nest, &hull, stmt, &hull.loops[hull.loop_count]))
             return nest_fail(nest, outer, "an inner loop's bounds come from its data");
         hull.loop_count++;
-        GPtrArray *scalars = list_new(nest->context);
+        g_autoptr(Tally) scalars = tally_new();
+        g_autoptr(Tally) exposed = exposed_scalars(stmt->body);
         GHashTable *within_loop = table_new(nest->context), *within_nest = table_new(nest->context);
         block_walk(stmt->body, collect_assigned_scalar, scalars);
         count_reads(stmt, within_loop);
         count_reads(nest->root, within_nest);
-        FOR_EACH (Var, scalar, scalars)
+        FOR_EACH (Var, scalar, scalars->vars)
             if (!g_hash_table_contains(nest->reductions, scalar) &&
                 (nest_is_read_after(nest, scalar) ||
                  g_hash_table_lookup(within_nest, scalar) !=
                      g_hash_table_lookup(within_loop, scalar) ||
-                 first_use(stmt->body, scalar) == EXPOSED)) {
+                 tally_count(exposed, scalar))) {
                 stmt_walk(stmt, work_on_copy, &(Carrying){nest, scalar});
                 nest_scalar_to_array(nest, outer, scalar);
             }
@@ -203,14 +205,14 @@ static void place_dimension(Stmt *loop, void *data)
     }
 }
 
-/* Returns an array with one more dimension, for `loop`, and puts it in the old one's place. The
+/* Makes an array with one more dimension, for `loop`, and puts it in the old one's place. The
  * dimensions lie in the order of the nest's other arrays, so that one loop is contiguous in all. */
-static Var *expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
+static Replacement expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
 {
     Replacement replacement = {old, var_like(old, old->name), .count = 1};
     replacement.drops_old = old->rank == 1 && expr_is_integer(old->extents[0], 1);
     if (old->rank == MAX_RANK)
-        return NULL;
+        return (Replacement){0};
     GPtrArray *elements = stmt_elements(nest->context, nest->root);
     Placing own = {elements, old, .subscript = expr_var(loop->var)};
     place_index(&own, loop->var);
@@ -236,7 +238,7 @@ static Var *expand(Nest *nest, Stmt *loop, const KernelLoop *box, Var *old)
     g_ptr_array_add(nest->varying, array);
     if (g_hash_table_contains(nest->former->varied, old))
         g_hash_table_add(nest->former->varied, array);
-    return array;
+    return replacement;
 }
 
 /* Takes the declarations out of `stmt`, expanded over its loops, and adds them to `declared`. */
@@ -262,7 +264,7 @@ static bool lift_declarations(Nest *nest, Stmt *stmt, Kernel hull, GPtrArray *de
             if (expr_uses_any(array->extents[d], nest->varying))
                 return nest_fail(nest, nest->root, "the size of a local array changes in it");
         bool repeats = stmt->kind == STMT_FOR && !expr_equal(stmt->first, stmt->last);
-        Var *lifted = repeats ? expand(nest, stmt, box, array) : array;
+        Var *lifted = repeats ? expand(nest, stmt, box, array).array : array;
         if (!lifted)
             return nest_fail(nest, nest->root, "a local array has too many dimensions");
         g_ptr_array_add(declared, lifted);
@@ -285,15 +287,6 @@ bool nest_expand_local_arrays(Nest *nest)
     return true;
 }
 
-/* Whether `expr` uses the index itself, and not just data that is found by it. */
-static bool is_steered_by(const Expr *expr, const Var *index)
-{
-    for (int k = 0; k < expr->count; k++)
-        if (!expr_is_element(expr->operands[k]) && is_steered_by(expr->operands[k], index))
-            return true;
-    return expr->var == index;
-}
-
 /* The arrays whose dependences the loop carries, if all of them are scratch in it. */
 static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
 {
@@ -308,9 +301,27 @@ static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
         g_ptr_array_add(arrays, dependence->var);
     }
     FOR_EACH (Var, array, arrays)
-        if (array->rank > MAX_RANK - 3 || !is_scratch_in(nest, loop, array))
+        if (array->rank > MAX_RANK - 3 ||
+            !(is_scratch_in(nest, loop, array) || ends_as_last_pass_leaves_it(nest, loop, array)))
             return list_new(nest->context);
     return arrays;
+}
+
+/* The last iteration's part starts as a copy of the old array, and is copied back. */
+static void lend_to_last_pass(Nest *nest, const Stmt *loop, Replacement expanded)
+{
+    expanded.subscripts[0] =
+        expr_simplify(expr_substitute(expanded.subscripts[0], loop->var, loop->last));
+    for (int is_back = 0; is_back < 2; is_back++) {
+        Stmt *runs = stmt_if(
+            expr_binary(loop->step > 0 ? EXPR_LE : EXPR_GE, loop->first, loop->last), loop->at);
+        Expr *subscripts[MAX_RANK];
+        Block *body = sweep_over(expanded.old, loop, subscripts, runs->body);
+        Expr *old = expr_load(expanded.old, subscripts), *part = replace_reference(old, &expanded);
+        g_ptr_array_add(body, stmt_assign(is_back ? old : part, is_back ? part : old, loop->at));
+        block_last(body)->phase = loop->phase;
+        g_ptr_array_insert(is_back ? nest->after : nest->before, is_back ? 0 : -1, runs);
+    }
 }
 
 bool nest_privatise_scratch(Nest *nest)
@@ -323,8 +334,12 @@ bool nest_privatise_scratch(Nest *nest)
                 continue;
             GPtrArray *arrays = scratch_of(nest, (Stmt *)loop->source);
             FOR_EACH (Var, array, arrays) {
-                Var *expanded = expand(nest, (Stmt *)loop->source, &loop->hull, array);
-                declare_before(nest, expanded);
+                Stmt *source = (Stmt *)loop->source;
+                bool is_seen = !is_scratch_in(nest, source, array);
+                Replacement expanded = expand(nest, source, &loop->hull, array);
+                declare_before(nest, expanded.array);
+                if (is_seen)
+                    lend_to_last_pass(nest, source, expanded);
             }
             if (arrays->len)
                 return true;

@@ -101,6 +101,46 @@ static void count_flag(Nest *nest, const Mentions *mentions)
         *stmt = *assignment(count, expr_plus(count, 1), stmt);
 }
 
+/* The other operand of `all = all && test` and its kin, or NULL. */
+static Expr *vote_of(const Stmt *stmt)
+{
+    Expr *value = stmt->value;
+    if (stmt->kind != STMT_ASSIGN || (value->kind != EXPR_AND && value->kind != EXPR_OR &&
+                                      value->kind != EXPR_BIT_AND && value->kind != EXPR_BIT_OR))
+        return NULL;
+    bool is_first = expr_equal(value->operands[0], stmt->target);
+    Expr *vote = value->operands[is_first];
+    return expr_equal(value->operands[!is_first], stmt->target) &&
+                   !expr_uses(vote, stmt->target->var) &&
+                   (value->kind >= EXPR_AND || expr_is_truth(vote))
+               ? expr_truth(vote)
+               : NULL;
+}
+
+static bool is_vote(const Mentions *mentions)
+{
+    const Stmt *first = mentions->writers->pdata[0];
+    FOR_EACH (Stmt, stmt, mentions->writers)
+        if (!vote_of(stmt) || stmt->value->kind != first->value->kind)
+            return false;
+    return mentions->readers->len == mentions->writers->len;
+}
+
+/* The tally starts beyond both truth values, which shows whether anybody voted. */
+static void count_votes(Nest *nest, const Mentions *mentions)
+{
+    ExprKind kind = ((Stmt *)mentions->writers->pdata[0])->value->kind;
+    bool needs_all = kind == EXPR_AND || kind == EXPR_BIT_AND;
+    Expr *none = expr_integer(nest->context, needs_all ? 2 : -1), *own = expr_var(mentions->var);
+    Expr *tally = new_result(nest, mentions->var->name, none);
+    Stmt *guard = stmt_if(expr_binary(EXPR_NE, tally, none), nest->root->at);
+    g_ptr_array_add(guard->body, assignment(own, expr_binary(kind, own, tally), nest->root));
+    g_ptr_array_add(nest->after, guard);
+    FOR_EACH (Stmt, stmt, mentions->writers)
+        *stmt = *assignment(
+            tally, expr_binary(needs_all ? EXPR_MIN : EXPR_MAX, tally, vote_of(stmt)), stmt);
+}
+
 static bool holds_all(Stmt *outer, const GPtrArray *stmts)
 {
     FOR_EACH (Stmt, stmt, stmts)
@@ -386,8 +426,9 @@ void nest_free_results(Nest *nest)
         return;
     g_autoptr(GPtrArray) written = g_ptr_array_new();
     block_collect_writes(nest->root->body, written);
+    g_autoptr(Tally) exposed = exposed_scalars(nest->root->body);
     FOR_EACH (Var, var, written)
-        if (!var->rank && first_use(nest->root->body, var) == EXPOSED)
+        if (tally_count(exposed, var))
             free_contest(nest, var);
     FOR_EACH (Var, var, written) {
         if (!var->rank && !nest_is_read_after(nest, var))
@@ -399,6 +440,8 @@ void nest_free_results(Nest *nest)
             sum_in_scalar(nest, &mentions);
         else if (!var->rank && is_flag(&mentions))
             count_flag(nest, &mentions);
+        else if (!var->rank && is_vote(&mentions))
+            count_votes(nest, &mentions);
         else if (!var->rank)
             keep_last_value(nest, &mentions);
     }

@@ -63,6 +63,12 @@ static bool is_covered_somewhere(const Former *former, Block *body, Var *array)
     return reads_are_covered(former->isl, body, array);
 }
 
+static bool is_refilled_by(const Nest *nest, Stmt *loop, Var *array)
+{
+    return is_covered_somewhere(nest->former, loop->body, array) &&
+           reads_are_local(nest->former, block_of(nest->context, nest->root), array, loop->var);
+}
+
 bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
 {
     const Former *former = nest->former;
@@ -70,7 +76,46 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
     GPtrArray *read_after = list_new(nest->context);
     block_collect_reads(nest->after, read_after);
     return !(parameter && parameter->is_output) && !list_has(read_after, array) &&
-           is_covered_somewhere(former, loop->body, array) &&
-           reads_are_local(former, block_of(nest->context, nest->root), array, loop->var) &&
+           is_refilled_by(nest, loop, array) &&
            reads_are_local(former, former->program->body, array, loop->var);
+}
+
+typedef struct {
+    Stmt *loop;
+    const Var *array;
+    GPtrArray *unsteady; /* the loop's index, and what the nest computes */
+} Footprint;
+
+/* Whether `stmt` stores the same elements in every iteration of the loop, and none outside it. */
+static bool stores_alike(const Footprint *footprint, Stmt *stmt, bool is_inside)
+{
+    g_autoptr(Tally) writes = stmt_writes(stmt);
+    if (!tally_count(writes, footprint->array))
+        return true;
+    if (stmt->kind == STMT_ASSIGN) {
+        for (int d = 0; d < stmt->target->count; d++)
+            is_inside &= !expr_uses_any(stmt->target->operands[d], footprint->unsteady);
+        return is_inside;
+    }
+    g_autoptr(GPtrArray) steering = stmt_own_reads(stmt);
+    FOR_EACH (Var, var, steering)
+        if (list_has(footprint->unsteady, var))
+            return false;
+    Block *blocks[] = {stmt->body, stmt->otherwise};
+    for (int b = 0; b < 2 && blocks[b]; b++)
+        FOR_EACH (Stmt, inner, blocks[b])
+            if (!stores_alike(footprint, inner, is_inside || stmt == footprint->loop))
+                return false;
+    return stmt->body != NULL;
+}
+
+bool ends_as_last_pass_leaves_it(const Nest *nest, Stmt *loop, Var *array)
+{
+    Footprint footprint = {loop, array, list_new(nest->context)};
+    FOR_EACH (Var, var, nest->varying)
+        if (var == loop->var || !holds_loop(block_of(nest->context, nest->root), var))
+            g_ptr_array_add(footprint.unsteady, var);
+    return ABS(loop->step) == 1 && !expr_uses_any(loop->first, nest->varying) &&
+           !expr_uses_any(loop->last, nest->varying) &&
+           stores_alike(&footprint, nest->root, false) && is_refilled_by(nest, loop, array);
 }

@@ -288,16 +288,12 @@ static Expr *bound_of_atom(const Kernel *kernel, Expr *atom, bool is_greatest)
 Expr *kernel_bound(const Kernel *kernel, Expr *expr, bool is_greatest)
 {
     Linear linear = linear_of(expr);
-    Expr *sum = expr_integer(expr->context, linear.constant);
     for (int k = 0; k < linear.count; k++) {
-        long factor = linear.terms[k].factor;
-        Expr *atom = bound_of_atom(kernel, linear.terms[k].atom, is_greatest == (factor > 0));
-        if (!atom)
+        Expr **atom = &linear.terms[k].atom;
+        if (!(*atom = bound_of_atom(kernel, *atom, is_greatest == (linear.terms[k].factor > 0))))
             return NULL;
-        sum = expr_binary(EXPR_ADD, sum,
-                          expr_binary(EXPR_MUL, expr_integer(expr->context, factor), atom));
     }
-    return expr_simplify(sum);
+    return expr_simplify(linear_expr(&linear));
 }
 
 bool kernel_stays_in_bounds(const Kernel *kernel, const Expr *reference)

@@ -47,18 +47,15 @@ static Expr *plain(const Nest *nest, const Item *place, Expr *subscript)
 static Expr *without_modulus(Expr *subscript, Expr *extent)
 {
     Linear linear = linear_of(subscript);
-    Expr *sum = expr_integer(subscript->context, linear.constant);
     for (int k = 0; k < linear.count; k++) {
         Expr *atom = linear.terms[k].atom, *const *x = atom->operands;
         bool is_mask = atom->kind == EXPR_BIT_AND && x[1]->kind == EXPR_INTEGER &&
                        expr_is_integer(extent, x[1]->integer + 1) && is_one_bit(extent->integer);
         if (is_mask ||
             ((atom->kind == EXPR_REM || atom->kind == EXPR_WRAP) && is_equal(x[1], extent)))
-            atom = without_modulus(x[0], extent);
-        Expr *factor = expr_integer(subscript->context, linear.terms[k].factor);
-        sum = expr_binary(EXPR_ADD, sum, expr_binary(EXPR_MUL, factor, atom));
+            linear.terms[k].atom = without_modulus(x[0], extent);
     }
-    return expr_simplify(sum);
+    return expr_simplify(linear_expr(&linear));
 }
 
 /* The same index modulo the extent, with the simplest offset. */

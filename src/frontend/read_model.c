@@ -3,8 +3,11 @@
 #include "frontend/yao/project.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { LARGEST_SOURCE_MIB = 8 };
 
 const char *file_stem(Context *context, const char *file)
 {
@@ -19,6 +22,10 @@ static void check_file(Context *context, const char *file)
         refuse(context, (Position){0}, NULL, "cannot read '%s': %s", file, g_strerror(errno));
     if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
         refuse(context, (Position){0}, "name the source files", "'%s' is not a file", file);
+    GStatBuf status;
+    if (g_stat(file, &status) == 0 && status.st_size > LARGEST_SOURCE_MIB << 20)
+        refuse(context, (Position){0}, "read large tables from a file, as inputs",
+               "'%s' is larger than %d MiB", file, LARGEST_SOURCE_MIB);
     if (!g_str_has_suffix(file, ".c") && !f_is_source(file) && !is_yao_source(file))
         refuse(context, (Position){0}, "a model's files end in .c, .f, .F, .for, .f90, .F90 or .d",
                "cannot tell the language of '%s'", file);

@@ -6,13 +6,11 @@
 #include <isl/flow.h>
 #include <isl/union_map.h>
 
-enum { TIME_DEPTH = 2 * MAX_RANK + 3 };
-
 typedef struct {
     Context *context;
     Var *array;
     isl_union_map *reads, *writes, *schedule;
-    int serial;
+    int serial, depth; /* of the deepest loop that matters */
     bool is_understood;
     bool trusts_loops; /* to make a pass */
     Expr *trusted;     /* what that says of the sizes */
@@ -29,11 +27,11 @@ typedef struct {
     bool stores_nothing; /* that can be counted on */
 } Site;
 
-static isl_map *time_of(const Site *site, int place)
+static isl_map *time_of(const Site *site, int place, int time_depth)
 {
     const Affine *affine = &site->affine;
-    isl_map *time = isl_map_universe(isl_space_alloc(affine->isl, 0, affine->depth, TIME_DEPTH));
-    for (int t = 0; t < TIME_DEPTH; t++) {
+    isl_map *time = isl_map_universe(isl_space_alloc(affine->isl, 0, affine->depth, time_depth));
+    for (int t = 0; t < time_depth; t++) {
         int l = t / 2;
         if (t % 2 && l < affine->depth)
             time = (site->steps[l] > 0 ? isl_map_equate : isl_map_oppose)(time, isl_dim_in, l,
@@ -66,7 +64,9 @@ static void add_access(Survey *survey, const Site *site, Expr *reference, bool i
     isl_union_map **accesses = is_write ? &survey->writes : &survey->reads;
     *accesses = isl_union_map_add_map(*accesses, isl_map_set_tuple_name(access, isl_dim_in, name));
     survey->schedule = isl_union_map_add_map(
-        survey->schedule, isl_map_set_tuple_name(time_of(site, survey->serial), isl_dim_in, name));
+        survey->schedule,
+        isl_map_set_tuple_name(time_of(site, survey->serial, 2 * survey->depth + 1), isl_dim_in,
+                               name));
 }
 
 static void survey_block(Survey *survey, Block *block, Site site);
@@ -306,6 +306,21 @@ static isl_set *trusted_sizes(const Survey *survey, const Affine *affine)
     return isl_set_params(sizes);
 }
 
+static int loop_depth(const Block *block, const Var *array)
+{
+    int depth = 0;
+    for (guint k = 0; block && k < block->len; k++) {
+        Stmt *stmt = block->pdata[k];
+        if (stmt->body && stmt_mentions(stmt, array)) {
+            int then = loop_depth(stmt->body, array),
+                otherwise = loop_depth(stmt->otherwise, array);
+            int inner = (stmt->kind == STMT_FOR) + MAX(then, otherwise);
+            depth = MAX(depth, inner);
+        }
+    }
+    return depth;
+}
+
 static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops, Expr *given)
 {
     Context *context = array->context;
@@ -315,6 +330,7 @@ static bool is_covered(isl_ctx *isl, Block *block, Var *array, bool trusts_loops
                      none,
                      isl_union_map_copy(none),
                      isl_union_map_copy(none),
+                     .depth = loop_depth(block, array),
                      .is_understood = true,
                      .trusts_loops = trusts_loops,
                      .trusted = given};
@@ -365,4 +381,61 @@ FirstUse first_use(const Block *block, const Var *scalar)
             return DEFINED;
     }
     return UNTOUCHED;
+}
+
+typedef struct {
+    Tally *exposed;
+    GHashTable *defined;
+    GPtrArray *log; /* the members of `defined`, in order */
+} Definitions;
+
+static void define(Definitions *definitions, Var *scalar)
+{
+    if (g_hash_table_add(definitions->defined, scalar))
+        g_ptr_array_add(definitions->log, scalar);
+}
+
+static void trace_definitions(Definitions *definitions, const Block *block);
+
+/* Returns what the block defines, and forgets that it did. */
+static Tally *defined_within(Definitions *definitions, const Block *block)
+{
+    guint from = definitions->log->len;
+    Tally *own = tally_new();
+    trace_definitions(definitions, block);
+    while (definitions->log->len > from) {
+        Var *scalar = g_ptr_array_steal_index(definitions->log, definitions->log->len - 1);
+        g_hash_table_remove(definitions->defined, scalar);
+        tally_add(own, scalar);
+    }
+    return own;
+}
+
+static void trace_definitions(Definitions *definitions, const Block *block)
+{
+    for (guint k = 0; block && k < block->len; k++) {
+        const Stmt *stmt = block->pdata[k];
+        g_autoptr(GPtrArray) reads = stmt_own_reads(stmt);
+        FOR_EACH (Var, var, reads)
+            if (!var->rank && !g_hash_table_contains(definitions->defined, var))
+                tally_add(definitions->exposed, var);
+        if (stmt_sets_scalar(stmt))
+            define(definitions, stmt->target->var);
+        if (!stmt->body)
+            continue;
+        g_autoptr(Tally) then = defined_within(definitions, stmt->body);
+        g_autoptr(Tally) otherwise = defined_within(definitions, stmt->otherwise);
+        FOR_EACH (Var, scalar, then->vars)
+            if (tally_count(otherwise, scalar))
+                define(definitions, scalar);
+    }
+}
+
+Tally *exposed_scalars(const Block *block)
+{
+    g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) log = g_ptr_array_new();
+    Definitions definitions = {tally_new(), defined, log};
+    trace_definitions(&definitions, block);
+    return definitions.exposed;
 }

@@ -3,6 +3,7 @@
 
 #include "ir/stmt.h"
 #include "normal/affine.h"
+#include "normal/blocks.h"
 
 bool reads_are_covered(isl_ctx *isl, Block *block, Var *array);
 /* The same, `given` a condition on scalars that the block leaves alone. */
@@ -14,3 +15,5 @@ bool reads_are_covered_in_full_runs(isl_ctx *isl, Block *block, Var *array);
  * way its branches go.  */
 typedef enum { UNTOUCHED, DEFINED, EXPOSED } FirstUse;
 FirstUse first_use(const Block *block, const Var *scalar);
+/* All the scalars whose first use is EXPOSED, in one walk. The caller frees the result. */
+Tally *exposed_scalars(const Block *block);

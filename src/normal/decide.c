@@ -101,6 +101,22 @@ static Expr *decide_comparison(Expr *expr, Facts *facts)
     return can_be[0] && can_be[1] ? expr : expr_integer(facts->context, can_be[1]);
 }
 
+/* (unsigned)i < (unsigned)n tests both ends of a range at once. */
+static Expr *as_range_test(Expr *expr, Facts *facts)
+{
+    Expr *const *x = expr->operands;
+    if ((expr->kind != EXPR_LT && expr->kind != EXPR_GE) || x[0]->kind != EXPR_CAST ||
+        type_size(x[0]->type) < type_size(x[0]->operands[0]->type))
+        return with_signed_operands(expr, facts);
+    Expr *index = as_index(x[0]), *size = as_index(x[1]);
+    if (has_unsigned_part(x[0]->operands[0]) || has_unsigned_part(size) || !is_modest(x[1]) ||
+        !facts_show(facts, size))
+        return with_signed_operands(expr, facts);
+    Expr *inside = expr_both(expr_binary(EXPR_GE, index, expr_integer(facts->context, 0)),
+                             expr_binary(EXPR_LT, index, size));
+    return expr->kind == EXPR_LT ? inside : expr_negation(inside);
+}
+
 static Expr *decide_extreme(Expr *expr, Facts *facts)
 {
     for (int k = 0; k < 2; k++)
@@ -145,7 +161,7 @@ static Expr *decided(Expr *expr, Facts *facts)
     if (!cares_for_sign || !expr_is_formula(expr->operands[0]))
         return expr;
     if (type_is_unsigned(expr->operands[0]->type))
-        return with_signed_operands(expr, facts);
+        return as_range_test(expr, facts);
     if (!expr_is_formula(expr))
         return expr;
     if (expr_truncates(expr))

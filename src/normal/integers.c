@@ -236,3 +236,11 @@ Expr *as_index(Expr *integer)
     Expr *index = expr_simplify(signed_form(integer));
     return expr_equal(index, integer) ? integer : index;
 }
+
+bool is_steered_by(const Expr *expr, const Var *index)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (!expr_is_element(expr->operands[k]) && is_steered_by(expr->operands[k], index))
+            return true;
+    return expr->var == index;
+}

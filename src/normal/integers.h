@@ -11,6 +11,8 @@ bool expr_compares_integers(const Expr *expr);
 bool expr_is_formula(const Expr *expr);
 bool expr_truncates(const Expr *expr); /* somewhere, from a long to a shorter integer */
 bool has_constant_subscripts(const Expr *load);
+/* Whether `expr` uses the index itself, and not just data that is found by it. */
+bool is_steered_by(const Expr *expr, const Var *index);
 
 Expr *expr_add(Expr *a, Expr *b);
 Expr *expr_subtract(Expr *a, Expr *b);

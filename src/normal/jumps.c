@@ -3,7 +3,7 @@
 #include "normal/labels.h"
 #include "normal/passes.h"
 
-enum { MOST_COPIED = 12, LONGEST_TEST = 6 }; /* statements */
+enum { MOST_COPIED = 12, LARGEST_BRANCH = 200, LONGEST_TEST = 6 }; /* statements */
 
 static bool falls_through(const Block *block)
 {
@@ -18,6 +18,12 @@ static bool is_cheap_to_copy(Block *block)
 {
     return block_size(block) <= MOST_COPIED && !block_has_loop(block) &&
            !block_has(block, STMT_DECLARE) && !block_has(block, STMT_HOST);
+}
+
+/* Each copy may be copied again by the next jump, so a branch that has grown large takes a flag. */
+static bool is_cheap_to_branch(Stmt *branch)
+{
+    return block_size(branch->body) + block_size(branch->otherwise) <= LARGEST_BRANCH;
 }
 
 static void swap_branches(Stmt *branch)
@@ -74,7 +80,7 @@ static void close_region(Context *context, Block *region, int label)
     Block *rest = block_take_tail(context, region, first + 1);
     join_conditions(branch);
     bool after_body = falls_through(branch->body), after_else = falls_through(branch->otherwise);
-    if (after_body && after_else && !is_cheap_to_copy(rest)) {
+    if (after_body && after_else && (!is_cheap_to_copy(rest) || !is_cheap_to_branch(branch))) {
         skip_by_flag(context, region, rest, label);
         return;
     }
@@ -247,6 +253,7 @@ static void close_block(Context *context, Block *block)
             from = MIN(from, GPOINTER_TO_UINT(start));
             Block *region = block_take_tail(context, block, from);
             close_region(context, region, stmt->label);
+            check_limits(context, region);
             block_append(block, region);
         }
         note_jumps(block, from, starts);

@@ -32,6 +32,7 @@ static void resolve_constants(Program *program, bool takes_parameters)
         if (!unroll_loops(program) && !fold_tables(program) &&
             !split_components(program, takes_parameters))
             return;
+        check_limits(program->context, program->body);
         simplify_scalars(program);
     }
 }
@@ -53,11 +54,13 @@ static void verify(const Program *program, Form form)
 
 void normalise(Program *program, const Roles *roles)
 {
+    check_limits(program->context, program->body);
     verify(program, FORM_SOURCE);
     form_loops(program);
     halt_in_place(program);
     reset_results(program);
     remove_jumps(program);
+    check_limits(program->context, program->body);
     keep_unsaved_locals(program);
     choose_cost(program, roles->cost);
     isolate_parameters(program);
@@ -89,6 +92,9 @@ void normalise(Program *program, const Roles *roles)
     refuse_overruns(program);
     /* Roles come from the model's own accesses, before any parameter is copied in and out. */
     assign_roles(program, roles->controls);
+    localise_line_buffers(program, roles->controls && *roles->controls);
+    if (choose_from_short_tables(program))
+        simplify_scalars(program);
     resolve_constants(program, true);
     if (split_time_levels(program)) {
         simplify_scalars(program);

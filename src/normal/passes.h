@@ -4,6 +4,7 @@
 
 #include "normal/normal.h"
 
+void check_limits(Context *context, const Block *block);
 /* Afterwards every jump goes forwards, to a label in its own block or in one around it. */
 void form_loops(Program *program);
 void halt_in_place(Program *program);
@@ -28,6 +29,8 @@ bool sign_sizes(Program *program); /* unsigned parameters that are extents or bo
 bool unroll_loops(Program *program);
 bool open_point_arrays(Program *program);
 bool fold_tables(Program *program);
+bool choose_from_short_tables(Program *program); /* coefficient[kind[j][i]] */
+void localise_line_buffers(Program *program, bool has_named_controls);
 /* One step: cuts loops that run over several rows or, if there are none, one dimension of each
  * flat array. */
 bool find_shapes(Program *program, bool may_cut_loops);

@@ -6,7 +6,7 @@
 #include "normal/passes.h"
 #include "normal/polynomial.h"
 
-enum { MOST_WIDTHS = 8 };
+enum { MOST_WIDTHS = 10 };
 
 /* One way to cut a family's dimension, and how its subscripts take it. */
 typedef struct {
@@ -75,7 +75,7 @@ static void propose(Shapes *shapes, Family *family, Shape shape)
     GPtrArray *proposals = family->notes;
     FOR_EACH (Shape, old, proposals)
         if (old->dimension == shape.dimension && expr_equal(old->width, shape.width) &&
-            old->is_shifted == shape.is_shifted)
+            old->is_shifted == shape.is_shifted && old->is_block == shape.is_block)
             return;
     if (proposals->len < MOST_WIDTHS && fits(shapes, family, &shape)) {
         Shape *kept = NEW(context, Shape);

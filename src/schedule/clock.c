@@ -3,9 +3,12 @@
  * so a scheme still starts itself up. Nor do subscripts, which get a formula instead, by which the
  * runtime loads the window's own records. */
 #include "ad/reverse.h"
+#include "normal/integers.h"
 #include "schedule/schedule.h"
 
 enum { MOST_RECORDS = 16 }; /* as in yaolayout/model.h */
+
+enum { LARGEST_FORMULA = 200 }; /* nodes */
 
 typedef struct {
     Program *program;
@@ -170,7 +173,7 @@ static void walk(Clock *clock, Block *block, bool is_in_loop)
             walk(clock, side ? stmt->otherwise : stmt->body, is_in_loop || stmt->is_time_loop);
             forget_written(clock, stmt);
         }
-        if (value && is_formula(clock, value))
+        if (value && is_formula(clock, value) && expr_size(value) <= LARGEST_FORMULA)
             g_hash_table_insert(clock->formulas, stmt->target->var, value);
     }
 }

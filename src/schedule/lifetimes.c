@@ -23,7 +23,8 @@ static bool bounds_change(Context *context, const Block *block, guint writer, gu
     GPtrArray *written = list_new(context);
     const Stmt *stmt = block->pdata[writer];
     for (guint k = writer + 1; k < reader; k++)
-        stmt_collect_writes(block->pdata[k], written);
+        if (!((Stmt *)block->pdata[k])->kernel)
+            stmt_collect_writes(block->pdata[k], written);
     for (int l = 0; l < stmt->kernel->loop_count; l++)
         if (expr_uses_any(stmt->kernel->loops[l].first, written) ||
             expr_uses_any(stmt->kernel->loops[l].last, written))
@@ -41,7 +42,7 @@ static bool is_made_afresh(Context *context, const Block *block, const GPtrArray
         if (stmt_contains(stmt, 1U << STMT_SWAP))
             return false;
         bool is_covered = !list_has(stmt_read_vars(context, stmt), array);
-        for (guint k = 0; !is_covered && k < stmt_at; k++) {
+        for (guint k = stmt_at; !is_covered && k--;) {
             const Stmt *writer = block->pdata[k];
             is_covered = writer->kernel && kernel_target(writer, array) &&
                          (kernel_fills(writer, array) ||

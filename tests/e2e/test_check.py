@@ -12,7 +12,7 @@ SAMPLES = MODELS.parent / "e2e" / "samples"
 def test_entries_of_every_kind_on_seeded_inputs(files):
     printed = yaolayout("check", *files.split(), cwd=SAMPLES).stdout
     assert "seeded" in printed and "serial source" in printed
-    assert printed.endswith("8 passed, 0 failed\n")
+    assert printed.endswith("9 passed, 0 failed\n")
 
 
 def test_given_inputs_and_a_kept_build(tmp_path):

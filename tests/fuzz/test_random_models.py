@@ -8,6 +8,7 @@ import os
 from itertools import count
 
 import pytest
+from fortran_models import RandomFortranModel
 from generator import RandomModel
 from harness import ROOT, YAOLAYOUT, run
 from model import Model
@@ -30,7 +31,7 @@ def fault_of(source):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_model(seed, tmp_path):
-    model, numbers = RandomModel(seed), count()
+    model, numbers = (RandomFortranModel if seed % 3 == 2 else RandomModel)(seed), count()
 
     def attempt(kept):
         folder = tmp_path / str(next(numbers))  # a library is loaded once for each path
@@ -51,6 +52,7 @@ def test_normal_form_of_random_models(tmp_path):
     """The interpreter needs no compiler, so it takes many more models."""
     seeds = range(20 * SEEDS.start, 20 * SEEDS.stop)
     sources = [RandomModel(seed).write(tmp_path) for seed in seeds]
+    sources += [RandomFortranModel(seed).write(tmp_path) for seed in seeds[::4]]
     sources += [write_tangle(seed, tmp_path) for seed in seeds]
     run(YAOLAYOUT.parent / "tests" / "unit" / "normal_test", *sources, cwd=ROOT,
         CK_TIMEOUT_MULTIPLIER="10")

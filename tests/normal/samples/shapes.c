@@ -263,3 +263,29 @@ void long_series(int nt, int n, const double *force, double *a)
         for (int i = 0; i < n; i++)
             a[i] = 0.5 * a[i] + force[t];
 }
+
+//! from_one | double p\[.*\]\[nx\] | no \? | no %
+void from_one(int ny, int nx, double u[ny][nx])
+{
+    double p[ny * nx + 1];
+    for (int j = 1; j <= ny; j++)
+        for (int i = 1; i <= nx; i++)
+            p[(j - 1) * nx + i] = u[j - 1][i - 1];
+    for (int j = 2; j <= ny; j++)
+        for (int i = 2; i <= nx; i++)
+            u[j - 1][i - 1] = p[(j - 2) * nx + i] - p[(j - 1) * nx + i - 1];
+}
+
+//! with_cleanup | no by 4 | no %
+void with_cleanup(int n, double y[n], const double x[n])
+{
+    int rest = n % 4;
+    for (int i = 0; i < rest; i++)
+        y[i] += x[i];
+    for (int i = rest; i < n; i += 4) {
+        y[i] += x[i];
+        y[i + 1] += x[i + 1];
+        y[i + 2] += x[i + 2];
+        y[i + 3] += x[i + 3];
+    }
+}

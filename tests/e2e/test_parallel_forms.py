@@ -1,0 +1,98 @@
+"""Everyday code that could be mistaken for a recurrence, or for something to replicate.
+
+tests/fuzz and tests/models check the results of these forms; this checks that they are parallel.
+"""
+
+import json
+import re
+
+import pytest
+from harness import mpirun, run, yaolayout
+
+MODEL = """\
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+double buffer[1000];
+double model(int nt, int ny, int nx, int scheme, double u[ny][nx], const double w[ny][nx],
+             double work[nx], double series[nt], int n, double flat[n])
+{{
+    double cost = 0, x = 0, y = 0;
+    int flag = 1, where = 0;
+    for (int t = 0; t < nt; t++) {{
+        for (int j = 0; j < ny; j++) for (int i = 0; i < nx; i++) u[j][i] *= w[j][i];
+        {}
+    }}
+    return cost;
+}}
+"""
+ROWS = "for (int j = 1; j < ny; j++) "
+GRID = ROWS + "for (int i = 0; i < nx; i++) "
+LINES = ROWS + ("{{ for (int i = 0; i < nx; i++) {0}[i] = u[j][i];"
+                "for (int i = 1; i < nx; i++) u[j][i] += {0}[i - 1]; }}")
+
+FORMS = {
+    "two sums": GRID + "{ cost += u[j][i]; cost += w[j][i]; }",
+    "sum in an element": GRID + "series[t] += u[j][i];",
+    "flag": GRID + "if (u[j][i] > 1) flag = 0; cost += flag;",
+    "vote": GRID + "flag = flag && u[j][i] > 1; cost += flag;",
+    "last value": GRID + "{ x = w[j][i]; u[j][i] += x; } cost += x;",
+    "place of the greatest": GRID + "if (u[j][i] > x) { x = u[j][i]; where = i; } cost += where;",
+    "scheme": GRID + "{ if (scheme == 1) x = w[j][i]; if (scheme == 2) x = 2; u[j][i] += x; }",
+    "opposite tests": GRID + "{ if (w[j][i] < 0) x = 1; if (w[j][i] >= 0) x = 2; u[j][i] += x; }",
+    "failing default": GRID + "{ if (t) x = 1; else if (w[j][i]) x = 2; else abort(); u[j][i] += x; }",
+    "colours": "flag = 1;" + ROWS + "{ for (int i = flag; i < nx; i += 2) u[j][i] += u[j - 1][i];"
+               "flag = 3 - flag; }",
+    "warning": GRID + '{ u[j][i] += 1; if (u[j][i] > 9) printf("%d\\n", i); }',
+    "pivot": GRID + "u[j][i] = fmin(u[j][i], u[j][t] + u[t][i]);",
+    "global buffer": LINES.format("buffer"),
+    "work argument": LINES.format("work"),
+    "rows of a vector": GRID + "flat[j * nx + i] += w[j][i]; flat[2 * nx + t] += 1;",
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_sweep_is_one_parallel_kernel(form, tmp_path):
+    (tmp_path / "model.c").write_text(MODEL.format(FORMS[form]))
+    kernels = yaolayout("plan", "model.c", "--dump", "kernels", cwd=tmp_path).stdout
+    usual = kernels.partition("if alarms")[0]
+    assert not re.search(r"\((serial|reduction)|  whole |indirect|for [ij] ", usual), kernels
+
+
+def test_irregular_rows_are_dealt_out(tmp_path):
+    (tmp_path / "model.c").write_text(MODEL.format(
+        GRID + "{ int k = i; while (u[j][k] > 1) k /= 2;"
+        "x = u[j][k]; u[j][k] = u[j][i]; u[j][i] = x; }"))
+    plan = json.loads(yaolayout("plan", "model.c", "--procs", 4, "--json", cwd=tmp_path).stdout)
+    assert [note["kind"] for note in plan["notes"] if note["line"] == 12] == ["dealt"]
+
+
+STOPPING = """\
+program stopping
+  real(8) :: h(30, 20)
+  h = 1
+  do n = 1, 50
+    do j = 1, 20
+      do i = 1, 30
+        h(i, j) = h(i, j) + mod(i * j, 17)
+        if (h(i, j) == 33) print *, 'large at', n, i, j
+        if (h(i, j) > 70) then
+          print *, 'too large', h(i, j), h(30, 20)
+          stop 3
+        end if
+      end do
+    end do
+  end do
+end
+"""
+
+
+def test_warnings_and_a_stop_come_as_in_the_source(tmp_path):
+    (tmp_path / "stopping.f90").write_text(STOPPING)
+    run("gfortran", "stopping.f90", "-o", "serial", cwd=tmp_path)
+    expected = run(tmp_path / "serial", status=3)
+    assert "kernel (parallel j = 0 .. 19 by 1) (parallel i" in yaolayout(
+        "plan", "stopping.f90", "--dump", "kernels", cwd=tmp_path).stdout.partition("for n")[2]
+    yaolayout("build", "stopping.f90", "-o", "out", cwd=tmp_path)
+    got = mpirun(3, "--quiet", tmp_path / "out" / "stopping", status=3)
+    assert (got.stdout, got.stderr) == (expected.stdout, expected.stderr)
