@@ -21,6 +21,14 @@ int MPI_Allreduce(const void *sendbuf G_GNUC_UNUSED, void *recvbuf G_GNUC_UNUSED
     return MPI_SUCCESS;
 }
 
+int MPI_Allgather(const void *sendbuf G_GNUC_UNUSED, int sendcount G_GNUC_UNUSED,
+                  MPI_Datatype sendtype G_GNUC_UNUSED, void *recvbuf G_GNUC_UNUSED,
+                  int recvcount G_GNUC_UNUSED, MPI_Datatype recvtype G_GNUC_UNUSED,
+                  MPI_Comm comm G_GNUC_UNUSED)
+{
+    return MPI_SUCCESS;
+}
+
 int MPI_Finalize(void)
 {
     return MPI_SUCCESS;
