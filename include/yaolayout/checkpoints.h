@@ -22,7 +22,8 @@ struct YlCheckpoints {
     long taped_from, next_stop;
     bool is_idle; /* a loop around this one is not taping */
     bool has_turned, has_overflowed;
-    double budget, pass_bytes, state_bytes, bytes_before, taped_bytes, saved_bytes;
+    double inflation; /* the memory that fields really take, over what is counted */
+    double budget, pass_bytes, state_bytes, first_bytes, bytes_before, taped_bytes, saved_bytes;
 };
 
 /* `passes` is -1 if the loop does not know its length. It may use `share` of the memory that is
@@ -31,6 +32,8 @@ void yl_checkpoints_begin(YlCheckpoints *checkpoints, YlEngine *engine, YlTape *
                           YlTape *fields, long passes, const YlCheckpoints *around, double share);
 /* Starts a forward pass, and switches the tape on or off. True if the state is to be pushed. */
 bool yl_checkpoints_advance(YlCheckpoints *checkpoints);
+/* An array that no pass writes takes no more memory in many states than in none. */
+void yl_push_state(YlCheckpoints *checkpoints, YlField *field, bool varies);
 /* The loop has run forwards. Its checkpoints go on the tape, until the reverse loop takes them. */
 void yl_checkpoints_turn(YlCheckpoints *checkpoints);
 void yl_checkpoints_take(YlCheckpoints *checkpoints, YlTape *tape);

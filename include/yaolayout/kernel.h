@@ -115,7 +115,9 @@ bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long 
 
 /* Collective. Gives every rank a contiguous copy of a whole array. */
 typedef struct {
-    void *data; long starts[YL_MAX_RANK], extents[YL_MAX_RANK]; size_t bytes;
+    void *data;
+    long starts[YL_MAX_RANK], extents[YL_MAX_RANK];
+    size_t bytes;
     char outside[sizeof(double)];
 } YlWhole;
 
@@ -125,7 +127,7 @@ static inline void *yl_whole_at(YlWhole *whole, size_t element_bytes, int rank, 
     long offset = 0;
     for (int d = 0; d < rank; d++) {
         long place = index[d] - whole->starts[d];
-if (__builtin_expect((unsigned long)place >= (unsigned long)whole->extents[d], 0))
+        if (__builtin_expect((unsigned long)place >= (unsigned long)whole->extents[d], 0))
             return memset(whole->outside, 0, sizeof whole->outside);
         offset = offset * whole->extents[d] + place;
     }
@@ -148,9 +150,8 @@ void yl_from_host(YlEngine *engine, void *data, size_t bytes);
 typedef struct {
     char *bytes;
     size_t used, capacity;
-    bool is_off;         /* pushes are ignored */
-    double field_bytes;  /* a rank's share of all that was ever pushed, alike on every rank */
-    bool counts_repeats; /* even if a tape has had that field before */
+    bool is_off;        /* pushes are ignored */
+    double field_bytes; /* a rank's share of all that was ever pushed, alike on every rank */
 } YlTape;
 
 void yl_tape_grow(YlTape *tape, size_t bytes);

@@ -36,10 +36,10 @@ static inline YlField **yl_to_write(YlStream *stream, YlField **whole, long reco
 
 /* These leave queued kernels queued. */
 
-/* Part of an array, laid out as `array` is in its first stage. With `block`, the caller sets every
- * element of that; without, it is zero. */
-YlField *yl_field_part(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
-                       YlBlock *block);
+/* An array, or a window of it, laid out as `array` is in its first stage. With `block`, the caller
+ * sets every element of that; without, it is zero. */
+YlField *yl_field_over(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
+                       bool is_window, YlBlock *block);
 YlBox yl_field_box(const YlField *field);
 /* Whether it is known to be zero, and whether a queued kernel has yet to write it. */
 bool yl_field_is_zero(const YlField *field);

@@ -5,7 +5,18 @@
 #include <math.h>
 
 /* Some steps keep more than others, so the first few are watched before a schedule is made. */
-enum { WATCHED_PASSES = 12, MOST_STATES = 1024 };
+enum { WATCHED_PASSES = 16, MOST_STATES = 1024 };
+
+/* Up to a quarter of the memory allowed is left to the work at hand: this much for the libraries,
+ * or a state if that is more. */
+enum { LEAST_RESERVED = 64 << 20 };
+
+/* A saved state: where its arrays start, and what it and those below it take. */
+typedef struct {
+    long pass;
+    size_t start;
+    double bytes;
+} Mark;
 
 void yl_engine_set_memory(YlEngine *engine, double bytes)
 {
@@ -27,28 +38,73 @@ void yl_checkpoints_begin(YlCheckpoints *checkpoints, YlEngine *engine, YlTape *
                                    .tape_start = tape->used,
                                    .fields_start = fields->used,
                                    .next_stop = -1,
+                                   .state_bytes = 1,
+                                   .inflation = 1,
                                    .is_idle = tape->is_off};
-    checkpoints->arrays.counts_repeats = true;
     checkpoints->bytes_before = checkpoints->taped_bytes = taped_bytes(checkpoints);
     checkpoints->budget =
         share * (around ? around->budget : engine->memory - checkpoints->taped_bytes);
 }
 
-static long state_count(const YlCheckpoints *checkpoints)
+static Mark *top_mark(const YlCheckpoints *checkpoints)
 {
-    return (long)(checkpoints->marks.used / sizeof(long));
+    const YlTape *marks = &checkpoints->marks;
+    return marks->used ? (Mark *)(marks->bytes + marks->used) - 1 : NULL;
+}
+
+static double state_bytes_held(const YlCheckpoints *checkpoints)
+{
+    return top_mark(checkpoints) ? top_mark(checkpoints)->bytes : 0;
 }
 
 static double room_for_tape(const YlCheckpoints *checkpoints)
 {
-    return checkpoints->budget - (double)state_count(checkpoints) * checkpoints->state_bytes;
+    double reserved = fmin(checkpoints->budget / 4, fmax(LEAST_RESERVED, checkpoints->state_bytes));
+    return (checkpoints->budget - reserved) / checkpoints->inflation -
+           state_bytes_held(checkpoints);
+}
+
+/* Collective. Halos beyond a periodic seam can double a small field, and no count foresees them. */
+static void measure_inflation(YlCheckpoints *checkpoints, const YlTape *tape)
+{
+    enum { SAMPLE = 256 };
+    YlEngine *engine = checkpoints->engine;
+    YlField **fields = (YlField **)tape->bytes;
+    double taken = 0, counted = 1;
+    for (long count = (long)(tape->used / sizeof(YlField *)), k = most(0, count - SAMPLE);
+         k < count; k++)
+        if (fields[k] && !fields[k]->is_pending && !fields[k]->renumbered) {
+            taken += (double)fields[k]->storage.memory.bytes;
+            counted += yl_field_bytes(engine, fields[k]);
+        }
+    double ratio = fmax(checkpoints->inflation, taken / counted);
+    yl_check_mpi(
+        MPI_Allreduce(&ratio, &checkpoints->inflation, 1, MPI_DOUBLE, MPI_MAX, engine->comm));
 }
 
 static bool save(YlCheckpoints *checkpoints)
 {
-    long pass = checkpoints->pass - 1;
-    yl_push(&checkpoints->marks, &pass, sizeof pass);
+    Mark mark = {checkpoints->pass - 1, checkpoints->arrays.used, state_bytes_held(checkpoints)};
+    yl_push(&checkpoints->marks, &mark, sizeof mark);
+    checkpoints->saved_bytes = 0;
     return true;
+}
+
+/* Arrays that are one field now, as time levels are at the start, will not be so in later states.
+ */
+void yl_push_state(YlCheckpoints *checkpoints, YlField *field, bool varies)
+{
+    YlTape *arrays = &checkpoints->arrays;
+    Mark *mark = top_mark(checkpoints);
+    double bytes = varies ? yl_field_bytes(checkpoints->engine, field) : 0;
+    checkpoints->saved_bytes += bytes;
+    checkpoints->state_bytes = fmax(checkpoints->state_bytes, checkpoints->saved_bytes);
+    for (size_t at = mark->start; at < arrays->used; at += sizeof(YlField *))
+        bytes = *(YlField **)(arrays->bytes + at) == field ? 0 : bytes;
+    mark->bytes += bytes;
+    if (mark->pass == 0)
+        checkpoints->first_bytes = mark->bytes;
+    yl_keep_field(arrays, field);
 }
 
 static void switch_tape(YlCheckpoints *checkpoints, bool is_on)
@@ -83,13 +139,24 @@ static long stride(const YlCheckpoints *checkpoints, long passes, double room)
 static bool decide(YlCheckpoints *checkpoints)
 {
     long pass = checkpoints->pass - 1, passes = checkpoints->end + checkpoints->has_turned - pass;
-    bool is_first = state_count(checkpoints) == 0;
-    double room = room_for_tape(checkpoints);
-    bool fits = passes == 1 || (double)passes * checkpoints->pass_bytes <=
-                                   room - is_first * checkpoints->state_bytes;
+    bool is_first = !top_mark(checkpoints);
+    double room = room_for_tape(checkpoints) - is_first * checkpoints->first_bytes;
+    bool fits = passes == 1 || (double)passes * checkpoints->pass_bytes <= room;
     switch_tape(checkpoints, fits);
-    checkpoints->next_stop = fits ? FAR : pass + stride(checkpoints, passes, room);
+    checkpoints->next_stop =
+        fits ? FAR : pass + stride(checkpoints, passes, room + is_first * checkpoints->state_bytes);
     return (!fits || is_first) && save(checkpoints);
+}
+
+/* Where a schedule from the latest state would stop next, or as soon after that as can be. */
+static long stop_after_overflow(const YlCheckpoints *checkpoints)
+{
+    long from = top_mark(checkpoints)->pass, end = checkpoints->end + checkpoints->has_turned;
+    double room = room_for_tape(checkpoints);
+    long stop = room < checkpoints->state_bytes + checkpoints->pass_bytes
+                    ? end - (long)fmax(1, room / checkpoints->pass_bytes)
+                    : from + stride(checkpoints, end - from, room + checkpoints->state_bytes);
+    return most(stop, checkpoints->pass - 1);
 }
 
 /* Drops a tape that would not fit, and goes on with what it has taught. */
@@ -100,19 +167,16 @@ static bool overflow(YlCheckpoints *checkpoints, double pass_bytes)
     yl_tape_shorten(checkpoints->engine, checkpoints->fields, checkpoints->fields_start);
     checkpoints->fields->field_bytes = checkpoints->bytes_before - (double)checkpoints->tape_start;
     checkpoints->pass_bytes = fmax(1, pass_bytes);
-    if (checkpoints->end >= 0 &&
-        room_for_tape(checkpoints) >= checkpoints->state_bytes + pass_bytes)
-        return decide(checkpoints);
-    /* With no room for another state, or no end in sight, only the last pass can be taped. */
-    long last = checkpoints->end < 0 ? FAR : checkpoints->end + checkpoints->has_turned - 1;
+    checkpoints->next_stop = checkpoints->end < 0 ? FAR : stop_after_overflow(checkpoints);
     switch_tape(checkpoints, false);
-    checkpoints->next_stop = last;
-    return last == checkpoints->pass - 1 && decide(checkpoints);
+    return checkpoints->next_stop == checkpoints->pass - 1 && decide(checkpoints);
 }
 
 /* The first sweep tapes everything for as long as that looks likely to fit. */
 static bool watch_first_sweep(YlCheckpoints *checkpoints, long passes, double used, double latest)
 {
+    if (passes >= WATCHED_PASSES && (passes & (passes - 1)) == 0)
+        measure_inflation(checkpoints, checkpoints->fields);
     double room = room_for_tape(checkpoints), mean = used / (double)passes;
     checkpoints->pass_bytes = fmax(checkpoints->pass_bytes, latest);
     bool is_full = used + checkpoints->pass_bytes > room;
@@ -137,10 +201,6 @@ bool yl_checkpoints_advance(YlCheckpoints *checkpoints)
 {
     if (checkpoints->is_idle)
         return false;
-    double saved = checkpoints->arrays.field_bytes;
-    checkpoints->state_bytes =
-        fmax(checkpoints->state_bytes, fmax(1, saved - checkpoints->saved_bytes));
-    checkpoints->saved_bytes = saved;
     return checkpoints->pass++ == checkpoints->next_stop ? decide(checkpoints) : watch(checkpoints);
 }
 
@@ -195,8 +255,11 @@ bool yl_checkpoints_retreat(YlCheckpoints *checkpoints)
 {
     if (--checkpoints->end >= checkpoints->taped_from)
         return false;
-    yl_pop(&checkpoints->marks, &checkpoints->pass, sizeof checkpoints->pass);
-    checkpoints->next_stop = checkpoints->pass;
+    yl_engine_finish(checkpoints->engine); /* which lets go of the last stretch's tape */
+    measure_inflation(checkpoints, &checkpoints->arrays);
+    Mark mark;
+    yl_pop(&checkpoints->marks, &mark, sizeof mark);
+    checkpoints->next_stop = checkpoints->pass = mark.pass;
     return true;
 }
 

@@ -33,6 +33,10 @@ YlField *yl_field_on(YlEngine *engine, const Space *space, YlType type); /* zero
 YlBox yl_field_block(const YlField *field);
 /* This rank's elements of a field that has its memory. */
 YlBlock yl_field_elements(const YlField *field);
+/* The largest block of any rank, with its usual halo, or 0. Every rank gets the same figure. */
+double yl_field_bytes(const YlEngine *engine, YlField *field);
+/* Pushes it without counting its bytes. */
+void yl_keep_field(YlTape *tape, YlField *field);
 /* Room for this rank's block, the usual margin and `needed` (may be NULL), with no values yet. */
 Storage yl_field_storage(YlEngine *engine, const YlField *field, const YlBox *needed);
 /* Gives the field memory that covers `needed` (may be NULL), keeping its values. */

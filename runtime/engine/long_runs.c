@@ -3,14 +3,25 @@
 #include "yaolayout/pacer.h"
 #include "yaolayout/streams.h"
 
-YlField *yl_field_part(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
-                       YlBlock *block)
+static void pack_rows(Storage *storage)
+{
+    void *data = storage->view.data;
+    yl_storage_shape(storage, true, NOT_ROLLED, 0);
+    storage->view.data = data;
+}
+
+YlField *yl_field_over(YlEngine *engine, int array, YlType type, int rank, const YlBox *box,
+                       bool is_window, YlBlock *block)
 {
     Space space = yl_stage_space(engine, engine->layout->first_stage[array], array, rank, box);
     YlField *field = yl_field_on(engine, &space, type);
     if (block) {
         field->storage = yl_field_storage(engine, field, NULL);
         field->is_zero = false;
+        /* A window is read into and used once, so padding its rows would cost more than it gains.
+         */
+        if (is_window)
+            pack_rows(&field->storage);
         *block = yl_field_elements(field);
     }
     return field;

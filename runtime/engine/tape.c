@@ -13,9 +13,17 @@ void yl_tape_free(YlTape *tape)
     *tape = (YlTape){0};
 }
 
-/* The largest block of any rank, with its usual halo. Every rank must get the same figure. */
-static double share_of(const YlEngine *engine, const YlField *field)
+/* What has the memory of a field in a mesh's numbering. */
+static YlField *holder_of(const YlEngine *engine, YlField *field)
 {
+    return field && field->renumbered ? engine->mesh->holder(field) : field;
+}
+
+double yl_field_bytes(const YlEngine *engine, YlField *field)
+{
+    field = holder_of(engine, field);
+    if (!field || field->is_zero)
+        return 0;
     const Space *space = &field->space;
     double bytes = (double)yl_type_size(field->type) * (1 + 1.0 / 16);
     for (int d = 0; d < space->rank; d++) {
@@ -31,19 +39,24 @@ static double share_of(const YlEngine *engine, const YlField *field)
     return bytes + sizeof *field;
 }
 
-void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
+void yl_keep_field(YlTape *tape, YlField *field)
 {
-    if (tape->is_off)
-        return;
-    YlField *held = field && field->renumbered ? engine->mesh->holder(field) : field;
-    if (held && !held->is_zero && (tape->counts_repeats || !held->was_taped)) {
-        tape->field_bytes += share_of(engine, held);
-        held->was_taped |= !tape->counts_repeats;
-    }
     YlField *kept = field ? yl_field_share(field) : NULL;
     if (kept)
         kept->tapings++;
     yl_push(tape, (void *)&kept, sizeof(YlField *));
+}
+
+void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
+{
+    if (tape->is_off)
+        return;
+    YlField *held = holder_of(engine, field);
+    if (held && !held->is_zero && !held->was_taped) {
+        tape->field_bytes += yl_field_bytes(engine, field);
+        held->was_taped = true;
+    }
+    yl_keep_field(tape, field);
 }
 
 void yl_pop_field(YlEngine *engine, YlTape *tape, YlField **field)

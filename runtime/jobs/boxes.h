@@ -4,8 +4,8 @@
 #include "jobs/session.h"
 #include "yaolayout/engine.h"
 
-/* Elements that are read or written at a time: few enough to stay in the cache. */
-enum { YL_SLAB = 1 << 17 };
+/* Elements that are read or written at a time: few enough to stay in the last cache. */
+enum { YL_SLAB = 1 << 19 };
 
 typedef struct {
     int rank;
@@ -59,10 +59,13 @@ void *yl_block_at(const YlBlock *block, YlType type, int rank, const long *index
 void yl_block_load(const YlBlock *block, YlType type, int rank, const YlBox *box, double *values);
 void yl_block_store(const YlBlock *block, YlType type, int rank, const YlBox *box,
                     const double *values);
-/* Copies what the block has of `box`, from packed elements of its own type. */
+/* Copies what the block has of `box`, from packed elements of its own type. Those may lie
+ * in the block itself, if they end where the box does. */
 void yl_block_take(const YlBlock *block, YlType type, int rank, const YlBox *box, const void *data);
 
+/* These two take packed elements. The range is of reals, and false unless all are finite. */
 bool yl_are_finite(YlType type, const void *data, long count);
+bool yl_find_range(YlType type, const void *data, long count, double range[2]);
 /* Whether `type` holds `value` exactly, and a double tells it from its neighbours. */
 bool yl_is_integer_of(YlType type, double value);
 

@@ -112,6 +112,29 @@ static void set_block(YlSession *session, const YlSource *source, YlType type, i
         yl_block_store(block, type, rank, &slab.box, values);
 }
 
+/* Plain values are read where they belong, and their rows moved apart while still in the cache. */
+static void read_slab(const YlProblem *problem, const YlSource *source, YlType type,
+                      const YlBlock *block, const YlSlab *slab, double *values, YlCensus *census)
+{
+    const YlShape *shape = &problem->shapes[source->parameter];
+    double range[2];
+    long last[YL_MAX_RANK];
+    for (int d = 0; d < shape->rank; d++)
+        last[d] = slab->box.hi[d] - 1;
+    char *plain =
+        (char *)yl_block_at(block, type, shape->rank, last) - (slab->size - 1) * yl_type_size(type);
+    if (yl_variable_read_plain(source->variable, shape, &slab->box, values, type, plain, range)) {
+        census->least = fmin(census->least, range[0]);
+        census->most = fmax(census->most, range[1]);
+        yl_block_take(block, type, shape->rank, &slab->box, plain);
+        return;
+    }
+    count_and_fill(census, source->fill, values, slab->size);
+    if (!yl_is_real(type))
+        check_integers(problem->session, source, type, values, slab->size);
+    yl_block_store(block, type, shape->rank, &slab->box, values);
+}
+
 void yl_fill_block(const YlProblem *problem, const YlSource *source, YlType type,
                    const YlBlock *block, double *values, YlCensus *census)
 {
@@ -121,13 +144,8 @@ void yl_fill_block(const YlProblem *problem, const YlSource *source, YlType type
     if (source->setting)
         set_block(problem->session, source, type, shape->rank, block, values);
     else
-        YL_EACH_SLAB (slab, shape->rank, &block->box) {
-            yl_variable_read(source->variable, shape, &slab.box, values);
-            count_and_fill(census, source->fill, values, slab.size);
-            if (!yl_is_real(type))
-                check_integers(problem->session, source, type, values, slab.size);
-            yl_block_store(block, type, shape->rank, &slab.box, values);
-        }
+        YL_EACH_SLAB (slab, shape->rank, &block->box)
+            read_slab(problem, source, type, block, &slab, values, census);
     yl_agree(problem->session);
 }
 
@@ -164,8 +182,8 @@ YlValue yl_load(const YlInputs *inputs, YlSource *source, YlType type)
     YlBox whole = yl_whole_box(shape);
     YlBlock block;
     YlField *field =
-        yl_field_part(problem->engine, problem->model->parameters[source->parameter].array, type,
-                      shape->rank, &whole, &block);
+        yl_field_over(problem->engine, problem->model->parameters[source->parameter].array, type,
+                      shape->rank, &whole, false, &block);
     YlCensus census = YL_EMPTY_CENSUS;
     double *values = yl_zeroed(YL_SLAB, sizeof(double));
     yl_fill_block(problem, source, type, &block, values, &census);

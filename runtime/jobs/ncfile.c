@@ -4,6 +4,7 @@
 #include "jobs/destination.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -231,6 +232,28 @@ void yl_file_read(const YlFile *file, int variable, const size_t *start, const s
     Packing packing = read_packing(file, variable);
     yl_require_nc(file, nc_get_vara_double(file->id, variable, start, count, values));
     unpack(&packing, values, size);
+}
+
+/* Markers are extreme, so the values that mean themselves lie around zero. */
+bool yl_is_plain(const YlFile *file, int variable, nc_type type, double sound[2])
+{
+    Packing packing = read_packing(file, variable);
+    sound[0] = fmax(packing.stored[0], -DBL_MAX);
+    sound[1] = fmin(packing.stored[1], DBL_MAX);
+    for (int m = 0; m < packing.marker_count; m++) {
+        double marker = packing.markers[m];
+        if (marker <= 0)
+            sound[0] = fmax(sound[0], nextafter(marker, INFINITY));
+        else
+            sound[1] = fmin(sound[1], nextafter(marker, 0));
+    }
+    return packing.type == type && !is_packed(&packing);
+}
+
+void yl_file_unpack(const YlFile *file, int variable, double *values, size_t count)
+{
+    Packing packing = read_packing(file, variable);
+    unpack(&packing, values, count);
 }
 
 bool yl_holds_wide_integers(const YlFile *file, int variable)

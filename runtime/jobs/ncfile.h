@@ -31,6 +31,11 @@ int yl_number_attribute(const YlFile *file, int variable, const char *name, int 
 /* Reads a hyperslab and unpacks it. Missing values become NaN. */
 void yl_file_read(const YlFile *file, int variable, const size_t *start, const size_t *count,
                   double *values);
+/* Whether the variable is stored as `type` and not packed, so that a value means itself unless it
+ * is missing. If so, none is missing from `sound[0]` to `sound[1]`. */
+bool yl_is_plain(const YlFile *file, int variable, nc_type type, double sound[2]);
+/* Unpacks values that are as stored but for their type. */
+void yl_file_unpack(const YlFile *file, int variable, double *values, size_t count);
 /* Whether the variable holds 64-bit integers, to be taken as they are. */
 bool yl_holds_wide_integers(const YlFile *file, int variable);
 

@@ -50,6 +50,7 @@ static const Option table[] = {
     {"--window", "lon=120:290", PAIRS, ANY_JOB, AT(window), "cut every input by coordinate"},
     {"--each", "'shot_*.nc'", PATHS, SUMMED, AT(each), "run once a file; sum costs and gradients"},
     {"--groups", "G", COUNT, SUMMED, AT(groups), "of ranks, which run as many files at once"},
+    {"--hold", "wind", NAMES, ANY_JOB, AT(hold), "keep these in memory, not streamed"},
     {"--save", "h,u", NAMES, FORWARD, AT(save), "take snapshots, as h_series and u_series"},
     {"--every", "N", COUNT, FORWARD, AT(every), "steps between snapshots (default 1)"},
     {"--grid", "4x2", TEXT, ANY_JOB, AT(grid), "ranks along each template axis"},

@@ -28,7 +28,7 @@ typedef struct {
     YlJob job;
     bool wants_help;
     YlList in, read, set, fill, window;
-    YlList save;
+    YlList hold, save;
     long every;
     const char *out, *report, *grid, *partition;
     YlList each;

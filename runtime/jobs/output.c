@@ -82,11 +82,28 @@ static void write_array(YlWriter *writer, const YlResult *result)
     YlTarget target = writer->session->rank == 0
                           ? yl_target_of(&writer->file, define_result(writer, result), false)
                           : (YlTarget){0};
-    if (result->value.stream)
+    if (result->value.stream) {
         write_stream(writer, &target, (YlRecordStream *)result->value.stream);
-    else
-        yl_put_field(problem, &writer->file, &target, &problem->shapes[result->parameter],
-                     result->value.field);
+        return;
+    }
+    double is_finite = yl_put_field(problem, &writer->file, &target,
+                                    &problem->shapes[result->parameter], result->value.field);
+    yl_agree(writer->session);
+    yl_combine(writer->session, MPI_MIN, &is_finite, 1);
+    YlResult checked = *result;
+    if (result->is_unchecked && is_finite == 0)
+        yl_check_result(writer->inputs, &checked);
+}
+
+static double bytes_of_arrays(const YlProblem *problem, const YlResults *results)
+{
+    double bytes = 0;
+    for (const YlResult *result = results->items; result < results->items + results->count;
+         result++)
+        if (result->value.field)
+            bytes += (double)yl_shape_size(&problem->shapes[result->parameter]) *
+                     (double)yl_type_size(type_of(problem, result));
+    return bytes;
 }
 
 void yl_write_results(YlInputs *inputs, const YlResults *results, const char *path)
@@ -94,6 +111,8 @@ void yl_write_results(YlInputs *inputs, const YlResults *results, const char *pa
     YlSession *session = inputs->problem->session;
     YlWriter writer = yl_writer_open(session, inputs, path, NC_NETCDF4);
     writer.results = results;
+    if (session->rank == 0)
+        yl_writer_reserve(&writer, bytes_of_arrays(inputs->problem, results));
     for (int r = 0; r < results->count; r++)
         if (results->items[r].value.field)
             write_array(&writer, &results->items[r]);
@@ -113,6 +132,10 @@ void yl_deliver(YlInputs *inputs, YlResults *results)
     const char *path = inputs->options->out;
     yl_describe_streams(inputs);
     yl_part_names(problem, results);
+    for (YlResult *result = results->items; path && result < results->items + results->count;
+         result++)
+        result->is_unchecked = result->value.field && !result->value.stream &&
+                               !yl_may_be_missing(inputs, result->parameter);
     yl_check_finite(inputs, results);
     if (path)
         yl_write_results(inputs, results, path);

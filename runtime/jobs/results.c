@@ -99,6 +99,14 @@ static bool may_excuse(const YlInputs *inputs, int source, int parameter)
     return yl_same_shape(&shapes[source], &shapes[parameter]);
 }
 
+bool yl_may_be_missing(const YlInputs *inputs, int parameter)
+{
+    for (int p = 0; p < inputs->problem->model->parameter_count; p++)
+        if (may_excuse(inputs, p, parameter))
+            return true;
+    return false;
+}
+
 /* Zeroes the values whose input was missing. That is read again, so that no mask need be kept. */
 static void excuse(const YlInputs *inputs, int parameter, const YlSlab *slab, double *values)
 {
@@ -180,20 +188,24 @@ static double count_faults(const YlInputs *inputs, YlResult *result)
     return counts[1];
 }
 
-void yl_check_finite(const YlInputs *inputs, YlResults *results)
+void yl_check_result(const YlInputs *inputs, YlResult *result)
 {
     const YlProblem *problem = inputs->problem;
-    for (YlResult *result = results->items; result < results->items + results->count; result++) {
-        if (result->parameter < 0 ||
-            !yl_is_real(problem->model->parameters[result->parameter].type))
-            continue;
-        if (!result->value.field && !isfinite(result->value.real))
-            yl_refuse(problem->session, "%s is not finite; likely cause: %s", result->name,
-                      yl_likely_cause(inputs, result->kind));
-        double faults = result->value.field ? count_faults(inputs, result) : 0;
-        if (faults > 0)
-            yl_refuse(problem->session, "%s is not finite at %.0f of %ld points; likely cause: %s",
-                      result->name, faults, yl_shape_size(&problem->shapes[result->parameter]),
-                      yl_likely_cause(inputs, result->kind));
-    }
+    if (result->parameter < 0 || !yl_is_real(problem->model->parameters[result->parameter].type))
+        return;
+    if (!result->value.field && !isfinite(result->value.real))
+        yl_refuse(problem->session, "%s is not finite; likely cause: %s", result->name,
+                  yl_likely_cause(inputs, result->kind));
+    double faults = result->value.field ? count_faults(inputs, result) : 0;
+    if (faults > 0)
+        yl_refuse(problem->session, "%s is not finite at %.0f of %ld points; likely cause: %s",
+                  result->name, faults, yl_shape_size(&problem->shapes[result->parameter]),
+                  yl_likely_cause(inputs, result->kind));
+}
+
+void yl_check_finite(const YlInputs *inputs, YlResults *results)
+{
+    for (YlResult *result = results->items; result < results->items + results->count; result++)
+        if (!result->is_unchecked)
+            yl_check_result(inputs, result);
 }

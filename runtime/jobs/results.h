@@ -18,6 +18,7 @@ typedef struct {
     YlResultKind kind;
     YlValue value; /* borrowed */
     bool has_missing;
+    bool is_unchecked;     /* until it is written, which saves a pass over it */
     const char *dimension; /* of a series, which only rank 0 need hold */
     const double *series;
     long length;
@@ -47,5 +48,8 @@ void yl_add_controls(const YlProblem *problem, YlResults *results, const char *p
 
 /* Collective. Stops the run, naming the likely cause, if a result is not finite where its input
  * was not missing. */
+void yl_check_result(const YlInputs *inputs, YlResult *result);
 void yl_check_finite(const YlInputs *inputs, YlResults *results);
+/* Whether some input's missing values would excuse those of a result of that parameter. */
+bool yl_may_be_missing(const YlInputs *inputs, int parameter);
 const char *yl_likely_cause(const YlInputs *inputs, YlResultKind kind);

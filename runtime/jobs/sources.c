@@ -121,6 +121,7 @@ YlInputs yl_find_inputs(YlProblem *problem, const YlOptions *options)
     name_sources(&inputs);
     check_names(&inputs, "--set", &options->set);
     check_names(&inputs, "--read", &options->read);
+    check_names(&inputs, "--hold", &options->hold);
     check_names(&inputs, "--fill", &options->fill);
     check_names(&inputs, "--mask", &options->mask);
     inputs.archive = yl_archive_open(problem->session, &options->in, &options->window);

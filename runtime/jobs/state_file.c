@@ -116,8 +116,8 @@ static YlField *load_array(const YlStateFile *state, const YlStateVariable *vari
         yl_refuse_state(state, "it is damaged");
     YlBox whole = yl_whole_box(&shape);
     YlBlock block = {0};
-    YlField *field = yl_field_part(state->inputs->problem->engine, variable->array, variable->type,
-                                   shape.rank, &whole, has_values ? &block : NULL);
+    YlField *field = yl_field_over(state->inputs->problem->engine, variable->array, variable->type,
+                                   shape.rank, &whole, false, has_values ? &block : NULL);
     void *data = yl_zeroed(YL_SLAB, sizeof(double));
     YL_EACH_SLAB (slab, shape.rank, &block.box) {
         yl_get_box(file, &target, &shape, &slab.box, data);

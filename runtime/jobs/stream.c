@@ -62,8 +62,8 @@ static YlField *new_window(const YlRecordStream *stream, long number, YlBlock *b
 {
     const YlParameter *parameter = stream->parameter;
     YlBox box = yl_window_box(stream, number);
-    return yl_field_part(stream->problem->engine, parameter->array, parameter->type,
-                         parameter->rank, &box, block);
+    return yl_field_over(stream->problem->engine, parameter->array, parameter->type,
+                         parameter->rank, &box, true, block);
 }
 
 static YlField *load_source(YlRecordStream *stream, long number)

@@ -37,6 +37,8 @@ static const char *obstacle(const YlInputs *inputs, const YlParameter *parameter
     if (options->obs.count > 0 &&
         (parameter->is_observable || (parameter->feeds_only_cost && options->model_cost == 0)))
         return "--obs needs it so";
+    if (yl_list_value(&options->hold, parameter->name))
+        return "--hold names it";
     return yl_list_value(&options->save, parameter->name) ? "--save names it" : NULL;
 }
 

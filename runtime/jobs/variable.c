@@ -146,6 +146,14 @@ void yl_variable_rest(const YlVariable *variable)
     widen_cache(&variable->dataset->file, variable->id, false);
 }
 
+typedef struct {
+    YlType type;
+    void *data;
+    long size;
+    bool is_read;
+    double range[2];
+} Plain;
+
 /* A part of the wanted box that one call can read. */
 typedef struct {
     const YlVariable *variable;
@@ -153,7 +161,26 @@ typedef struct {
     double *values;
     YlBox box;
     bool is_reversed[YL_MAX_RANK];
+    Plain *plain; /* or NULL */
 } Piece;
+
+/* Most values need no pass but the one that finds their range. */
+static bool read_plain(const YlFile *file, int id, const size_t *start, const size_t *count,
+                       Plain *plain, double *values)
+{
+    double sound[2];
+    if (!yl_is_plain(file, id, plain->type == YL_FLOAT ? NC_FLOAT : NC_DOUBLE, sound))
+        return false;
+    yl_require_nc(file, nc_get_vara(file->id, id, start, count, plain->data));
+    plain->is_read = yl_find_range(plain->type, plain->data, plain->size, plain->range) &&
+                     plain->range[0] >= sound[0] && plain->range[1] <= sound[1];
+    if (!plain->is_read) {
+        YlBlock row = {.box.hi = {plain->size}, .data = plain->data, .strides = {1}};
+        yl_block_load(&row, plain->type, 1, &row.box, values);
+        yl_file_unpack(file, id, values, plain->size);
+    }
+    return true;
+}
 
 static void read_stored(const Piece *piece, double *values)
 {
@@ -177,7 +204,10 @@ static void read_stored(const Piece *piece, double *values)
     const YlFile *file = yl_dataset_part(variable->dataset, part);
     int id = id_in(file, variable);
     widen_cache(file, id, true);
-    yl_file_read(file, id, start, count, values);
+    bool is_all = piece->plain && values == piece->values &&
+                  yl_box_size(variable->shape.rank, &piece->box) == piece->plain->size;
+    if (!is_all || !read_plain(file, id, start, count, piece->plain, values))
+        yl_file_read(file, id, start, count, values);
 }
 
 static void read_piece(const Piece *piece)
@@ -250,6 +280,17 @@ void yl_variable_read(const YlVariable *variable, const YlShape *shape, const Yl
     Piece whole = {.variable = variable};
     whole.values = values;
     yl_each_piece(shape, slab, &variable->shape, read_box, &whole);
+}
+
+bool yl_variable_read_plain(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
+                            double *values, YlType type, void *plain, double range[2])
+{
+    Plain found = {.type = type, .data = plain, .size = yl_box_size(shape->rank, slab)};
+    Piece whole = {.variable = variable, .plain = yl_is_real(type) ? &found : NULL};
+    whole.values = values;
+    yl_each_piece(shape, slab, &variable->shape, read_box, &whole);
+    memcpy(range, found.range, sizeof found.range);
+    return found.is_read;
 }
 
 bool yl_variable_read_wide(const YlVariable *variable, long *value)

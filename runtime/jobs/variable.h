@@ -29,6 +29,10 @@ const char *yl_variable_dimensions(const YlVariable *variable);
  * the same order. Missing values become NaN. */
 void yl_variable_read(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
                       double *values);
+/* The same, and false; or, if the file holds the slab in one piece as finite reals of `type` with
+ * none missing, true with them in `plain`, in that type, and their range in `range`. */
+bool yl_variable_read_plain(const YlVariable *variable, const YlShape *shape, const YlBox *slab,
+                            double *values, YlType type, void *plain, double range[2]);
 /* All of it, in memory that lasts as long as the session. */
 double *yl_variable_read_all(const YlVariable *variable);
 /* Frees what the library has cached of it. */

@@ -1,11 +1,14 @@
+#define _GNU_SOURCE /* NOLINT: for fallocate */
 #include "jobs/writer.h"
 
 #include "jobs/destination.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_DIMENSIONS = YL_MAX_FILE_RANK + 1 };
 
@@ -26,6 +29,17 @@ YlWriter yl_writer_open(YlSession *session, YlInputs *inputs, const char *path, 
     yl_require_nc(&writer.file, nc_create(partial, format | NC_NOCLOBBER, &writer.file.id));
     yl_require_nc(&writer.file, nc_set_fill(writer.file.id, NC_NOFILL, &(int){0}));
     return writer;
+}
+
+/* It is only advice: a full disk shows when the values are written. */
+void yl_writer_reserve(const YlWriter *writer, double bytes)
+{
+    enum { LEAST_WORTH_IT = 16 << 20 };
+    int descriptor = bytes < LEAST_WORTH_IT ? -1 : open(writer->session->partial_file, O_WRONLY);
+    if (descriptor < 0)
+        return;
+    (void)fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+    close(descriptor);
 }
 
 void yl_writer_commit(const YlWriter *writer)
@@ -144,9 +158,8 @@ YlTarget yl_target_of(const YlFile *file, int id, bool has_records)
 {
     YlTarget target = {.id = id};
     int rank = 0, dimensions[NC_MAX_VAR_DIMS];
-    nc_type type = NC_NAT;
-    yl_require_nc(file, nc_inq_var(file->id, id, NULL, &type, &rank, dimensions, NULL));
-    yl_require_nc(file, nc_inq_type(file->id, type, NULL, &target.element_bytes));
+    yl_require_nc(file, nc_inq_var(file->id, id, NULL, &target.type, &rank, dimensions, NULL));
+    yl_require_nc(file, nc_inq_type(file->id, target.type, NULL, &target.element_bytes));
     for (int d = has_records; d < rank; d++) {
         size_t length = 0;
         yl_require_nc(file, nc_inq_dimlen(file->id, dimensions[d], &length));
@@ -199,19 +212,25 @@ void yl_get_box(const YlFile *file, const YlTarget *target, const YlShape *shape
                   &(Transfer){file, target, data, false});
 }
 
-void yl_put_field(const YlProblem *problem, const YlFile *file, const YlTarget *target,
+bool yl_put_field(const YlProblem *problem, const YlFile *file, const YlTarget *target,
                   const YlShape *shape, YlField *field)
 {
-    bool is_writing = problem->session->rank == 0;
+    bool is_writing = problem->session->rank == 0, is_finite = true;
+    YlType type = target->type == NC_DOUBLE  ? YL_DOUBLE
+                  : target->type == NC_FLOAT ? YL_FLOAT
+                                             : YL_INT;
     void *data = yl_zeroed(is_writing ? YL_SLAB : 0, sizeof(double));
     YlBox whole = yl_whole_box(shape);
     YL_EACH_SLAB (slab, shape->rank, &whole) {
         yl_agree(problem->session);
         yl_field_collect(problem->engine, field, &slab.box, 0, data);
-        if (is_writing)
-            yl_put_box(file, target, shape, &slab.box, data);
+        if (!is_writing)
+            continue;
+        is_finite &= yl_are_finite(type, data, slab.size);
+        yl_put_box(file, target, shape, &slab.box, data);
     }
     free(data);
+    return is_finite;
 }
 
 /* Copies a variable that a `coordinates` attribute names, such as a curvilinear grid's `lat`. */

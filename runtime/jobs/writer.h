@@ -19,6 +19,8 @@ struct YlWriter {
 
 /* Any rank. Creates a file beside `path`, in the format NC_NETCDF4 or NC_64BIT_DATA. */
 YlWriter yl_writer_open(YlSession *session, YlInputs *inputs, const char *path, int format);
+/* Tells the file system that at least so much is coming, which makes writing it faster. */
+void yl_writer_reserve(const YlWriter *writer, double bytes);
 /* Closes it and puts it in place. */
 void yl_writer_commit(const YlWriter *writer);
 
@@ -40,6 +42,7 @@ void yl_mark_missing(const YlWriter *writer, int id);
 /* A variable, or one record of it, whose values pass as they are stored. */
 typedef struct {
     int id;
+    nc_type type;
     size_t element_bytes;
     YlShape shape; /* as in YlVariable */
     int dimension_of[YL_MAX_RANK];
@@ -52,6 +55,6 @@ void yl_put_box(const YlFile *file, const YlTarget *target, const YlShape *shape
                 const void *data);
 void yl_get_box(const YlFile *file, const YlTarget *target, const YlShape *shape, const YlBox *box,
                 void *data);
-/* Collective. A whole field, a slab at a time. */
-void yl_put_field(const YlProblem *problem, const YlFile *file, const YlTarget *target,
+/* Collective. A whole field, a slab at a time. On rank 0, false if some of it is not finite. */
+bool yl_put_field(const YlProblem *problem, const YlFile *file, const YlTarget *target,
                   const YlShape *shape, YlField *field);

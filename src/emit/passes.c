@@ -256,7 +256,7 @@ void write_state(Writer *writer, const Program *forward, const char *text)
         return;
     }
     GPtrArray *state = state_of(context, loops);
-    stmt_walk(loops->pdata[0], note_release, released);
+    stmt_walk(loops->pdata[loops->len - 1], note_release, released);
     line(writer, "static const YlStateVariable state_variables[] = {");
     FOR_EACH (Var, var, state)
         line(writer, "{%s, %s, %d, %d, %s},", string_literal(context, var->name),

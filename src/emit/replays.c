@@ -50,16 +50,20 @@ static GPtrArray *state_of(const Writer *writer, const Stmt *replay)
     return state;
 }
 
-static void write_move(Writer *writer, const Var *var, bool is_push)
+/* Pushes, given what the loop writes; or pops. */
+static void write_move(Writer *writer, const Var *var, const GPtrArray *varying)
 {
     const Emitter *emitter = writer->data;
     const char *own = own_checkpoints(writer), *name = name_of(writer, var);
-    const char *verb = is_push ? "push" : "pop";
+    const char *verb = varying ? "push" : "pop";
     const Streamed *streamed = g_hash_table_lookup(emitter->streams, var);
     if (streamed)
         line(writer, "yl_%s_stream(&%s.scalars, %s);", verb, own, streamed->stream);
-    if (var->rank)
-        line(writer, "yl_%s_field(engine, &%s.arrays, %s%s);", verb, own, is_push ? "" : "&", name);
+    if (var->rank && varying)
+        line(writer, "yl_push_state(&%s, %s, %s);", own, name,
+             list_has(varying, var) ? "true" : "false");
+    else if (var->rank)
+        line(writer, "yl_pop_field(engine, &%s.arrays, &%s);", own, name);
     else
         line(writer, "yl_%s(&%s.scalars, &%s, sizeof %s);", verb, own, name, name);
 }
@@ -74,8 +78,9 @@ static void write_log_position(Writer *writer, const Stmt *replay, const char *v
 static void write_save(Writer *writer, const Stmt *replay, const GPtrArray *state)
 {
     line(writer, "if (yl_checkpoints_advance(&%s)) {", own_checkpoints(writer));
+    GPtrArray *varying = stmt_written_vars(writer->context, (Stmt *)replay);
     FOR_EACH (Var, var, state)
-        write_move(writer, var, true);
+        write_move(writer, var, varying);
     write_log_position(writer, replay, "push");
     line(writer, "}");
 }
@@ -136,7 +141,7 @@ void write_replay(Writer *writer, const Stmt *replay)
     }
     write_log_position(writer, replay, "pop");
     FOR_EACH_REVERSED (Var, var, state)
-        write_move(writer, var, false);
+        write_move(writer, var, NULL);
     line(writer, "while (%s.pass <= %s.end) {", own, own);
     if (replay->var)
         line(writer, "const %s %s = (%s) + %s.pass * %ld;", type_name(replay->var->type),
@@ -145,6 +150,11 @@ void write_replay(Writer *writer, const Stmt *replay)
     emitter->is_replaying = true;
     finish_control(writer, replay, write_stmt);
     emitter->is_replaying = false;
+    /* The reverse passes take what they need from the tape. */
+    FOR_EACH (Var, var, stmt_written_vars(writer->context, (Stmt *)replay))
+        if (var->rank && !var->primal && !var->is_pointwise)
+            line(writer, "yl_clear(engine, &%s);", name_of(writer, var));
+    line(writer, "yl_engine_finish(engine);");
     FOR_EACH (Var, var, adjoints)
         line(writer, "yl_assign(engine, &%s, yl_live_%u);", name_of(writer, var), var_at);
     line(writer, "}");

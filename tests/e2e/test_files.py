@@ -98,7 +98,7 @@ def test_files_are_joined_in_order_of_time_each_with_its_own_packing(echo):
 
 
 def test_more_than_one_slab_with_curvilinear_coordinates(echo):
-    large = np.random.default_rng(2).uniform(size=(2, 301, 499))
+    large = np.random.default_rng(2).uniform(size=(2, 601, 499))
     file = echo.write("in.nc", {"b": ("z y x", large, {"coordinates": "nav_lat"}),
                                 "nav_lat": ("y x", large[0], NORTH)}, zlib=True)
     out = echo.results(*forward(file, given="b nz"), "--grid", "1x1x3", ranks=3)
@@ -106,15 +106,35 @@ def test_more_than_one_slab_with_curvilinear_coordinates(echo):
     assert_array_equal(out["nav_lat"], large[0])
 
 
-@pytest.mark.parametrize("name, variable", [("etopo20.cdf", "ROSE"),
-                                            ("coads_climatology.cdf", "SST")])
-def test_real_archives(echo, name, variable):
+@pytest.mark.parametrize("name", sorted(path.name for path in FERRET.iterdir()))
+def test_every_file_of_a_real_archive(echo, name):
+    """Its last grid, across the seam; of four axes, one time."""
     with netCDF4.Dataset(FERRET / name) as file:
-        values, lon = file[variable][:], file[file[variable].dimensions[-1]][:]
-    columns = np.r_[np.flatnonzero((lon >= 330) & (lon < 380)), np.flatnonzero(lon <= 60)]
+        variable = [v for v in file.variables.values() if v.ndim > 1][-1]
+        key, values, lon = variable.name, variable[:], file[variable.dimensions[-1]][:]
+        window = "lon=330:60"
+        if values.ndim == 4:
+            time = file[variable.dimensions[0]][2]
+            values, window = values[2], f"{window},time={time}:{time}"
+    lon = lon[lon < lon[0] + 360 - (lon[1] - lon[0]) / 2]
+    east = (lon - 330 + 1e-3) % 360
+    columns = [k for k in np.argsort(east) if east[k] <= 90.002]
     out = echo.results(*forward(FERRET / name, given="a nz" if values.ndim == 3 else "a"),
-                       "--read", f"a={variable}", "--window", "lon=330:60", ranks=2)
-    assert_array_equal(out["sum"], values[..., columns].filled(np.nan))
+                       "--read", f"a={key}", "--window", window, ranks=2)
+    expected = values[..., columns].filled(np.nan)
+    assert_array_equal(out["sum"].squeeze(), expected)
+    assert f"{np.isnan(expected).sum()} missing" in echo.printed
+
+
+def test_an_array_of_more_than_two_billion_elements(echo):
+    """Chunks that were never written take no room, and a window takes the far corner."""
+    with netCDF4.Dataset(echo.folder / "vast.nc", "w") as file:
+        for name in "yx":
+            file.createDimension(name, 70000)
+            file.createVariable(name, "f8", name)[:] = np.arange(70000)
+        file.createVariable("a", "f4", ("y", "x"), chunksizes=(64, 64))[-5:, -8:] = FIELD
+    out = echo.results(*forward("vast.nc"), "--window", "y=69995:,x=69992:", ranks=2)
+    assert_array_equal(out["sum"], FIELD.astype(np.float32))
 
 
 def truncated(echo):

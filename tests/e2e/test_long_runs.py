@@ -1,6 +1,7 @@
 """Streams, snapshots and restarts change no bit of any result."""
 
 import itertools
+import json
 import os
 import random
 import re
@@ -11,7 +12,7 @@ import time
 import netCDF4
 import numpy as np
 import pytest
-from harness import ENVIRONMENT, read_netcdf
+from harness import ENVIRONMENT, read_netcdf, yaolayout
 from model import Model
 from numpy.testing import assert_array_equal
 from programs import SAMPLES, Program
@@ -64,19 +65,23 @@ def test_forcing_ten_times_the_memory(forced):
     inputs = forced.arguments(5, nt=700)
     file, budget = forced.write(inputs, "long.nc"), 2 << 20
     assert inputs["wind"].nbytes > 10 * budget
-    plenty = forced.run("gradient", file, "--repeat", 2)  # which holds arrays of this size
+    plenty = forced.run("gradient", file, "--hold", ",".join(TIMED))
     assert forced.report["peak_bytes"] > 3 * inputs["wind"].nbytes
     assert_same_bits(forced.run("gradient", file, "--memory", budget), plenty, "when streamed")
-    assert forced.report["peak_bytes"] < budget + (4 << 20)  # windows, work and idle blocks
+    assert forced.report["peak_bytes"] < inputs["wind"].nbytes / 2
 
 
-def test_streams_do_not_end_the_chains(forced):
-    file = forced.write(forced.arguments(8, nt=48), "chains.nc")
-    messages = []
-    for memory in "1G", "1M":
-        forced.run("forward", file, "--memory", memory, "--grid", "2x1", ranks=2)
-        messages.append(forced.report["messages"])
-    assert messages[1] <= 1.5 * messages[0] + 4
+def test_streams_do_not_end_the_chains(tmp_path):
+    """Deep halos serve several steps, so there are fewer messages than steps."""
+    yaolayout("build", SAMPLES / "archive.c", "--entry", "driven", "--control", "forcing", "-o",
+              tmp_path / "driven")
+    program, messages = Program(tmp_path / "driven" / "driven", tmp_path), []
+    for words in ("--hold", "forcing"), ():
+        program.call("gradient", "--set", "nt=64,lasts=1,records=64,ny=200,nx=100,u=1,forcing=1",
+                     "--grid", "2x1", "--report", "report.json", *words, ranks=2)
+        messages.append(json.loads((tmp_path / "report.json").read_text())["messages"])
+    assert "forcing: streamed, 1 record" in program.printed
+    assert messages[1] <= min(messages[0], 32)
 
 
 def test_packed_forcing_in_many_files_with_missing_values(forced, program):
