@@ -10,11 +10,12 @@ struct YlMachine {
     double cores_per_node, ranks_per_node; /* the second is 0 to fill each node */
     double memory_bytes_per_node;
     double operation_seconds, divide_seconds, call_seconds, access_seconds;
-    double scalar_slowdown, serial_operation_seconds, strided_access_seconds, sum_seconds;
+    double scalar_slowdown, recurrence_slowdown;
+    double serial_operation_seconds, strided_access_seconds, sum_seconds;
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes, node_cache_share;
     double core_cache_bandwidth, cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
-    double store_traffic;
+    double store_traffic, gap_bytes;
     double node_latency_seconds, node_bandwidth;
     double network_latency_seconds, network_bandwidth;
     double message_seconds, node_overlap, network_overlap;

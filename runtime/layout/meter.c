@@ -99,10 +99,15 @@ static double row_count(const YlBox *box, int rank)
     return (double)box_volume(box, rank - 1);
 }
 
-static double line_bytes(const YlBox *box, int rank, size_t element_bytes)
+/* Rows with wide gaps between them defeat prefetching. */
+static double line_bytes(const Meter *meter, const YlView *view, const YlBox *box, int rank,
+                         size_t element_bytes)
 {
-    double row = (double)(box->hi[rank - 1] - box->lo[rank - 1]) * (double)element_bytes;
-    return row > 0 ? row_count(box, rank) * (row + CACHE_LINE) : 0;
+    long cells = box->hi[rank - 1] - box->lo[rank - 1];
+    double row = (double)cells * (double)element_bytes + CACHE_LINE;
+    bool has_gaps = rank > 1 && (double)view->strides[rank - 2] * (double)element_bytes > 2 * row;
+    return cells > 0 ? row_count(box, rank) * (row + has_gaps * meter->problem.machine->gap_bytes)
+                     : 0;
 }
 
 /* The innermost loop below `end` with more than one iteration, or -1. */
@@ -162,7 +167,8 @@ static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *b
             continue;
         YlBox image = operand_image(launch, operand, box);
         footprint += bytes[operand - launch->operands] =
-            line_bytes(&image, operand->field->space.rank, yl_type_size(operand->field->type));
+            line_bytes(meter, &views[operand - launch->operands], &image,
+                       operand->field->space.rank, yl_type_size(operand->field->type));
     }
     double window = meter->window + footprint / (double)slices;
     FOR_OPERANDS (operand, launch) {
@@ -241,7 +247,7 @@ static double touch_storage(Meter *meter, const Storage *storage, const YlBox *b
 {
     if (!storage || !storage->view.data)
         return 0;
-    double bytes = line_bytes(box, storage->rank, storage->element_bytes);
+    double bytes = line_bytes(meter, &storage->view, box, storage->rank, storage->element_bytes);
     return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, bytes, is_written,
                           meter->is_in_tile ? meter->window : bytes);
 }

@@ -24,7 +24,7 @@ double yl_point_seconds(const YlMachine *machine, const YlWork *work, bool is_sc
     double seconds =
         sqrt(adds * adds + loads * loads + divides * divides) + work->calls * machine->call_seconds;
     if (is_scalar || rows)
-        seconds *= machine->scalar_slowdown;
+        seconds *= is_scalar || rows == 1 ? machine->scalar_slowdown : machine->recurrence_slowdown;
     double wait = rows ? work->carried_operations * machine->serial_operation_seconds / rows : 0;
     return sqrt(seconds * seconds + wait * wait) + work->sums * machine->sum_seconds;
 }
@@ -32,7 +32,8 @@ double yl_point_seconds(const YlMachine *machine, const YlWork *work, bool is_sc
 /* No cache is quite full or quite empty, so misses set in gradually. */
 static double miss_share(double distance, double capacity)
 {
-    return distance * distance / (distance * distance + capacity * capacity);
+    double ratio = distance / capacity, odds = ratio * ratio * ratio;
+    return odds / (1 + odds);
 }
 
 double yl_byte_seconds(const YlProblem *problem, double distance)

@@ -273,8 +273,7 @@ void batch_describe_node(const Batch *batch, YlMachine *machine)
                          &machine->core_cache_bytes, &machine->node_cache_bytes};
     double values[] = {node_fact(facts, "\nCORES "),
                        node_fact(facts, "\n_PHYS_PAGES ") * node_fact(facts, "\nPAGESIZE "),
-                       node_fact(facts, "\nLEVEL2_CACHE_SIZE "),
-                       node_fact(facts, "\nLEVEL3_CACHE_SIZE ")};
+                       node_fact(facts, "\nLEVEL2_CACHE_SIZE "), node_fact(facts, "\nCACHES_3 ")};
     for (size_t k = 0; k < G_N_ELEMENTS(values); k++)
         if (values[k] > 0)
             *members[k] = values[k];

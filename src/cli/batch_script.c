@@ -202,7 +202,8 @@ const char *batch_script(const Batch *batch)
                            shell_word(batch->context, batch->path));
     g_string_append_printf(
         out,
-        "{\n    getconf -a\n    echo \"CORES $(unset OMP_NUM_THREADS && nproc%s)\"\n} >node.txt\n",
+        "{\n    getconf -a\n    lscpu -B -C=LEVEL,ALL-SIZE | sed 's/^ */CACHES_/'\n"
+        "    echo \"CORES $(unset OMP_NUM_THREADS && nproc%s)\"\n} >node.txt\n",
         is_slurm ? " --all" : "");
     FOR_EACH (char, input, batch->inputs)
         g_string_append_printf(out, "ln -sf %s input-%u.nc\n", shell_word(batch->context, input),

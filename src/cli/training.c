@@ -7,7 +7,8 @@ const char training_source[] =
     "#define TIMES(count) for (int t = 0; t < count; t++)\n"
     "double training(int nz, int ny, int nx, double k, int adds, int products, int quotients,\n"
     "                int calls, int sums, int dots, int stencils, int systems, int edges,\n"
-    "                int downs, int acrosses, int runs, int turns, int cubes, int stacks)\n"
+    "                int downs, int acrosses, int runs, int turns, int cubes, int stacks,\n"
+    "                int evens)\n"
     "{\n"
     "    double a[ny][nx], b[ny][nx], c[ny][nx], cost = 0, step = 0;\n"
     "    double x[nz][ny][nx], y[nz][ny][nx], z[nz][ny][nx];\n"
@@ -50,6 +51,8 @@ const char training_source[] =
     "        for (int i = 0; i < nx; i++) b[ny - 1][i] = b[1][i];\n"
     "        EACH(1) a[j][i] = k * (b[j + 1][i] + b[j][i - 1]);\n"
     "    }\n"
+    "    TIMES(evens) for (int j = 1; j < ny; j++) for (int i = 2; i < nx - 1; i += 2)\n"
+    "        a[j][i] = k * (a[j][i - 1] * b[j - 1][i] + a[j][i + 1] * c[j][i]) + 0.1;\n"
     "    TIMES(downs) EACH(1) a[j][i] = k * (a[j - 1][i] + a[j][i]) + (b[j][i] - c[j][i]);\n"
     "    TIMES(acrosses) EACH(1) a[j][i] = (a[j][i - 1] + a[j][i]) / (2 + a[j][i - 1]) + b[j][i];\n"
     "    TIMES(runs) EACH(1) a[j][i] = k * a[j][i - 1] + b[j][i] * c[j][i];\n"
@@ -84,6 +87,7 @@ const TrainingCase training_cases[] = {
     {"stencils", {0, 40, 500}, ONE_RANK, ROWS},
     {"systems", {0, 24, 400}, ONE_RANK, ROWS},
     {"acrosses", {0, 40, 500}, ONE_RANK, ROWS},
+    {"evens", {0, 40, 400}, ONE_RANK, ROWS},
     {"runs", {0, 40, 400}, ONE_RANK, ROWS},
     /* Launches and short rows. */
     {"stencils", {0, 6, 18}, ONE_RANK, ROWS},
