@@ -1,5 +1,6 @@
 #include "layout/script.h"
 
+#include "analysis/dealt.h"
 #include "ir/mesh.h"
 #include "layout/description.h"
 
@@ -58,7 +59,8 @@ static void add_whole_arrays(Script *script, Stmt *stmt, int count)
     GPtrArray *vars = stmt_read_vars(context, stmt), *written = stmt_written_vars(context, stmt);
     stmt_collect_writes(stmt, vars);
     FOR_EACH (Var, var, vars)
-        add_on(script, YL_ACT_WHOLE, stmt, count, var, list_has(written, var) ? var : NULL);
+        add_on(script, is_dealt(stmt) ? YL_ACT_SLABS : YL_ACT_WHOLE, stmt, count, var,
+               list_has(written, var) ? var : NULL);
 }
 
 /* A scatter takes its values from the kernel as a sum would. */
@@ -70,6 +72,14 @@ static void add_mapped(Script *script, Stmt *stmt, int count)
     action->array = number_of(script, stmt->other);
     action->other = number_of(script, stmt->var);
     action->trips = formula_constant(script->formulas, stmt->mesh->dimension);
+}
+
+static void add_indirect(Script *script, Stmt *stmt, int count)
+{
+    YlAction *action = script_add(script, YL_ACT_INDIRECT, stmt, count);
+    action->array = number_of(script, stmt->where);
+    action->other = number_of(script, stmt->var);
+    action->gathered = stmt->mode <= INDIRECT_TAKE ? number_of(script, stmt->other) : YL_NO_ARRAY;
 }
 
 void script_add_stmt(Script *script, Stmt *stmt, int count)
@@ -92,8 +102,7 @@ void script_add_stmt(Script *script, Stmt *stmt, int count)
     else if (kind == STMT_INDIRECT && stmt->mesh)
         add_mapped(script, stmt, count);
     else if (kind == STMT_INDIRECT)
-        add_on(script, YL_ACT_INDIRECT, stmt, count, stmt->where,
-               stmt->mode <= INDIRECT_TAKE ? stmt->other : stmt->var);
+        add_indirect(script, stmt, count);
     else if (kind < G_N_ELEMENTS(plain) && plain[kind])
         add_on(script, plain[kind], stmt, count, stmt->var, stmt->other);
 }

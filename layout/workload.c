@@ -1,5 +1,6 @@
 #include "layout/workload.h"
 
+#include "analysis/dealt.h"
 #include "ir/linear.h"
 #include "layout/description.h"
 #include "layout/operations.h"
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     int count;
     Kernel *nest; /* inside a STMT_WHOLE: the loops around, as a kernel's */
+    bool is_dealt;
 } Place;
 
 /* An array without extents spans `step`, or takes its shape from another at run time. */
@@ -180,7 +182,8 @@ static void add_replicated(Builder *builder, Stmt *assignment, Place place)
         count = formula_apply(builder->formulas, YL_FORMULA_PRODUCT, count, step.trips[l]);
     YlKernel *kernel = NEW(builder->context, YlKernel);
     kernel->work = count_work(stmt);
-    script_add(&builder->script, YL_ACT_REPLICATED, stmt, count)->kernel = kernel;
+    script_add(&builder->script, place.is_dealt ? YL_ACT_DEALT : YL_ACT_REPLICATED, stmt, count)
+        ->kernel = kernel;
 }
 
 static void walk_block(Builder *builder, Block *block, Place place);
@@ -283,7 +286,8 @@ static void walk_stmt(Builder *builder, Stmt *stmt, Place place)
     if (!place.nest)
         script_add_stmt(&builder->script, stmt, place.count);
     if (stmt->kind == STMT_WHOLE)
-        walk_block(builder, stmt->body, (Place){place.count, NEW(builder->context, Kernel)});
+        walk_block(builder, stmt->body,
+                   (Place){place.count, NEW(builder->context, Kernel), is_dealt(stmt)});
     note_scalars(builder, stmt);
 }
 

@@ -80,10 +80,12 @@ typedef enum {
     YL_ACT_SUM,
     /* These may give `other` new values. */
     YL_ACT_REPLICATED, /* every rank does one iteration of the kernel, in a loop nest of its own */
+    YL_ACT_DEALT,      /* likewise, but only one rank does */
+    YL_ACT_SLABS,      /* the array goes to the ranks of such a nest, and back */
     YL_ACT_WHOLE,      /* the array is made whole on each rank */
     YL_ACT_COLLECTIVE, /* a scalar is reduced, or one of the array's is broadcast */
     YL_ACT_EXTREME,
-    YL_ACT_INDIRECT, /* each element of the array names one of another, anywhere */
+    YL_ACT_INDIRECT, /* each element of the array names one of `other`, anywhere */
     YL_ACT_MAPPED,   /* the array is gathered from `other`, or scattered to it, through a mesh's map
                       */
     /* These have a body. */
@@ -100,8 +102,9 @@ typedef struct {
     int count; /* a formula: how often it runs in all; for a side of a branch, how often it is taken
                 */
     int array, other;
-    int length; /* of the body, whose actions follow */
-    int trips;  /* a formula; for a side of a branch, its likelihood; for a map, its dimension */
+    int gathered; /* the array that YL_ACT_INDIRECT defines, or YL_NO_ARRAY if it scatters */
+    int length;   /* of the body, whose actions follow */
+    int trips;    /* a formula; for a side of a branch, its likelihood; for a map, its dimension */
     int index, step; /* of a loop that counts: a formula of kind YL_FORMULA_INDEX; else 0 */
     const YlKernel *kernel;
     /* Formulas for the first and last index of each loop. Then, for each port, its array, and

@@ -1,11 +1,13 @@
 #include "rehearsal.h"
 
+#include "engine/points.h"
 #include "engine/reduce.h"
+#include "guesses.h"
 #include "meter.h"
 
 #include <stdlib.h>
 
-enum { MOST_PASSES = 64, DEEPEST_WARM_UP = 4, MOST_REPLAYS = 1000 };
+enum { MOST_PASSES = 64, DEEPEST_WARM_UP = 4 };
 
 typedef struct {
     YlField *field;
@@ -189,38 +191,6 @@ static void release_taped(Rehearsal *rehearsal)
     rehearsal->taped_count = kept;
 }
 
-static double bytes_in(const YlField *field, const YlBox *box)
-{
-    return (double)box_volume(box, field->space.rank) * (double)yl_type_size(field->type);
-}
-
-static void price_whole(const YlProblem *problem, const YlField *field, double count, YlCost *cost)
-{
-    YlBox block = yl_field_block(field);
-    double whole = bytes_in(field, &field->space.box), own = greater(bytes_in(field, &block), 1);
-    double sent = greater(whole - own, 0);
-    Load load = {lesser(ceil(sent / own), problem->ranks - 1), sent, sent * remote_share(problem)};
-    cost->seconds[YL_COST_FETCHES] += count * yl_transfer_seconds(problem, load);
-    cost->seconds[YL_COST_MEMORY] += count * 2 * whole * yl_byte_seconds(problem, whole);
-    cost->extra_bytes += whole;
-}
-
-/* Each element sends a request to an owner, whom it takes three passes to find, sort and answer. */
-static void price_indirect(const YlProblem *problem, const YlField *where, double count,
-                           YlCost *cost)
-{
-    enum { REQUEST_BYTES = 24, REQUEST_OPERATIONS = 40 };
-    YlBox block = yl_field_block(where);
-    double requests = (double)box_volume(&block, where->space.rank);
-    double bytes = requests * REQUEST_BYTES;
-    Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
-                 bytes * remote_share(problem)};
-    cost->seconds[YL_COST_OVERHEAD] +=
-        count * requests * REQUEST_OPERATIONS * problem->machine->serial_operation_seconds;
-    cost->seconds[YL_COST_FETCHES] += count * 2 * yl_transfer_seconds(problem, load);
-    cost->extra_bytes = greater(cost->extra_bytes, 2 * bytes);
-}
-
 /* What these do depends on values, so formulas price all their runs when they are first met. */
 static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double count)
 {
@@ -232,18 +202,43 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
         cost->seconds[YL_COST_COLLECTIVES] += 2 * count * yl_collective_seconds(problem);
         return;
     }
-    if (!field || field->is_pending || action->kind == YL_ACT_INDIRECT)
+    if (!field || field->is_pending)
         yl_engine_finish(rehearsal->engine);
     if (action->kind == YL_ACT_WHOLE && field)
-        price_whole(problem, field, count, cost);
-    else if (action->kind == YL_ACT_INDIRECT && field)
-        price_indirect(problem, field, count, cost);
+        yl_guess_whole(problem, field, count, cost);
+    else if (action->kind == YL_ACT_SLABS && field)
+        yl_guess_slabs(problem, field, count, cost);
     else
         cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
     if (action->other == YL_NO_ARRAY || !field)
         return;
     const YlField *old = rehearsal->variables[action->other].field;
     refill(rehearsal, action->other, old && !old->is_pointwise ? old : field);
+}
+
+/* A few points are served inside the chain, and more end it. */
+static void play_indirect(Rehearsal *rehearsal, const YlAction *action, double count)
+{
+    const YlField *where = *field_of(rehearsal, action->array),
+                  *array = *field_of(rehearsal, action->other);
+    bool ends_chain = !yl_are_few_points(rehearsal->engine, array, where);
+    if (ends_chain)
+        yl_engine_finish(rehearsal->engine);
+    yl_guess_indirect(rehearsal->problem, where, count, &rehearsal->totals[action->phase]);
+    if (action->gathered != YL_NO_ARRAY)
+        refill(rehearsal, action->gathered, where);
+    else if (ends_chain && (array->is_zero || array->references > 1))
+        refill(rehearsal, action->other, array);
+}
+
+static void play_as_written(Rehearsal *rehearsal, const YlAction *action, double count)
+{
+    const YlProblem *problem = rehearsal->problem;
+    double seconds = count * yl_point_seconds(problem->machine, &action->kernel->work, true, 0);
+    double *costs = rehearsal->totals[action->phase].seconds;
+    costs[YL_COST_ARITHMETIC] += seconds / problem->ranks;
+    costs[YL_COST_IMBALANCE] +=
+        action->kind == YL_ACT_DEALT ? 0 : seconds - seconds / problem->ranks;
 }
 
 /* The messages depend on the partition, which mesh/partition.h prices. */
@@ -254,16 +249,8 @@ static void price_mapped(Rehearsal *rehearsal, const YlAction *action, double co
     YlField *array = *field_of(rehearsal, action->other);
     if (array->is_zero)
         bring_in(rehearsal, array, NULL);
-    /* All ranks share a set, whatever the grid. One that says otherwise pays for a remap. */
-    int axis = array->space.cuts[(int)problem->sizes[action->trips]].axis;
-    double bytes = bytes_in(array, &array->space.box) / problem->ranks;
-    if (axis != YL_NO_AXIS && array->space.grid->shape.ranks[axis] < problem->ranks)
-        rehearsal->totals[action->phase].seconds[YL_COST_REMAPS] +=
-            count * yl_transfer_seconds(
-                        problem, (Load){problem->ranks - 1, bytes, bytes * remote_share(problem)});
-    rehearsal->totals[action->phase].seconds[YL_COST_MEMORY] +=
-        count * (double)box_volume(&values->space.box, values->space.rank) *
-        problem->machine->strided_access_seconds / (problem->ranks * problem->threads);
+    yl_guess_mapped(problem, values, array, (int)problem->sizes[action->trips], count,
+                    &rehearsal->totals[action->phase]);
 }
 
 static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *end);
@@ -321,32 +308,6 @@ static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, do
     free(sample);
 }
 
-/* The tape may take half of the free memory. Beyond that, half of its room goes to k checkpoints,
- * and r more sweeps of what has been priced so far stretch the rest (k + r choose r) times. */
-static void add_replays(Rehearsal *rehearsal, double trips)
-{
-    const YlProblem *problem = rehearsal->problem;
-    YlCost *first = rehearsal->totals, *end = first + problem->workload->phase_count + 1;
-    double tape = 0, held = (double)rehearsal->engine->pool.most_busy_bytes;
-    for (const YlCost *cost = first; cost < end; cost++)
-        tape += cost->tape_bytes;
-    double room = greater((yl_memory_per_rank(problem) - held) / 2, 2 * tape / trips);
-    if (tape <= room)
-        return;
-    double states = greater(1, floor(room / 2 / greater(held / 4, tape / trips)));
-    double reach = room / 2;
-    int sweeps = 0;
-    while (reach < tape && sweeps < MOST_REPLAYS) {
-        sweeps++;
-        reach *= (states + sweeps) / sweeps;
-    }
-    for (YlCost *cost = first; cost < end; cost++) {
-        cost->tape_bytes *= room / tape;
-        for (int kind = 0; kind < YL_COST_COUNT; kind++)
-            cost->seconds[kind] *= 1 + sweeps;
-    }
-}
-
 /* The first period takes the arrays as it finds them, and counts once. */
 static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
 {
@@ -362,7 +323,8 @@ static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
             left -= play_period(rehearsal, loop, (int)(trips - left), left);
     rehearsal->depth--;
     if (loop->kind == YL_ACT_CHECKPOINTED_LOOP)
-        add_replays(rehearsal, trips);
+        yl_guess_replays(rehearsal->problem, trips, (double)rehearsal->engine->pool.most_busy_bytes,
+                         rehearsal->totals);
 }
 
 /* A likely branch is always taken. An unlikely one is taken once, for all its runs. */
@@ -412,10 +374,11 @@ static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *en
             launch(rehearsal, action);
         else if (action->kind <= YL_ACT_SUM)
             play_on_arrays(rehearsal, action);
-        else if (action->kind == YL_ACT_REPLICATED)
-            rehearsal->totals[action->phase].seconds[YL_COST_IMBALANCE] +=
-                new_count * yl_point_seconds(problem->machine, &action->kernel->work, true, 0);
-        else if (action->kind <= YL_ACT_INDIRECT)
+        else if (action->kind <= YL_ACT_DEALT)
+            play_as_written(rehearsal, action, new_count);
+        else if (action->kind == YL_ACT_INDIRECT)
+            play_indirect(rehearsal, action, new_count);
+        else if (action->kind <= YL_ACT_EXTREME)
             leave_engine(rehearsal, action, new_count);
         else if (action->kind == YL_ACT_MAPPED)
             price_mapped(rehearsal, action, new_count);

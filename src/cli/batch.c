@@ -69,6 +69,7 @@ Batch *batch_new(Context *context, const Options *options, const char *path)
 static bool is_all_metered(const Workload *workload)
 {
     return !workload_does(workload, YL_ACT_REPLICATED) && !workload_does(workload, YL_ACT_WHOLE) &&
+           !workload_does(workload, YL_ACT_DEALT) && !workload_does(workload, YL_ACT_MAPPED) &&
            !workload_does(workload, YL_ACT_INDIRECT);
 }
 

@@ -117,9 +117,10 @@ static void put_kernel(GString *out, Context *context, const YlKernel *kernel)
 
 static void put_action(GString *out, Context *context, const YlAction *action)
 {
-    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d, %d, %d,", action->kind,
+    g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d, %d, %d, %d,", action->kind,
                            action->phase, action->count, action->array, action->other,
-                           action->length, action->trips, action->index, action->step);
+                           action->gathered, action->length, action->trips, action->index,
+                           action->step);
     if (action->kernel) {
         put_kernel(out, context, action->kernel);
         g_string_append_printf(out, ",\n     %d, (const int[])", action->operand_count);

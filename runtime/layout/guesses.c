@@ -1,0 +1,83 @@
+#include "guesses.h"
+
+#include "rates.h"
+
+enum { MOST_REPLAYS = 1000 };
+
+static double bytes_in(const YlField *field, const YlBox *box)
+{
+    return (double)box_volume(box, field->space.rank) * (double)yl_type_size(field->type);
+}
+
+void yl_guess_whole(const YlProblem *problem, const YlField *field, double count, YlCost *cost)
+{
+    YlBox block = yl_field_block(field);
+    double whole = bytes_in(field, &field->space.box), own = greater(bytes_in(field, &block), 1);
+    double sent = greater(whole - own, 0);
+    Load load = {lesser(ceil(sent / own), problem->ranks - 1), sent, sent * remote_share(problem)};
+    cost->seconds[YL_COST_FETCHES] += count * yl_transfer_seconds(problem, load);
+    cost->seconds[YL_COST_MEMORY] += count * 2 * whole * yl_byte_seconds(problem, whole);
+    cost->extra_bytes += whole;
+}
+
+/* Each element sends a request to an owner, whom it takes three passes to find, sort and answer. */
+void yl_guess_indirect(const YlProblem *problem, const YlField *where, double count, YlCost *cost)
+{
+    enum { REQUEST_BYTES = 24, REQUEST_OPERATIONS = 40 };
+    YlBox block = yl_field_block(where);
+    double requests = (double)box_volume(&block, where->space.rank);
+    double bytes = requests * REQUEST_BYTES;
+    Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
+                 bytes * remote_share(problem)};
+    cost->seconds[YL_COST_OVERHEAD] +=
+        count * requests * REQUEST_OPERATIONS * problem->machine->serial_operation_seconds;
+    cost->seconds[YL_COST_FETCHES] += count * 2 * yl_transfer_seconds(problem, load);
+    cost->extra_bytes = greater(cost->extra_bytes, 2 * bytes);
+}
+
+void yl_guess_slabs(const YlProblem *problem, const YlField *field, double count, YlCost *cost)
+{
+    double bytes = bytes_in(field, &field->space.box) / problem->ranks;
+    Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
+                 bytes * remote_share(problem)};
+    cost->seconds[YL_COST_REMAPS] += count * 2 * yl_transfer_seconds(problem, load);
+    cost->extra_bytes += bytes;
+}
+
+void yl_guess_mapped(const YlProblem *problem, const YlField *values, const YlField *array,
+                     int dimension, double count, YlCost *cost)
+{
+    /* All ranks share a set, whatever the grid. One that says otherwise pays for a remap. */
+    int axis = array->space.cuts[dimension].axis;
+    double bytes = bytes_in(array, &array->space.box) / problem->ranks;
+    if (axis != YL_NO_AXIS && array->space.grid->shape.ranks[axis] < problem->ranks)
+        cost->seconds[YL_COST_REMAPS] +=
+            count * yl_transfer_seconds(
+                        problem, (Load){problem->ranks - 1, bytes, bytes * remote_share(problem)});
+    cost->seconds[YL_COST_MEMORY] +=
+        count * (double)box_volume(&values->space.box, values->space.rank) *
+        problem->machine->strided_access_seconds / (problem->ranks * problem->threads);
+}
+
+void yl_guess_replays(const YlProblem *problem, double trips, double held, YlCost *first)
+{
+    YlCost *end = first + problem->workload->phase_count + 1;
+    double tape = 0;
+    for (const YlCost *cost = first; cost < end; cost++)
+        tape += cost->tape_bytes;
+    double room = greater((yl_memory_per_rank(problem) - held) / 2, 2 * tape / trips);
+    if (tape <= room)
+        return;
+    double states = greater(1, floor(room / 2 / greater(held / 4, tape / trips)));
+    double reach = room / 2;
+    int sweeps = 0;
+    while (reach < tape && sweeps < MOST_REPLAYS) {
+        sweeps++;
+        reach *= (states + sweeps) / sweeps;
+    }
+    for (YlCost *cost = first; cost < end; cost++) {
+        cost->tape_bytes *= room / tape;
+        for (int kind = 0; kind < YL_COST_COUNT; kind++)
+            cost->seconds[kind] *= 1 + sweeps;
+    }
+}
