@@ -27,6 +27,8 @@ void yl_require_mpi(int code)
 static void combine(const YlSession *session, MPI_Op operation, void *values, int count,
                     MPI_Datatype type)
 {
+    if (session->ranks == 1)
+        return;
     bool is_root = session->rank == 0;
     yl_require_mpi(MPI_Reduce(is_root ? MPI_IN_PLACE : values, is_root ? values : NULL, count, type,
                               operation, 0, session->comm));
