@@ -61,6 +61,18 @@ def test_every_sweep_streams_to_the_same_bits(forced, program):
     assert sorted(path.name for path in program.folder.iterdir()) == ["out.nc"]
 
 
+def test_a_history_and_forcing_by_the_clock(tmp_path):
+    model = Model(SAMPLES / "history.f90", tmp_path).build()
+    trial, program = Trial(model, model.arguments()), Program(model.program, tmp_path)
+    held = {job: trial.run(job) for job in ("forward", "gradient")}
+    trial.assert_matches_source(held["forward"])
+    trial.assert_matches_differences(held["gradient"])
+    for job in held:
+        streamed = program.results(job, "--in", trial.file, "--memory", "4K", ranks=2)
+        assert all(f"{name}: streamed" in program.printed for name in model.controls)
+        assert_same_bits(streamed, held[job], "when streamed")
+
+
 def test_forcing_ten_times_the_memory(forced):
     inputs = forced.arguments(5, nt=700)
     file, budget = forced.write(inputs, "long.nc"), 2 << 20
