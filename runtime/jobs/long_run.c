@@ -36,8 +36,9 @@ static bool pass(YlPacer *pacer, double done, bool is_reverse)
 {
     YlLongRun *run = (YlLongRun *)pacer;
     const YlOptions *options = run->inputs->options;
-    if (run->progress.reversed && !is_reverse)
+    if (run->has_turned && !is_reverse) /* the next --repeat */
         run->progress = (YlProgress){0};
+    run->has_turned = is_reverse || done >= 1;
     yl_note_pass(run->inputs->problem->session, &run->progress, done, is_reverse,
                  options->job == YL_JOB_GRADIENT || options->job == YL_JOB_ADJOINT);
     if (options->restart && done >= 1)
@@ -111,6 +112,8 @@ void yl_long_run_begin(YlLongRun *run, YlInputs *inputs)
         run->pacer.is_resuming = run->progress.passes > 0;
         if (session->rank == 0)
             yl_remove_partial_files(session, options->restart);
+        if (session->rank == 0 && options->out)
+            yl_remove_partial_files(session, options->out);
     }
     if (run->pacer.is_resuming)
         yl_say(session, "going on from step %ld in %s", run->progress.passes, options->restart);

@@ -12,7 +12,7 @@ typedef struct {
     YlStateFile state;
     long next_poll, poll_stride; /* in passes */
     double started, polled_at, next_save;
-    bool is_to_save;
+    bool has_turned, is_to_save;
     const char *interruption; /* why the sweep is to end early, or has */
 } YlLongRun;
 

@@ -36,8 +36,8 @@ void yl_resume_snapshots(YlSnapshots *snapshots, long passes, const char *earlie
 /* `addresses` are those of the state. */
 void yl_take_snapshot(YlSnapshots *snapshots, void *const *addresses);
 void yl_sync_snapshots(const YlSnapshots *snapshots);
-/* A YlResults.append. */
-void yl_append_snapshots(void *snapshots, YlWriter *writer);
+/* A YlResults.append, whose context is the snapshots. */
+void yl_append_snapshots(void *context, YlWriter *writer);
 /* Closes the file, and removes it unless it is to be kept. */
 void yl_end_snapshots(YlSnapshots *snapshots, bool keeps_file);
 

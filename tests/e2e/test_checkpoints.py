@@ -4,12 +4,14 @@ import ctypes
 import functools
 import json
 import re
+import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import run, write_netcdf, yaolayout
+from harness import ENVIRONMENT, run, write_netcdf, yaolayout
 from programs import SAMPLES, Program
 from verdicts import assert_same_bits, distance
 
@@ -84,9 +86,17 @@ def test_a_finished_run_can_be_made_longer_but_not_shorter(program):
 
 
 @pytest.mark.parametrize("program", ["allocates"], indirect=True)
-def test_a_long_run_tells_the_time_left(program):
-    program.call(*RESTART, "--set", "nt=2000000000", "--max-seconds", 3)
-    assert re.search(r"^step \d+: 0% done, about \d+ (h \d+ )?min left", program.printed, re.M)
+def test_a_long_run_tells_the_time_left_and_stops_on_a_signal(program):
+    words = [program.path, *RESTART, "--set", "nt=2000000000"]
+    with subprocess.Popen([*words, "--max-seconds", "200"], cwd=program.folder, text=True,
+                          env={**ENVIRONMENT, "OMP_NUM_THREADS": "1"},
+                          stdout=subprocess.PIPE) as job:
+        line = next(line for line in job.stdout if line.startswith("step"))
+        job.send_signal(signal.SIGUSR1)
+        step = re.search(r"after step (\d+), since SIGUSR1", job.stdout.read()).group(1)
+    assert job.returncode == 0 and re.match(r"step \d+: 0% done, about .* min left", line)
+    program.call(*words[1:], "--max-seconds", 0, ranks=2)
+    assert f"going on from step {step} " in program.printed
 
 
 @pytest.mark.parametrize("program", ["reads_input"], indirect=True)

@@ -1,6 +1,6 @@
 """Streams, snapshots and restarts change no bit of any result."""
 
-import itertools
+import contextlib
 import json
 import os
 import random
@@ -52,7 +52,8 @@ def test_every_sweep_streams_to_the_same_bits(forced, program):
     file = forced.write({**trial.inputs, **weights}, "weights.nc")
     held["adjoint"] = forced.run("adjoint", file)
     for job, memory, ranks in [("forward", "1K", 1), ("forward", "160K", 4), ("tangent", "1K", 2),
-                               ("gradient", "1K", 1), ("gradient", "160K", 3), ("adjoint", "1K", 2)]:
+                               ("gradient", "1K", 1), ("gradient", "160K", 3),
+                               ("adjoint", "1K", 2)]:
         streamed = program.results(job, "--in", file if job == "adjoint" else trial.file,
                                    "--memory", memory, ranks=ranks)
         assert_same_bits(streamed, held[job], f"of {job} under {memory}")
@@ -152,10 +153,8 @@ def kill(run):
     """Each rank has a process group of its own."""
     ranks = subprocess.run(["pgrep", "-P", str(run.pid)], capture_output=True, text=True).stdout
     for pid in [*map(int, ranks.split()), run.pid]:
-        try:
+        with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-        except ProcessLookupError:
-            pass
     run.communicate()
 
 
@@ -178,12 +177,9 @@ def test_killed_at_random_and_restarted_on_other_ranks(program, large):
 
 def test_stops_when_asked_and_refuses_what_does_not_match(program, large):
     file, expected = large
-    run = start(program, restartable(file), 1)
-    run.send_signal(signal.SIGUSR1)
-    assert "since SIGUSR1 asked for it" in run.communicate()[0] and run.returncode == 0
-    assert not (program.folder / "out.nc").exists()
-    for ranks, _ in zip(itertools.cycle([2, 1]), range(8)):
+    for ranks in 2, 1, 1, 3, 1, 1, 2, 1:
         program.call(*restartable(file), "--max-seconds", 0, ranks=ranks)
+    assert "stopped after step 8" in program.printed and not (program.folder / "out.nc").exists()
     assert "other inputs" in program.refusal(*restartable(file), "--set", "drag=0.06")
     for name, message in ("out.snapshots.nc", "snapshots so far"), (
             "state.nc.records-history", "records so far"):
