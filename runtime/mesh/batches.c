@@ -2,6 +2,8 @@
 #include "engine/bins.h"
 #include "mesh/ops.h"
 
+#define UNROLLED _Pragma("GCC unroll 8")
+
 typedef struct {
     const Segment *segment;
     int thread, granule, start, count;
@@ -28,105 +30,126 @@ static void copy(const Batch *batch, const Task *task)
             memset(to + e * task->to.step, 0, bytes);
 }
 
-/* Four at a time, so that the kernel's vector loads find whole stores. */
-#define GATHER_WORDS(Word)                                                                         \
-    for (; e + 4 <= count; e += 4) {                                                               \
+static void gather_runs(const Batch *batch, const Task *task, long first, long end)
+{
+    const int *indices = task->column->indices + batch->start;
+    char *to = run_of(batch, &task->to) + first * task->to.step;
+    for (long e = first; e < end; e++, to += task->to.step)
+        if (indices[e] >= 0)
+            copy_run(to, task->from.at + indices[e] * task->from.step, task->bytes);
+        else if (indices[e] != YL_NOWHERE)
+            copy_run(to, task->aside.at + aside(indices[e]) * task->aside.step, task->bytes);
+        else
+            memset(to, 0, task->bytes);
+}
+
+/* Eight indices stay in registers for all the siblings, whose stores are whole vectors. */
+#define DEFINE_GATHER(Word)                                                                        \
+    static long gather_##Word##s(const Batch *batch, const Task *task)                             \
+    {                                                                                              \
         typedef Word Words __attribute__((vector_size(4 * sizeof(Word)), aligned(1), may_alias));  \
-        const Word *words = (const Word *)from;                                                    \
-        ((Words *)to)[e / 4] = (Words){words[indices[e]], words[indices[e + 1]],                   \
-                                       words[indices[e + 2]], words[indices[e + 3]]};              \
+        const int *indices = task->column->indices + batch->start, siblings = task->siblings;      \
+        const long count = batch->count;                                                           \
+        Words *to[MOST_SIBLINGS];                                                                  \
+        for (int s = 0; s < siblings; s++)                                                         \
+            to[s] = (Words *)run_of(batch, &task[s].to);                                           \
+        for (long e = 0; e + 8 <= count; e += 8) {                                                 \
+            long at[8], signs = 0;                                                                 \
+            UNROLLED for (int k = 0; k < 8; k++) signs |= at[k] = indices[e + k];                  \
+            for (int s = 0; __builtin_expect(signs < 0, 0) && s < siblings; s++)                   \
+                gather_runs(batch, task + s, e, e + 8);                                            \
+            for (int s = 0; signs >= 0 && s < siblings; s++) {                                     \
+                const Word *from = (const Word *)task[s].from.at;                                  \
+                Words *out = to[s] + (e >> 2);                                                     \
+                out[0] = (Words){from[at[0]], from[at[1]], from[at[2]], from[at[3]]};              \
+                out[1] = (Words){from[at[4]], from[at[5]], from[at[6]], from[at[7]]};              \
+            }                                                                                      \
+        }                                                                                          \
+        return count & -8;                                                                         \
     }
+
+DEFINE_GATHER(double)
+DEFINE_GATHER(float)
 
 static void gather(const Batch *batch, const Task *task)
 {
-    const int *restrict indices = task->column->indices + batch->start;
-    const char *restrict from = task->from.at;
-    char *restrict to = run_of(batch, &task->to);
-    const long count = batch->count, bytes = (long)task->bytes;
-    const long to_step = task->to.step, from_step = task->from.step;
-    bool is_plain =
-        task->column->is_plain[batch->granule] && to_step == bytes && from_step == bytes;
-    long e = 0;
-    if (is_plain && bytes == sizeof(double))
-        GATHER_WORDS(double)
-    if (is_plain && bytes == sizeof(float))
-        GATHER_WORDS(float)
-    for (; e < count; e++)
-        if (indices[e] >= 0)
-            copy_run(to + e * to_step, from + indices[e] * from_step, bytes);
-        else if (indices[e] != YL_NOWHERE)
-            copy_run(to + e * to_step, task->aside.at + aside(indices[e]) * task->aside.step,
-                     bytes);
-        else
-            memset(to + e * to_step, 0, bytes);
+    long done = !task->is_scalar                ? 0
+                : task->bytes == sizeof(double) ? gather_doubles(batch, task)
+                                                : gather_floats(batch, task);
+    for (int s = 0; done < batch->count && s < task->siblings; s++)
+        gather_runs(batch, task + s, done, batch->count);
 }
 
-/* A load may have to wait for the addresses of all earlier stores, so a group's come first. */
-#define ADD_GROUPS(Type, columns, group)                                                           \
-    for (; e + (group) <= count; e += (group)) {                                                   \
-        Type *targets[(group) * (columns)];                                                        \
-        _Pragma("GCC unroll 8") for (int k = 0; k < (group) * (columns); k++) targets[k] =         \
-            (Type *)to + indices[k % (columns)][e + k / (columns)];                                \
-        __asm__("" ::: "memory");                                                                  \
-        _Pragma("GCC unroll 8") for (int k = 0; k < (group) * (columns); k++) * targets[k] +=      \
-            ((const Type *)from[k % (columns)])[e + k / (columns)];                                \
-    }
-
-#define DEFINE_ADDER(Type)                                                                         \
-    static void add_##Type##s(char *to, const char *const *all_from,                               \
-                              const int *const *all_indices, int columns, long count)              \
-    {                                                                                              \
-        const char *const from[] = {all_from[0], all_from[columns > 1],                            \
-                                    all_from[columns > 2 ? 2 : 0]};                                \
-        const int *const indices[] = {all_indices[0], all_indices[columns > 1],                    \
-                                      all_indices[columns > 2 ? 2 : 0]};                           \
-        long e = 0;                                                                                \
-        if (columns == 1)                                                                          \
-            ADD_GROUPS(Type, 1, 8)                                                                 \
-        if (columns == 2)                                                                          \
-            ADD_GROUPS(Type, 2, 4)                                                                 \
-        if (columns == 3)                                                                          \
-            ADD_GROUPS(Type, 3, 2)                                                                 \
-        for (; e < count; e++)                                                                     \
-            for (int c = 0; c < columns; c++)                                                      \
-                ((Type *)to)[all_indices[c][e]] += ((const Type *)all_from[c])[e];                 \
-    }
-
-DEFINE_ADDER(double)
-DEFINE_ADDER(float)
-
 /* Element by element, so that the order at a target does not depend on where batches begin. */
+static void scatter_runs(const Batch *batch, const Task *task, const int *const *indices,
+                         long first, long end)
+{
+    const Source *sources = batch->segment->sources + task->first;
+    for (long e = first; e < end; e++)
+        for (int c = 0; c < task->op->slots->column_count; c++) {
+            const char *value = run_of(batch, &sources[c].lane) + e * sources[c].lane.step;
+            int index = indices[c][e];
+            if (index >= 0)
+                add_run(task->op->target->type, task->to.at + index * task->to.step, value,
+                        task->bytes);
+            else if (index != YL_NOWHERE)
+                copy_run(task->aside.at + aside(index) * task->aside.step, value, task->bytes);
+        }
+}
+
+/* The same for single reals. With a constant count of columns, a group's indices stay in registers.
+ */
+YL_INLINE long scatter_reals(const Batch *batch, const Task *task, const int *const *indices,
+                             const int columns, const bool is_double)
+{
+    const int group = columns < 8 ? 8 / columns : 1, siblings = task->siblings;
+    const long count = batch->count;
+    const void *from[MOST_SIBLINGS][columns];
+    for (int s = 0; s < siblings; s++)
+        for (int c = 0; c < columns; c++)
+            from[s][c] = run_of(batch, &batch->segment->sources[task[s].first + c].lane);
+    long e = 0, at[group * columns];
+    for (; e + group <= count; e += group) {
+        long signs = 0;
+        UNROLLED for (int k = 0; k < group * columns; k++) signs |= at[k] =
+            indices[k % columns][e + k / columns];
+        for (int s = 0; __builtin_expect(signs < 0, 0) && s < siblings; s++)
+            scatter_runs(batch, task + s, indices, e, e + group);
+        for (int s = 0; signs >= 0 && s < siblings; s++) {
+            void *to = task[s].to.at;
+            UNROLLED for (int k = 0; k < group * columns; k++) if (is_double)(
+                (double *)to)[at[k]] += ((const double *)from[s][k % columns])[e + k / columns];
+            else((float *)to)[at[k]] += ((const float *)from[s][k % columns])[e + k / columns];
+        }
+    }
+    return e;
+}
+
+YL_INLINE long scatter_by_arity(const Batch *batch, const Task *task, const int *const *indices,
+                                const bool is_double)
+{
+    int columns = task->op->slots->column_count;
+    return columns == 1   ? scatter_reals(batch, task, indices, 1, is_double)
+           : columns == 2 ? scatter_reals(batch, task, indices, 2, is_double)
+           : columns == 3 ? scatter_reals(batch, task, indices, 3, is_double)
+           : columns == 4 ? scatter_reals(batch, task, indices, 4, is_double)
+                          : 0;
+}
+
 static void scatter(const Batch *batch, const Task *task)
 {
     const Slots *slots = task->op->slots;
     const Source *sources = batch->segment->sources + task->first;
-    const int columns = slots->column_count, count = batch->count, *indices[columns + 1];
-    const char *from[columns + 1];
-    const long bytes = (long)task->bytes;
-    const Lane to = task->to, slot = task->aside;
-    YlType type = task->op->target->type;
-    bool is_plain = to.step == bytes;
-    for (int c = 0; c < columns; c++) {
+    const int *indices[slots->column_count + 1];
+    for (int c = 0; c < slots->column_count; c++) {
         bool is_direct = slots->columns[c].is_plain[batch->granule];
         indices[c] = (is_direct ? sources[c].column : &slots->columns[c])->indices + batch->start;
-        from[c] = run_of(batch, &sources[c].lane);
-        is_plain &= is_direct && sources[c].lane.step == bytes;
     }
-    is_plain &= columns > 0;
-    if (is_plain && type == YL_DOUBLE && bytes == sizeof(double)) {
-        add_doubles(to.at, from, indices, columns, count);
-    } else if (is_plain && type == YL_FLOAT && bytes == sizeof(float)) {
-        add_floats(to.at, from, indices, columns, count);
-    } else {
-        for (int e = 0; e < count; e++)
-            for (int c = 0; c < columns; c++) {
-                const char *value = from[c] + e * sources[c].lane.step;
-                if (indices[c][e] >= 0)
-                    add_run(type, to.at + indices[c][e] * to.step, value, bytes);
-                else if (indices[c][e] != YL_NOWHERE)
-                    copy_run(slot.at + aside(indices[c][e]) * slot.step, value, bytes);
-            }
-    }
+    long done = !task->is_scalar                ? 0
+                : task->bytes == sizeof(double) ? scatter_by_arity(batch, task, indices, true)
+                                                : scatter_by_arity(batch, task, indices, false);
+    for (int s = 0; done < batch->count && s < task->siblings; s++)
+        scatter_runs(batch, task + s, indices, done, batch->count);
 }
 
 static void sum(const Batch *batch, const Task *task)
@@ -194,7 +217,7 @@ static void run_granules(const Segment *segment, int thread, int first, int end)
              batch.start += batch.count) {
             batch.count = (int)least(segment->batch, stop - batch.start);
             for (const Task *task = segment->tasks; task < segment->tasks + segment->task_count;
-                 task++)
+                 task += task->siblings)
                 steps[task->kind](&batch, task);
         }
     }

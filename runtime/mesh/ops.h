@@ -6,7 +6,7 @@
 #include "mesh/lanes.h"
 #include "mesh/state.h"
 
-enum { NOT_ON_SET = -1 };
+enum { NOT_ON_SET = -1, MOST_SIBLINGS = 8 };
 
 /* A port of a kernel, or the values of a sum. */
 typedef struct {
@@ -74,7 +74,9 @@ typedef struct {
     size_t bytes;  /* of a run */
     const Column *column;
     const Op *op;
-    size_t first; /* of a kernel's ports, or a scatter's sources */
+    size_t first;   /* of a kernel's ports, or a scatter's sources */
+    bool is_scalar; /* its lanes are rows of words, and reals if it adds */
+    int siblings;   /* tasks from this one on that use the same indices, and run with it */
 } Task;
 
 typedef struct {

@@ -134,6 +134,44 @@ static void add_sum(Segment *segment, const Op *op)
                         .bytes = lanes.length * sizeof(double), .op = op});
 }
 
+static bool is_scalar(const Segment *segment, const Task *task)
+{
+    long bytes = (long)task->bytes;
+    if (task->to.step != bytes || (bytes != sizeof(double) && bytes != sizeof(float)))
+        return false;
+    if (task->kind != TASK_SCATTER)
+        return task->kind == TASK_GATHER && task->from.step == bytes;
+    bool is_packed = task->op->target->type == (bytes == sizeof(double) ? YL_DOUBLE : YL_FLOAT);
+    for (int c = 0; c < task->op->slots->column_count; c++)
+        is_packed &= segment->sources[task->first + c].lane.step == bytes;
+    return is_packed;
+}
+
+static bool are_siblings(const Task *a, const Task *b)
+{
+    return a->is_scalar && b->is_scalar && a->bytes == b->bytes &&
+           (a->kind == TASK_GATHER ? a->column == b->column : a->op->slots == b->op->slots);
+}
+
+/* Neighbouring gathers, and neighbouring scatters, do not depend on each other. */
+static void find_siblings(const Segment *segment)
+{
+    Task *end = segment->tasks + segment->task_count;
+    for (Task *task = segment->tasks; task < end; task++)
+        task->is_scalar = is_scalar(segment, task);
+    for (Task *task = segment->tasks; task < end; task += task->siblings) {
+        task->siblings = 1;
+        for (Task *other = task + 1; task->is_scalar && other < end && other->kind == task->kind &&
+                                     task->siblings < MOST_SIBLINGS;
+             other++)
+            if (are_siblings(task, other)) {
+                Task displaced = task[task->siblings];
+                task[task->siblings++] = *other;
+                *other = displaced;
+            }
+    }
+}
+
 void yl_list_tasks(Segment *segment)
 {
     for (const Value *v = segment->values; v < segment->values + segment->value_count; v++)
@@ -148,4 +186,5 @@ void yl_list_tasks(Segment *segment)
         else if (op->kind == OP_SUM)
             add_sum(segment, op);
     }
+    find_siblings(segment);
 }

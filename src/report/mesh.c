@@ -33,14 +33,16 @@ static const char *map_name(const MeshMap *map)
 static const char *arity_of(const Plan *plan, const MeshMap *map)
 {
     Expr *arity = NULL;
+    GPtrArray *targets = list_new(plan->context);
     FOR_EACH (MeshMap, other, plan->kernels->mesh->maps) {
         if (other->from != map->from || other->to != map->to ||
             !g_str_equal(map_name(other), map_name(map)))
             continue;
         if (!arity && other != map)
             return NULL;
-        if (other != map && expr_equal(other->target, map->target))
+        if (g_ptr_array_find_with_equal_func(targets, other->target, expr_same, NULL))
             continue;
+        g_ptr_array_add(targets, other->target);
         Expr *columns = expr_integer(plan->context, 1);
         for (int d = 0; d < other->targets->rank - 1; d++)
             columns = expr_binary(EXPR_MUL, columns, other->targets->extents[d]);

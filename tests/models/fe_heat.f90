@@ -9,13 +9,15 @@ subroutine fe_heat(nt, nnode, ncell, nnz, nfixed, dt, cell, slot, first, column,
   double precision, intent(in) :: dt, xy(2, nnode), kappa(ncell), held(nfixed)
   double precision, intent(inout) :: u(nnode)
   double precision, intent(out) :: cost
-  double precision :: stiffness(nnz), mass(nnode), load(nnode), gx(3), gy(3), area, mean
+  double precision :: stiffness(nnz), mass(nnode), load(nnode), warmest(nnode)
+  double precision :: gx(3), gy(3), area, mean
   integer :: t, c, i, j, k, n(3)
 
   do t = 1, nt
     stiffness = 0
     mass = 0
     load = 0
+    warmest = u
     do c = 1, ncell
       n = cell(:, c)
       do i = 1, 3
@@ -26,6 +28,7 @@ subroutine fe_heat(nt, nnode, ncell, nnz, nfixed, dt, cell, slot, first, column,
       mean = sum(u(n))/3
       do i = 1, 3
         mass(n(i)) = mass(n(i)) + area/3
+        if (mean > warmest(n(i))) warmest(n(i)) = mean
         load(n(i)) = load(n(i)) + area/3*sin(mean)
         do j = 1, 3
           stiffness(slot(j, i, c)) = stiffness(slot(j, i, c)) + &
@@ -38,7 +41,7 @@ subroutine fe_heat(nt, nnode, ncell, nnz, nfixed, dt, cell, slot, first, column,
         load(i) = load(i) - stiffness(k)*u(column(k))
       end do
     end do
-    u = u + dt*load/mass
+    u = u + dt*(load/mass + warmest - u)
     do k = 1, nfixed
       u(fixed(k)) = held(k)
     end do

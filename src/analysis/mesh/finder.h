@@ -54,6 +54,7 @@ typedef struct {
     Expr *element;
     Expr *subscripts[MAX_RANK]; /* with the static scalars written out */
     Scope scope;
+    Stmt *stmt;
     Position at;
 
     /* If it goes through a map. */
@@ -61,6 +62,7 @@ typedef struct {
     Stmt *loops[MAX_RANK]; /* by position */
     long offsets[MAX_RANK];
     Expr *extents[MAX_RANK], *target;
+    Expr *column; /* a constant, if the map joins those of several stores */
     MeshMap *map;
     Var *values, *flags; /* that stand in for the array */
 } Reference;
@@ -70,6 +72,11 @@ GPtrArray *list_references(const Finder *finder, Stmt *root, Scope scope);
 /* Points the references that have `values` at those. */
 void redirect_references(const Finder *finder, Stmt *root, Scope scope,
                          const GPtrArray *references);
+
+/* extremes.c. The second gives what is to run in place of `root`, or NULL if there is no need. */
+void merge_extreme_branches(Stmt *root);
+Block *split_extremes(Finder *finder, Stmt *root, const GPtrArray *references,
+                      const GPtrArray *mapped);
 
 /* maps.c */
 void map_nests(Finder *finder, Block *block, Scope scope);

@@ -141,6 +141,49 @@ static bool stores_in_order(const Reference *first, const Reference *r)
     return is_ordered;
 }
 
+static bool can_join(const Reference *first, const Reference *r)
+{
+    bool can = r->kind == REFERENCE_STORE && r->target && r->rank == 1 &&
+               r->dimension == first->dimension && r->loops[0] == r->scope.loops[0] &&
+               r->loops[0]->step == 1 && r->offsets[0] == first->offsets[0] &&
+               is_equal(r->extents[0], first->extents[0]);
+    /* In an inner loop the stores take turns, which matters unless they are to the same layers. */
+    for (int d = 0; can && r->scope.depth > 1 && d < r->element->count; d++)
+        can = !r->scope.is_unsure && r->scope.loops[1] == first->scope.loops[1] &&
+              r->scope.depth == 2 &&
+              (d == r->dimension || expr_equal(r->subscripts[d], first->subscripts[d]));
+    return can;
+}
+
+/* Stores to one array through several maps become stores through the columns of one, in order. */
+static void join_stores(const Site *site, const Reference *first)
+{
+    Context *context = site->finder->context;
+    GPtrArray *stores = list_new(context);
+    bool has_several = false;
+    FOR_EACH (Reference, r, site->references)
+        if (r->element->var == first->element->var) {
+            if (!can_join(first, r))
+                return;
+            has_several |= !same_map(first, r);
+            g_ptr_array_add(stores, r);
+        }
+    Expr *target = NULL, *column = expr_var(site->finder->positions[1]);
+    for (guint k = 0; has_several && k < stores->len; k++) {
+        Reference *r = stores->pdata[k];
+        r->column = expr_integer(context, k);
+        target =
+            k ? expr_select(expr_binary(EXPR_EQ, column, r->column), r->target, target) : r->target;
+    }
+    for (guint k = 0; has_several && k < stores->len; k++) {
+        Reference *r = stores->pdata[k];
+        r->rank = 2;
+        r->loops[1] = stmt_for(site->finder->positions[1], r->column, r->column, 1, r->at);
+        r->extents[1] = expr_integer(context, stores->len);
+        r->target = target;
+    }
+}
+
 /* An array may be only read, only added to, or stored through a single map. */
 static bool is_movable(Site *site, const Reference *first)
 {
@@ -149,7 +192,7 @@ static bool is_movable(Site *site, const Reference *first)
     FOR_EACH (Reference, r, site->references)
         if (r->element->var == first->element->var) {
             kinds |= 1U << r->kind;
-            is_ordered &= stores_in_order(first, r);
+            is_ordered &= r->column || stores_in_order(first, r);
         }
     if (kinds == 1U << REFERENCE_READ || kinds == 1U << REFERENCE_ADD)
         return true;
@@ -203,7 +246,9 @@ static void require(const Finder *finder, const Reference *r, Expr *condition, G
 
 static Guard guard_of(const Finder *finder, const Reference *r)
 {
-    Guard guard = {NULL, !r->scope.is_unsure};
+    Guard guard = {r->column ? expr_binary(EXPR_EQ, expr_var(finder->positions[1]), r->column)
+                             : NULL,
+                   !r->scope.is_unsure};
     for (int l = 0; l < r->scope.depth; l++) {
         Stmt *loop = r->scope.loops[l];
         Expr *lo = loop->step > 0 ? loop->first : loop->last,
@@ -444,12 +489,21 @@ static bool map_nest(Finder *finder, Stmt *root, Scope scope, Block *out)
     stmt_walk(root, note_barrier, &has_barrier);
     if (has_barrier)
         return false;
+    merge_extreme_branches(root);
     Site site = {finder, root, list_references(finder, root, scope), list_new(context),
                  list_new(context)};
     const Tally *declared = tally_keep(context, block_declarations(root->body));
     FOR_EACH (Reference, r, site.references)
         if (goes_through_map(&site, r, declared))
             g_ptr_array_add(site.mapped, r);
+    Block *pieces = split_extremes(finder, root, site.references, site.mapped);
+    if (pieces) {
+        map_nests(finder, pieces, scope);
+        block_append(out, pieces);
+        return true;
+    }
+    FOR_EACH (Reference, r, site.mapped)
+        join_stores(&site, r);
     FOR_EACH (Reference, r, site.mapped)
         if (!is_movable(&site, r))
             return false;

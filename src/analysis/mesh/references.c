@@ -11,7 +11,7 @@ typedef struct {
     bool redirects;
     guint next;
     GHashTable *values; /* by scalar, if it is static here */
-    const Stmt *stmt;
+    Stmt *stmt;
     bool accumulates; /* the statement does, into its target */
 } Walk;
 
@@ -53,7 +53,9 @@ static Expr *stand_in(const Reference *reference, Var *array, const Expr *elemen
         subscripts[columns + d] = element->operands[d];
     for (int p = 0; p <= columns; p++)
         subscripts[p ? p - 1 : columns + reference->dimension] =
-            expr_simplify(expr_plus(expr_var(reference->loops[p]->var), reference->offsets[p]));
+            p && reference->column ? reference->column
+                                   : expr_simplify(expr_plus(expr_var(reference->loops[p]->var),
+                                                             reference->offsets[p]));
     return expr_at(expr_load(array, subscripts), element->at);
 }
 
@@ -81,7 +83,7 @@ static Expr *visit(Walk *walk, Expr *expr, const Scope *scope, bool is_target)
     *reference = (Reference){is_sum      ? REFERENCE_ADD
                              : is_target ? REFERENCE_STORE
                                          : REFERENCE_READ,
-                             expr, .scope = *scope, .at = walk->stmt->at};
+                             expr, .scope = *scope, .stmt = walk->stmt, .at = walk->stmt->at};
     for (int d = 0; d < expr->count; d++)
         reference->subscripts[d] = written_out(walk, expr->operands[d]);
     g_ptr_array_add(walk->references, reference);
