@@ -43,41 +43,44 @@ static void gather_runs(const Batch *batch, const Task *task, long first, long e
             memset(to, 0, task->bytes);
 }
 
-/* Eight indices stay in registers for all the siblings, whose stores are whole vectors. */
-#define DEFINE_GATHER(Word)                                                                        \
-    static long gather_##Word##s(const Batch *batch, const Task *task)                             \
+/* The same for single words, from `e` up to the first four with an index that is not local. */
+#define DEFINE_PICKER(Word, siblings)                                                              \
+    static long pick_##Word##_##siblings(const Batch *batch, const Task *task, long e)             \
     {                                                                                              \
-        typedef Word Words __attribute__((vector_size(4 * sizeof(Word)), aligned(1), may_alias));  \
-        const int *indices = task->column->indices + batch->start, siblings = task->siblings;      \
-        const long count = batch->count;                                                           \
-        Words *to[MOST_SIBLINGS];                                                                  \
-        for (int s = 0; s < siblings; s++)                                                         \
-            to[s] = (Words *)run_of(batch, &task[s].to);                                           \
-        for (long e = 0; e + 8 <= count; e += 8) {                                                 \
-            long at[8], signs = 0;                                                                 \
-            UNROLLED for (int k = 0; k < 8; k++) signs |= at[k] = indices[e + k];                  \
-            for (int s = 0; __builtin_expect(signs < 0, 0) && s < siblings; s++)                   \
-                gather_runs(batch, task + s, e, e + 8);                                            \
-            for (int s = 0; signs >= 0 && s < siblings; s++) {                                     \
-                const Word *from = (const Word *)task[s].from.at;                                  \
-                Words *out = to[s] + (e >> 2);                                                     \
-                out[0] = (Words){from[at[0]], from[at[1]], from[at[2]], from[at[3]]};              \
-                out[1] = (Words){from[at[4]], from[at[5]], from[at[6]], from[at[7]]};              \
-            }                                                                                      \
+        typedef Word Words __attribute__((vector_size(4 * sizeof(Word)), aligned(1)));             \
+        const int *indices = task->column->indices + batch->start;                                 \
+        Word *to[siblings];                                                                        \
+        const Word *from[siblings];                                                                \
+        UNROLLED for (int s = 0; s < (siblings); s++) to[s] = (Word *)run_of(batch, &task[s].to);  \
+        UNROLLED for (int s = 0; s < (siblings); s++) from[s] = (const Word *)task[s].from.at;     \
+        for (const long count = batch->count; e + 4 <= count; e += 4) {                            \
+            const long a = indices[e], b = indices[e + 1], c = indices[e + 2], d = indices[e + 3]; \
+            if ((a | b | c | d) < 0)                                                               \
+                break;                                                                             \
+            UNROLLED for (int s = 0; s < (siblings); s++) * (Words *)(to[s] + e) =                 \
+                (Words){from[s][a], from[s][b], from[s][c], from[s][d]};                           \
         }                                                                                          \
-        return count & -8;                                                                         \
+        return e;                                                                                  \
     }
 
-DEFINE_GATHER(double)
-DEFINE_GATHER(float)
+DEFINE_PICKER(float, 1)
+DEFINE_PICKER(float, 2)
+DEFINE_PICKER(float, 3)
+DEFINE_PICKER(double, 1)
+DEFINE_PICKER(double, 2)
+DEFINE_PICKER(double, 3)
 
 static void gather(const Batch *batch, const Task *task)
 {
-    long done = !task->is_scalar                ? 0
-                : task->bytes == sizeof(double) ? gather_doubles(batch, task)
-                                                : gather_floats(batch, task);
-    for (int s = 0; done < batch->count && s < task->siblings; s++)
-        gather_runs(batch, task + s, done, batch->count);
+    static long (*const pickers[][MOST_SIBLINGS])(const Batch *, const Task *, long) = {
+        {pick_float_1, pick_float_2, pick_float_3}, {pick_double_1, pick_double_2, pick_double_3}};
+    for (long e = 0, end; e < batch->count; e = end) {
+        if (task->is_scalar)
+            e = pickers[task->bytes == sizeof(double)][task->siblings - 1](batch, task, e);
+        end = task->is_scalar ? least(e + 4, batch->count) : batch->count;
+        for (int s = 0; e < end && s < task->siblings; s++)
+            gather_runs(batch, task + s, e, end);
+    }
 }
 
 /* Element by element, so that the order at a target does not depend on where batches begin. */
@@ -97,43 +100,59 @@ static void scatter_runs(const Batch *batch, const Task *task, const int *const 
         }
 }
 
-/* The same for single reals. With a constant count of columns, a group's indices stay in registers.
- */
-YL_INLINE long scatter_reals(const Batch *batch, const Task *task, const int *const *indices,
-                             const int columns, const bool is_double)
-{
-    const int group = columns < 8 ? 8 / columns : 1, siblings = task->siblings;
-    const long count = batch->count;
-    const void *from[MOST_SIBLINGS][columns];
-    for (int s = 0; s < siblings; s++)
-        for (int c = 0; c < columns; c++)
-            from[s][c] = run_of(batch, &batch->segment->sources[task[s].first + c].lane);
-    long e = 0, at[group * columns];
-    for (; e + group <= count; e += group) {
-        long signs = 0;
-        UNROLLED for (int k = 0; k < group * columns; k++) signs |= at[k] =
-            indices[k % columns][e + k / columns];
-        for (int s = 0; __builtin_expect(signs < 0, 0) && s < siblings; s++)
-            scatter_runs(batch, task + s, indices, e, e + group);
-        for (int s = 0; signs >= 0 && s < siblings; s++) {
-            void *to = task[s].to.at;
-            UNROLLED for (int k = 0; k < group * columns; k++) if (is_double)(
-                (double *)to)[at[k]] += ((const double *)from[s][k % columns])[e + k / columns];
-            else((float *)to)[at[k]] += ((const float *)from[s][k % columns])[e + k / columns];
-        }
+/* The same for single reals, from `e` up to the first group with an index that is not local. A load
+ * may have to wait for the addresses of all earlier stores, so those are kept in registers. */
+#define DEFINE_ADDER(Type, columns, siblings)                                                      \
+    static long add_##Type##_##columns##_##siblings(const Task *task, const char *const *from,     \
+                                                    const int *const *all_indices, long e,         \
+                                                    long count)                                    \
+    {                                                                                              \
+        enum { GROUP = (columns) > 2 ? 1 : 4 / (columns) };                                        \
+        Type *to[siblings];                                                                        \
+        const int *indices[columns];                                                               \
+        UNROLLED for (int s = 0; s < (siblings); s++) to[s] = (Type *)task[s].to.at;               \
+        UNROLLED for (int c = 0; c < (columns); c++) indices[c] = all_indices[c];                  \
+        for (; e + GROUP <= count; e += GROUP) {                                                   \
+            long at[GROUP * (columns)], signs = 0;                                                 \
+            UNROLLED for (int k = 0; k < GROUP * (columns); k++) signs |= at[k] =                  \
+                indices[k % (columns)][e + k / (columns)];                                         \
+            if (signs < 0)                                                                         \
+                break;                                                                             \
+            UNROLLED for (int k = 0; k < GROUP * (columns); k++)                                   \
+                UNROLLED for (int s = 0; s < (siblings); s++) to[s][at[k]] +=                      \
+                ((const Type *)from[s * (columns) + k % (columns)])[e + k / (columns)];            \
+        }                                                                                          \
+        return e;                                                                                  \
     }
-    return e;
-}
 
-YL_INLINE long scatter_by_arity(const Batch *batch, const Task *task, const int *const *indices,
-                                const bool is_double)
+enum { MOST_FAST_COLUMNS = 4 };
+#define BY_SIBLINGS(make, Type, columns)                                                           \
+    make(Type, columns, 1) make(Type, columns, 2) make(Type, columns, 3)
+#define BY_COLUMNS(make, Type)                                                                     \
+    BY_SIBLINGS(make, Type, 1)                                                                     \
+    BY_SIBLINGS(make, Type, 2) BY_SIBLINGS(make, Type, 3) BY_SIBLINGS(make, Type, 4)
+#define NAME_ADDER(Type, columns, siblings) add_##Type##_##columns##_##siblings,
+
+BY_COLUMNS(DEFINE_ADDER, float)
+BY_COLUMNS(DEFINE_ADDER, double)
+
+typedef long Adder(const Task *task, const char *const *from, const int *const *indices, long e,
+                   long count);
+
+static void scatter_reals(const Batch *batch, const Task *task, const int *const *indices)
 {
+    static Adder *const adders[][MOST_FAST_COLUMNS * MOST_SIBLINGS] = {
+        {BY_COLUMNS(NAME_ADDER, float)}, {BY_COLUMNS(NAME_ADDER, double)}};
     int columns = task->op->slots->column_count;
-    return columns == 1   ? scatter_reals(batch, task, indices, 1, is_double)
-           : columns == 2 ? scatter_reals(batch, task, indices, 2, is_double)
-           : columns == 3 ? scatter_reals(batch, task, indices, 3, is_double)
-           : columns == 4 ? scatter_reals(batch, task, indices, 4, is_double)
-                          : 0;
+    Adder *add =
+        adders[task->bytes == sizeof(double)][(columns - 1) * MOST_SIBLINGS + task->siblings - 1];
+    const char *from[MOST_SIBLINGS * MOST_FAST_COLUMNS];
+    for (int k = 0; k < task->siblings * columns; k++)
+        from[k] =
+            run_of(batch, &batch->segment->sources[task[k / columns].first + k % columns].lane);
+    for (long e = 0; (e = add(task, from, indices, e, batch->count)) < batch->count; e++)
+        for (int s = 0; s < task->siblings; s++)
+            scatter_runs(batch, task + s, indices, e, e + 1);
 }
 
 static void scatter(const Batch *batch, const Task *task)
@@ -145,11 +164,11 @@ static void scatter(const Batch *batch, const Task *task)
         bool is_direct = slots->columns[c].is_plain[batch->granule];
         indices[c] = (is_direct ? sources[c].column : &slots->columns[c])->indices + batch->start;
     }
-    long done = !task->is_scalar                ? 0
-                : task->bytes == sizeof(double) ? scatter_by_arity(batch, task, indices, true)
-                                                : scatter_by_arity(batch, task, indices, false);
-    for (int s = 0; done < batch->count && s < task->siblings; s++)
-        scatter_runs(batch, task + s, indices, done, batch->count);
+    if (task->is_scalar && slots->column_count && slots->column_count <= MOST_FAST_COLUMNS)
+        scatter_reals(batch, task, indices);
+    else
+        for (int s = 0; s < task->siblings; s++)
+            scatter_runs(batch, task + s, indices, 0, batch->count);
 }
 
 static void sum(const Batch *batch, const Task *task)

@@ -6,7 +6,7 @@
 #include "mesh/lanes.h"
 #include "mesh/state.h"
 
-enum { NOT_ON_SET = -1, MOST_SIBLINGS = 8 };
+enum { NOT_ON_SET = -1, MOST_SIBLINGS = 3 };
 
 /* A port of a kernel, or the values of a sum. */
 typedef struct {
