@@ -203,7 +203,7 @@ static void add_members(const Classes *classes, Block *block, Mesh *mesh)
         *member =
             (MeshMember){axis->array,
                          {root->set - 1, axis->dimension},
-                         !tally_count(declared, axis->array) && !is_split(finder, axis->array)};
+                         !tally_count(declared, axis->array) && (!is_split(finder, axis->array) || list_has(finder->unsettled, axis->array))};
         FOR_EACH (MeshMap, map, mesh->maps)
             member->is_taken &= map->targets != axis->array;
         g_ptr_array_add(mesh->members, member);
