@@ -345,7 +345,21 @@ def test_a_restart_goes_on_to_the_same_bits_on_other_ranks(heat):
     assert len(heat.results(*words, "--iterations", 12, ranks=2)["cost_history"]) == 13
     assert same_bits(whole, heat.results(*words, "--iterations", 16, "--grid", "2x2", ranks=4))
     assert "going on from iteration 12" in heat.printed
-    assert "other inputs" in heat.refusal(*words, "--length-scale", "temp=3")
+    for change in ("--length-scale", "temp=3"), ("--set", "wind=0.21"), ("--obs", "obs.csv"):
+        assert "other inputs, observations or error settings" in heat.refusal(*words, *change)
+    other = heat.folder / "other" / "heat.c"
+    other.parent.mkdir()
+    other.write_text((DRIVERS / "heat.c").read_text().replace("sin(here)", "here"))
+    yaolayout("build", other, "--control", "temp,kappa,wind", "-o", other.parent / "built")
+    heat.path = other.parent / "built" / "heat"
+    assert "another model" in heat.call(*words, status=1).stderr
+
+
+def test_a_cycle_may_start_each_window_from_another_output(heat):
+    out = heat.results("assimilate", *OWN_COST, "--cycle", 2, "--carry", "temp=rate", "--control",
+                       "kappa", "--iterations", 0, ranks=2)
+    rate = (run_model(FIRST, react=0.6) - FIRST) / (NT + 1)
+    assert_allclose(out["final_temp"], run_model(rate, react=0.6), atol=1e-13)
 
 
 @pytest.mark.parametrize("number, method", [(signal.SIGKILL, "lbfgs"), (signal.SIGUSR1, "lbfgs"),

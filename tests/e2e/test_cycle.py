@@ -62,8 +62,9 @@ def seasons(tmp_path):
 
 
 def test_each_window_is_the_best_estimate_from_the_last_with_time_counted_on(seasons):
-    out = seasons.results("assimilate", *OBSERVED, "--background-error", "dye=2", "--cycle", WINDOWS,
-                          "--tolerance", 1e-10, "--window-out", "window", "--grid", "2x2", ranks=4)
+    words = ("assimilate", *OBSERVED, "--background-error", "dye=2", "--cycle", WINDOWS,
+             "--tolerance", 1e-10)
+    out = seasons.results(*words, "--window-out", "window", "--grid", "2x2", ranks=4)
     state = DYE
     for window in range(WINDOWS):
         origin = window * NT
@@ -76,6 +77,8 @@ def test_each_window_is_the_best_estimate_from_the_last_with_time_counted_on(sea
     assert_allclose(out["final_dye"], state, atol=1e-6)
     assert_array_equal(out["obs_status"], 3 * (STEPS > WINDOWS * NT))
     assert_array_equal(np.unique(out["cost_window"]), [1, 2, 3])
+    assert same_bits(out, seasons.results(*words, "--memory", 100))
+    assert "wind: streamed" in seasons.printed
 
 
 def test_a_cycled_twin_goes_on_to_the_same_bits_however_often_it_is_stopped(seasons):
