@@ -213,7 +213,8 @@ def test_archives_of_profiles_and_of_tables_are_read_as_they_come(heat):
 
 def test_no_observations_leave_the_first_guess(heat):
     (heat.folder / "obs.csv").write_text(csv_text([HEADER]))
-    out = heat.results("assimilate", *OBSERVED, "--background-error", "temp=1", "--html", "page.html",
+    out = heat.results("assimilate", *OBSERVED, "--background-error", "temp=1", "--html",
+                       "page.html",
                        ranks=2)
     assert_array_equal(out["temp"], FIRST)
     assert out["obs_status"].size == 0 and out["cost"] == 0
@@ -224,9 +225,12 @@ def test_observing_every_step_keeps_the_steps_blocked_in_time(heat):
     j, i = np.indices((300, 200))
     first = np.sin(j / 7) * np.cos(i / 9)
     heat.write("large.nc", {"temp": ("y x", first), "target": ("y x", first)})
-    steps, rows, columns = np.arange(3200) % 32 + 1, *RANDOM.integers((110, 0), (190, 200), (3200, 2)).T
-    (heat.folder / "obs.csv").write_text(csv_text([("step", "y", "x"), *np.c_[steps, rows, columns]]))
-    words = ("gradient", "--in", "large.nc", "--set", "nt=32,kappa=0.1,wind=0.2,react=0", "--report",
+    steps = np.arange(3200) % 32 + 1
+    rows, columns = np.random.default_rng(4).integers((110, 0), (190, 200), (3200, 2)).T
+    (heat.folder / "obs.csv").write_text(csv_text([("step", "y", "x"),
+                                                   *np.c_[steps, rows, columns]]))
+    words = ("gradient", "--in", "large.nc", "--set", "nt=32,kappa=0.1,wind=0.2,react=0",
+             "--report",
              "report.json")
     observed = *words, "--obs", "obs.csv:variable=temp,value=y,error=1"
     messages = []
@@ -250,7 +254,8 @@ def test_ranks_share_out_any_file_and_read_what_python_reads(heat):
         rows = "".join(f"0,60,350,{cell},{random.choice(notes)}\n" + "\n" * random.integers(2)
                        for cell in cells)
         text = "step,lat,lon,value,note\n" + rows[:len(rows) - number % 2]
-        (heat.folder / f"{number}.csv").write_bytes(text.replace("\n", ("\n", "\r\n", "\r")[number % 3]).encode())
+        text = text.replace("\n", ("\n", "\r\n", "\r")[number % 3])
+        (heat.folder / f"{number}.csv").write_bytes(text.encode())
         words += "--obs", f"{number}.csv:variable=temp,error=1"
         expected += [float(cell.strip('"')) for cell in cells]
     for ranks in 1, 5:
@@ -266,7 +271,7 @@ def test_a_damaged_file_gets_the_same_answer_on_any_ranks(heat):
             damaged[place] = random.choice(list(b'",;\n\r.\0\xff-e 7'))
         (heat.folder / "obs.csv").write_bytes(damaged)
         runs = [heat.call("forward", *OBSERVED, ranks=ranks, status=None) for ranks in (1, 3)]
-        answers = [(run.returncode, run.stderr, re.findall("cost = .*", run.stdout)) for run in runs]
+        answers = [(r.returncode, r.stderr, re.findall("cost = .*", r.stdout)) for r in runs]
         assert answers[0] == answers[1] and (runs[0].returncode == 0 or "obs.csv" in runs[0].stderr)
 
 
@@ -289,7 +294,8 @@ def test_a_gridded_field_observes_a_curvilinear_model(heat):
     ("temp,1,59,0,warm,1", "obs.csv:2: column 5 (value): 'warm' is not a number"),
     ("temp,1,59,0,1,5,1", "obs.csv:2: column 7: the row has more cells"),
     ('temp,1,59,0,"1,500",1', "column 5 (value): the comma may mark decimals or thousands"),
-    ('temp,1,59,0,1.5,1\n' + "\n" * 90 + 'temp,1,59,0,"1,5",1', "obs.csv:93: column 5 (value) has a comma"),
+    ('temp,1,59,0,1.5,1\n' + "\n" * 90 + 'temp,1,59,0,"1,5",1',
+     "obs.csv:93: column 5 (value) has a comma"),
     ("temp,1,59,0,1,0", "column 6 (error): the error 0 is not positive"),
     ("salt,1,59,0,1,1", "column 1 (variable): 'salt' is not an output"),
 ])

@@ -21,11 +21,13 @@ def test_six_buoys_give_the_tsunami_s_source(tmp_path):
 
 
 def test_the_mixed_layer_fits_sea_temperatures_that_it_has_not_seen(tmp_path):
-    run(EXAMPLES / "coads" / "fit", YAOLAYOUT, tmp_path, "--window", "lat=10:50", "--iterations", 15,
+    run(EXAMPLES / "coads" / "fit", YAOLAYOUT, tmp_path, "--window", "lat=10:50", "--iterations",
+        15,
         OMP_NUM_THREADS="1")
     out = read_netcdf(tmp_path / "fit.nc")
     statuses = out["obs_status"]
-    assert set(statuses) == {0, 1, 2, 4, 7} and 0.2 < (statuses == 7).sum() / (statuses == 0).sum() < 0.3
+    assert set(statuses) == {0, 1, 2, 4, 7}
+    assert 0.2 < (statuses == 7).sum() / (statuses == 0).sum() < 0.3
     before, after = (np.sqrt((out[f"obs_minus_{name}"][statuses == 7] ** 2).mean())
                      for name in ("background", "analysis"))
     fitted = np.sqrt((out["obs_minus_analysis"][statuses == 0] ** 2).mean())
@@ -59,7 +61,8 @@ def scipy_evaluations(first, obs):
         norms.append(np.linalg.norm(sums.imag * 1e20))
         return costs[-1], sums.imag * 1e20
 
-    minimize(cost_and_gradient, first, jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-6})
+    minimize(cost_and_gradient, first, jac=True, method="L-BFGS-B",
+             options={"ftol": 0, "gtol": 1e-6})
     last = np.flatnonzero(np.array(norms) <= 1e-6 * norms[0])[0]
     return last + 1, costs[last]
 

@@ -38,7 +38,8 @@ def column(heat, wet, length, point, *words, **options):
 
 @pytest.mark.parametrize("lengths, point", [((1.25, 1.25), (12, 20)), ((1.5, 6), (1, 30)),
                                             ((4, 4), (2, 37)), ((0.8, 3), (12, 20))])
-def test_diffusion_in_the_plane_is_gaussian_away_from_land_and_up_to_the_edges(heat, lengths, point):
+def test_diffusion_in_the_plane_is_gaussian_away_from_land_and_up_to_the_edges(heat, lengths,
+                                                                               point):
     j, i = np.indices((26, 40))
     spread = column(heat, j + i > 0, "{}:{}".format(*lengths), point)
     assert_allclose(spread[point], 1, rtol=1e-9)
@@ -54,7 +55,8 @@ def test_correlation_goes_round_a_headland_and_along_a_winding_strait_alike_eith
     source = np.flatnonzero((j[wet] == 9) & (i[wet] == 9))[0]
     spread = column(heat, wet, 4, (9, 9))
     assert_allclose(spread[9, 9], 1, rtol=1e-9)
-    assert_allclose(spread[wet], kernel[source] / np.sqrt(kernel.diagonal() * kernel[source, source]),
+    assert_allclose(spread[wet], kernel[source] / np.sqrt(kernel.diagonal() * kernel[source,
+                                                                                     source]),
                     atol=0.02)
     assert spread[11, 9] > 0.3
     assert_allclose(column(heat, wet.T, 4, (9, 9), "--grid", "3x2", ranks=6), spread.T, atol=1e-12)
@@ -87,7 +89,8 @@ def test_on_a_large_grid_the_variance_is_close_to_one_on_any_coast(heat):
 
 @pytest.mark.parametrize("method", ["lbfgs", "incremental"])
 def test_bounds_on_a_correlated_control_give_the_constrained_optimum(heat, method):
-    wet, points, values = np.ones((1, 30), bool).repeat(2, 0), [(0, 8), (0, 12), (0, 20)], [2, 1, -2]
+    wet, points, values = np.ones((1, 30), bool).repeat(2, 0), [(0, 8), (0, 12), (0, 20)], [2, 1,
+                                                                                            -2]
     distances = np.subtract.outer(np.arange(30), np.arange(30))
     spread = np.exp(-distances**2 / 18)
     seen = [i for _, i in points]
@@ -103,6 +106,7 @@ def test_bounds_on_a_correlated_control_give_the_constrained_optimum(heat, metho
     out = analyse(*words, value=values, error=0.1)
     assert "converged" in heat.printed
     assert_allclose(out["temp"][0], best, atol=0.01)
-    assert -0.5 <= out["temp"].min() and out["temp"].max() <= 1.2
+    assert out["temp"].min() >= -0.5 and out["temp"].max() <= 1.2
     analyse(*words, "--restart", "state.nc", "--iterations", 6, value=values, error=0.1, ranks=2)
-    assert same_bits(out, analyse(*words, "--restart", "state.nc", value=values, error=0.1, ranks=3))
+    assert same_bits(out, analyse(*words, "--restart", "state.nc", value=values, error=0.1,
+                                  ranks=3))

@@ -68,10 +68,11 @@ def test_each_window_is_the_best_estimate_from_the_last_with_time_counted_on(sea
     state = DYE
     for window in range(WINDOWS):
         origin = window * NT
-        chosen = np.flatnonzero((STEPS > (origin or -1)) & (STEPS <= origin + NT))
+        chosen = np.flatnonzero(np.maximum(STEPS - 1, 0) // NT == window)
         best, background = best_estimate(state, 2, chosen, lambda x, n, o=origin: advance(x, o, n))
         state = advance(best, origin, origin + NT)
-        assert_allclose(read_netcdf(seasons.folder / f"window{window + 1}.nc")["dye"], best, atol=1e-6)
+        assert_allclose(read_netcdf(seasons.folder / f"window{window + 1}.nc")["dye"], best,
+                        atol=1e-6)
         assert_allclose(out["obs_background"][chosen], background, atol=1e-6)
     assert_allclose(out["dye"], best, atol=1e-6)
     assert_allclose(out["final_dye"], state, atol=1e-6)
@@ -86,7 +87,8 @@ def test_a_cycled_twin_goes_on_to_the_same_bits_however_often_it_is_stopped(seas
              "--background-error", "dye=2,decay=0.01", "--bounds", "decay=0.04:0.06")
     whole = seasons.results(*words)
     for run in range(20):
-        out = seasons.results(*words, "--restart", "state.nc", "--max-seconds", 0, ranks=1 + run % 2)
+        out = seasons.results(*words, "--restart", "state.nc", "--max-seconds", 0,
+                              ranks=1 + run % 2)
         if "--max-seconds has passed" not in seasons.printed:
             break
     assert run >= 2 * WINDOWS - 1 and same_bits(whole, out)
@@ -127,7 +129,8 @@ def test_a_twin_draws_noise_of_the_stated_size_about_the_true_run(seasons):
     out = seasons.results(*words, ranks=3)
     noise = (out["obs_value"][:2000] - advance(DYE + 1, 0, 3)[2, 2]) / 3
     assert abs(noise.mean()) < 0.08 and abs(noise.std() - 1) < 0.06
-    assert 0.22 < (out["obs_status"][:2000] == 7).mean() < 0.28 and not out["obs_status"][2000:].any()
+    assert 0.22 < (out["obs_status"][:2000] == 7).mean() < 0.28
+    assert not out["obs_status"][2000:].any()
     assert_allclose(out["obs_minus_analysis"][2000:].std(), 0.2, rtol=0.06)
     assert_allclose(out["rms_background_dye"], 1)
     assert_allclose(out["rms_analysis_dye"], np.sqrt(((out["dye"] - DYE - 1) ** 2).mean()))
@@ -143,7 +146,8 @@ def test_the_page_maps_the_increment_with_north_up_and_keeps_names_as_text(seaso
     seasons.write("odd.nc", {name: (name, LON, {"units": "degrees_east"}),
                              "dye": (f"lat {name}", DYE), "lat": ("lat", LAT)})
     (seasons.folder / "obs.csv").write_text(f"step,lat,lon,value\n0,10,90,{DYE[1, 3] + 1}\n")
-    seasons.results("assimilate", *OBSERVED, "--in", "short.nc", "--in", "odd.nc", "--html", "page.html",
+    seasons.results("assimilate", *OBSERVED, "--in", "short.nc", "--in", "odd.nc", "--html",
+                    "page.html",
                     "--background-error", "dye=0.5", ranks=2)
     page = (seasons.folder / "page.html").read_text()
     assert page.count("<figure>") == 3 and "x&#60;b&#62;&#38;&#39;" in page and name not in page

@@ -1,4 +1,4 @@
-"""Usage: prepare.py COADS.cdf ETOPO120.cdf OUT.nc
+"""Usage: first_guess.py COADS.cdf ETOPO120.cdf OUT.nc
 
 The sea's mask, and a first guess that owes nothing to the sea temperatures that are to be fitted:
 the air's temperature in January, or its mean along the latitude where that is missing.
