@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import re
 import sys
 import tempfile
 import time
@@ -40,9 +41,19 @@ def dims_create(ranks: int, axes: int) -> list[int]:
     return [1 << (bits + axes - 1 - axis) // axes for axis in range(axes)]
 
 
-def compare(model: Model, options: list, *more: str | int, **settings: str) -> list[dict]:
-    done = yaolayout("compare", *model.options, *options, *more, "--json", timeout=3600, **settings)
+def compare(model: Model, options: list, *more: str | int) -> list[dict]:
+    done = yaolayout("compare", *model.options, *options, *more, "--json", "-o",
+                     model.folder / "batch", timeout=3600)
     return json.loads(done.stdout)["schemes"]
+
+
+def first_without_overlap(model: Model) -> float:
+    """Runs the first scheme of the last comparison again, waiting for its halos."""
+    script = model.folder / "batch" / "run.sh"
+    script.write_text(re.sub(r"^run (?!1 ).*\n", "", script.read_text(), flags=re.MULTILINE))
+    run("sh", script.name, cwd=script.parent, timeout=3600, YAOLAYOUT_OVERLAP="0")
+    return min(json.loads(report.read_text())["seconds"]
+               for report in script.parent.glob("trial-1-*.json"))
 
 
 def simulated_cluster(machine: Path) -> list:
@@ -71,7 +82,7 @@ def accuracy(model: Model, ranks: int, machine: Path, top: int) -> None:
     times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
     first = schemes[0]["measured_seconds"]
     errors = [s["estimated_seconds"] / s["measured_seconds"] - 1 for s in schemes]
-    blocking = compare(model, options, "--top", 1, YAOLAYOUT_OVERLAP="0")[0]["measured_seconds"]
+    blocking = first_without_overlap(model)
     ratios = [first / min(times.values()), *(times[r] / first for r in rivals), blocking / first]
     row(model.entry, ranks, schemes[0]["id"], f"{first:.5f}", f"{errors[0]:+.0%}",
         f"{max(errors, key=math.fabs):+.0%}", *(f"{ratio:.2f}" for ratio in ratios))
