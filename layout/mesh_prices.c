@@ -75,8 +75,8 @@ YlMeshPrices mesh_prices(const Plan *plan)
     for (guint s = 0; s < set_count; s++)
         seconds[s] = fmax(seconds[s], 1e-12) / problem->threads;
     /* A ghost serves about two maps, and is listed at both of its ends. */
-    Load ghost = {1, bytes / 4, bytes / 4 * remote_share(problem)};
-    Load empty = {1, 1, remote_share(problem)};
+    Load ghost = {1, bytes / 4, bytes / 4 * remote_share(problem), 0};
+    Load empty = {1, 1, remote_share(problem), 0};
     double latency = yl_transfer_seconds(problem, empty);
     return (YlMeshPrices){seconds, fmax(yl_transfer_seconds(problem, ghost) - latency, 0),
                           exchanges * latency};

@@ -14,7 +14,8 @@ void yl_guess_whole(const YlProblem *problem, const YlField *field, double count
     YlBox block = yl_field_block(field);
     double whole = bytes_in(field, &field->space.box), own = greater(bytes_in(field, &block), 1);
     double sent = greater(whole - own, 0);
-    Load load = {lesser(ceil(sent / own), problem->ranks - 1), sent, sent * remote_share(problem)};
+    Load load = {lesser(ceil(sent / own), problem->ranks - 1), sent, sent * remote_share(problem),
+                 0};
     cost->seconds[YL_COST_FETCHES] += count * yl_transfer_seconds(problem, load);
     cost->seconds[YL_COST_MEMORY] += count * 2 * whole * yl_byte_seconds(problem, whole);
     cost->extra_bytes += whole;
@@ -28,7 +29,7 @@ void yl_guess_indirect(const YlProblem *problem, const YlField *where, double co
     double requests = (double)box_volume(&block, where->space.rank);
     double bytes = requests * REQUEST_BYTES;
     Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
-                 bytes * remote_share(problem)};
+                 bytes * remote_share(problem), 0};
     cost->seconds[YL_COST_OVERHEAD] +=
         count * requests * REQUEST_OPERATIONS * problem->machine->serial_operation_seconds;
     cost->seconds[YL_COST_FETCHES] += count * 2 * yl_transfer_seconds(problem, load);
@@ -39,7 +40,7 @@ void yl_guess_slabs(const YlProblem *problem, const YlField *field, double count
 {
     double bytes = bytes_in(field, &field->space.box) / problem->ranks;
     Load load = {problem->ranks - 1, bytes * (1 - 1.0 / problem->ranks),
-                 bytes * remote_share(problem)};
+                 bytes * remote_share(problem), 0};
     cost->seconds[YL_COST_REMAPS] += count * 2 * yl_transfer_seconds(problem, load);
     cost->extra_bytes += bytes;
 }
@@ -52,8 +53,8 @@ void yl_guess_mapped(const YlProblem *problem, const YlField *values, const YlFi
     double bytes = bytes_in(array, &array->space.box) / problem->ranks;
     if (axis != YL_NO_AXIS && array->space.grid->shape.ranks[axis] < problem->ranks)
         cost->seconds[YL_COST_REMAPS] +=
-            count * yl_transfer_seconds(
-                        problem, (Load){problem->ranks - 1, bytes, bytes * remote_share(problem)});
+            count * yl_transfer_seconds(problem, (Load){problem->ranks - 1, bytes,
+                                                        bytes * remote_share(problem), 0});
     cost->seconds[YL_COST_MEMORY] +=
         count * (double)box_volume(&values->space.box, values->space.rank) *
         problem->machine->strided_access_seconds / (problem->ranks * problem->threads);

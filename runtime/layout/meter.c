@@ -292,14 +292,17 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
 {
     const YlMachine *machine = meter->problem.machine;
     Load load = {0};
-    double packed = 0;
+    double packed = 0, message = 0;
     leave_tile(meter);
     for (const Piece *piece = traffic->pieces; piece < traffic->pieces + traffic->count; piece++) {
         const Storage *storage = piece->storage;
         double bytes =
             (double)box_volume(&piece->box, storage->rank) * (double)storage->element_bytes;
         bool is_direct = bytes >= LEAST_DIRECT_BYTES;
-        load.messages += is_direct || piece == traffic->pieces || piece[-1].peer != piece->peer;
+        bool is_new = is_direct || piece == traffic->pieces || piece[-1].peer != piece->peer;
+        load.messages += is_new;
+        message = bytes + (is_new ? 0 : message);
+        load.longest = greater(load.longest, message);
         load.bytes += bytes;
         load.remote_bytes += meter->grid ? bytes * yl_crossing_share(&meter->problem, meter->grid,
                                                                      piece->peer - meter->rank)
@@ -351,7 +354,7 @@ static double pipeline_seconds(Meter *meter, const Launch *launch)
     Load load = take_load(meter);
     double beat = (meter->clock - meter->strip_began) / meter->scale;
     double crossing = load.remote_bytes / greater(load.bytes, 1);
-    double near = yl_flight_seconds(problem, (Load){1, load.bytes, 0});
+    double near = yl_flight_seconds(problem, (Load){1, load.bytes, 0, 0});
     double hop = near + crossing * (yl_flight_seconds(problem, load) - near);
     double link = greater(load.bytes / problem->machine->node_bandwidth * (crossing < 1),
                           load.remote_bytes * yl_ranks_per_node(problem) /

@@ -61,11 +61,14 @@ double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offse
     return stays ? 0 : lesser(1, (double)distance / sharing);
 }
 
+/* Within a node, messages travel side by side as far as no processor has to copy them. */
 double yl_flight_seconds(const YlProblem *problem, Load load)
 {
     const YlMachine *machine = problem->machine;
     double local_bytes = load.bytes - load.remote_bytes;
-    double local = machine->node_latency_seconds + local_bytes / machine->node_bandwidth;
+    double longest = load.longest ? load.longest : load.bytes / greater(load.messages, 1);
+    double in_turn = local_bytes - machine->node_overlap * greater(0, local_bytes - longest);
+    double local = machine->node_latency_seconds + in_turn / machine->node_bandwidth;
     double remote = machine->network_latency_seconds +
                     load.remote_bytes * yl_ranks_per_node(problem) / machine->network_bandwidth;
     return greater(local_bytes > 0 ? local : 0, load.remote_bytes > 0 ? remote : 0);
@@ -137,7 +140,7 @@ double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from
         bytes *= after;
     }
     Load load = {greater(peers, 1), bytes * (1 - 1.0 / problem->ranks),
-                 bytes * remote_share(problem)};
+                 bytes * remote_share(problem), 0};
     return problem->machine->launch_seconds + yl_transfer_seconds(problem, load) +
            2 * bytes / row_bytes * problem->machine->row_seconds;
 }

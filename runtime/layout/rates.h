@@ -20,6 +20,7 @@ static inline double greater(double a, double b)
 typedef struct {
     double messages, bytes;
     double remote_bytes; /* of those, what leaves the node, averaged over its ranks */
+    double longest;      /* the bytes of the longest message; 0 if all are alike */
 } Load;
 
 /* The share of the other ranks that lie on other nodes. */
