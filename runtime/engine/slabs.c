@@ -12,7 +12,8 @@ YlDeal yl_deal(const YlEngine *engine, long first, long last)
 }
 
 /* The end ranks also take the elements that no pass touches. */
-static Space slab_space(const YlEngine *engine, const YlField *field, const YlDeal *deal, int dimension, long offset, Grid *line)
+static Space slab_space(const YlEngine *engine, const YlField *field, const YlDeal *deal,
+                        int dimension, long offset, Grid *line)
 {
     *line = (Grid){.shape = field->space.grid->shape, .here = {{engine->rank}}};
     Space space = {.grid = line, .rank = field->space.rank, .box = field->space.box};
@@ -20,11 +21,13 @@ static Space slab_space(const YlEngine *engine, const YlField *field, const YlDe
         line->shape.ranks[k] = k ? 1 : engine->ranks;
         space.cuts[k] = UNCUT;
     }
-    space.cuts[dimension] = (Cut){0, engine->ranks > 1 ? most(1, deal->count) : 0, 1, -deal->first - offset};
+    space.cuts[dimension] =
+        (Cut){0, engine->ranks > 1 ? most(1, deal->count) : 0, 1, -deal->first - offset};
     return space;
 }
 
-YlWhole yl_slab_begin(YlEngine *engine, YlField *field, const YlDeal *deal, int dimension, long offset)
+YlWhole yl_slab_begin(YlEngine *engine, YlField *field, const YlDeal *deal, int dimension,
+                      long offset)
 {
     yl_field_restore(engine, field);
     if (field->is_pending)
@@ -32,7 +35,8 @@ YlWhole yl_slab_begin(YlEngine *engine, YlField *field, const YlDeal *deal, int 
     Grid line;
     Space space = slab_space(engine, field, deal, dimension, offset, &line);
     YlBox box = yl_space_block(&space, &line.here, NULL);
-    size_t element_bytes = yl_type_size(field->type), bytes = box_volume(&box, space.rank) * element_bytes;
+    size_t element_bytes = yl_type_size(field->type),
+           bytes = box_volume(&box, space.rank) * element_bytes;
     YlWhole slab = {.data = yl_allocate(bytes), .bytes = bytes};
     for (int d = 0; d < space.rank; d++) {
         slab.starts[d] = box.lo[d];
@@ -49,12 +53,15 @@ YlWhole yl_slab_begin(YlEngine *engine, YlField *field, const YlDeal *deal, int 
     return slab;
 }
 
-void yl_slab_end(YlEngine *engine, YlWhole *slab, YlField **field, const YlDeal *deal, int dimension, long offset)
+void yl_slab_end(YlEngine *engine, YlWhole *slab, YlField **field, const YlDeal *deal,
+                 int dimension, long offset)
 {
     Grid line;
-    YlField source = {.type = (*field)->type, .space = slab_space(engine, *field, deal, dimension, offset, &line)};
+    YlField source = {.type = (*field)->type,
+                      .space = slab_space(engine, *field, deal, dimension, offset, &line)};
     YlBox box = yl_field_block(&source);
-    source.storage = yl_storage_packed(slab->data, source.space.rank, yl_type_size(source.type), &box);
+    source.storage =
+        yl_storage_packed(slab->data, source.space.rank, yl_type_size(source.type), &box);
     YlField *result = yl_field_on(engine, &(*field)->space, source.type);
     result->storage = yl_field_storage(engine, result, NULL);
     result->is_zero = false;
@@ -70,7 +77,8 @@ void yl_pad_tape(YlEngine *engine, YlTape *tape)
     if (tape->is_off)
         return;
     unsigned long longest = tape->used;
-    yl_check_mpi(MPI_Allreduce(MPI_IN_PLACE, &longest, 1, MPI_UNSIGNED_LONG, MPI_MAX, engine->comm));
+    yl_check_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, &longest, 1, MPI_UNSIGNED_LONG, MPI_MAX, engine->comm));
     size_t padding = longest - tape->used;
     if (longest > tape->capacity)
         yl_tape_grow(tape, padding);

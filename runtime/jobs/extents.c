@@ -82,8 +82,11 @@ static bool solve(Solver *solver, Extent extent, long length)
         *(evaluate_at(solver, extent, x, middle) < target ? &low : &high) = middle;
     }
     /* The length of a flat array is rounded down to whole rows, and is still its length. */
-bool is_length = solver->model->parameters[extent.array].is_flat && evaluate_at(solver, (Extent){extent.array, WHOLE_SIZE}, x, high) == (double)high;
-if (evaluate_at(solver, extent, x, high) != target || (evaluate_at(solver, extent, x, high + 1) == target && !is_length))
+    bool is_length =
+        solver->model->parameters[extent.array].is_flat &&
+        evaluate_at(solver, (Extent){extent.array, WHOLE_SIZE}, x, high) == (double)high;
+    if (evaluate_at(solver, extent, x, high) != target ||
+        (evaluate_at(solver, extent, x, high + 1) == target && !is_length))
         return false;
     solver->values[x].integer = high;
     solver->is_unknown[x] = false;

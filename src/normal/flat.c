@@ -129,7 +129,8 @@ static Expr *within(Var *row, Var *column, Cut end, ExprKind side)
 /* A loop over whole rows that counts from 1, as Fortran's do, starts a row at 1 too. */
 static void count_from_zero(Stmt *loop, Expr *width)
 {
-    Expr **low = loop->step > 0 ? &loop->first : &loop->last, **high = loop->step > 0 ? &loop->last : &loop->first;
+    Expr **low = loop->step > 0 ? &loop->first : &loop->last,
+         **high = loop->step > 0 ? &loop->last : &loop->first;
     if (!expr_is_integer(*low, 1) || !whole_quotient(*high, width))
         return;
     block_substitute(loop->body, loop->var, expr_plus(expr_var(loop->var), 1));
@@ -137,8 +138,13 @@ static void count_from_zero(Stmt *loop, Expr *width)
     *high = expr_plus(*high, -1);
 }
 
-static void cut_loop(Stmt *loop, Facts *facts, void *widths) { Context *context = facts->context; Expr *width = g_hash_table_lookup(widths, loop); Cut ends[2];
-if (width) count_from_zero(loop, width);
+static void cut_loop(Stmt *loop, Facts *facts, void *widths)
+{
+    Context *context = facts->context;
+    Expr *width = g_hash_table_lookup(widths, loop);
+    Cut ends[2];
+    if (width)
+        count_from_zero(loop, width);
     if (!width || !cut_range(facts, loop, width, facts->checks, ends))
         return;
     Var *index = loop->var, *column = var_like(index, index->name);

@@ -1,11 +1,11 @@
-/* An argument `u[n]` that the model overwrites in rows of `nx` holds whole rows. The run checks that,
- * and `n` is then written as a multiple of `nx`. */
+/* An argument `u[n]` that the model overwrites in rows of `nx` holds whole rows. The run checks
+ * that, and `n` is then written as a multiple of `nx`. */
+#include "ir/print.h"
 #include "normal/facts.h"
 #include "normal/flat.h"
 #include "normal/integers.h"
 #include "normal/passes.h"
 #include "normal/polynomial.h"
-#include "ir/print.h"
 
 typedef struct {
     Program *program;
@@ -67,16 +67,18 @@ bool count_lengths_in_rows(Program *program)
     if (!search.width)
         return false;
     Position at = search.array->at;
-Expr *length = expr_var(search.length);
-Expr *rows = expr_binary(EXPR_DIV, length, expr_binary(EXPR_MAX, search.width, expr_integer(context, 1)));
-Expr *cells = expr_cast(length->type, expr_multiply(rows, search.width));
+    Expr *length = expr_var(search.length);
+    Expr *rows = expr_binary(EXPR_DIV, length,
+                             expr_binary(EXPR_MAX, search.width, expr_integer(context, 1)));
+    Expr *cells = expr_cast(length->type, expr_multiply(rows, search.width));
     block_substitute(program->body, search.length, cells);
     block_walk(program->body, replace_in_declaration, (Expr *[]){length, cells});
     FOR_EACH (Parameter, parameter, program->parameters)
         replace_in_extents(parameter->var, search.length, cells);
-Stmt *check = stmt_if(expr_binary(EXPR_NE, length, cells), at);
+    Stmt *check = stmt_if(expr_binary(EXPR_NE, length, cells), at);
     Stmt *failure = stmt_new(context, STMT_FAIL, at);
-    failure->text = context_printf(context, "%s must hold whole rows of %s", search.array->name, expr_text(search.width));
+    failure->text = context_printf(context, "%s must hold whole rows of %s", search.array->name,
+                                   expr_text(search.width));
     g_ptr_array_add(check->body, failure);
     g_ptr_array_insert(program->body, 0, check);
     return true;

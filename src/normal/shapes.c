@@ -243,7 +243,9 @@ static Expr *find_flat_loops(Expr *expr, Facts *facts, void *data)
         width = expr->operands[1];
         if (!is_few(width) && !tally_meets(facts->varying, width))
             cut = cut_subscript(facts, expr->operands[0], width, TRUST_NOTHING, shapes->needs);
-        if (cut.loop && !(expr_is_integer(cut.loop->first, 1) && whole_quotient(cut.loop->last, width)) && !whole_quotient(expr_plus(cut.loop->last, 1), width))
+        if (cut.loop &&
+            !(expr_is_integer(cut.loop->first, 1) && whole_quotient(cut.loop->last, width)) &&
+            !whole_quotient(expr_plus(cut.loop->last, 1), width))
             cut.loop = NULL;
     }
     if (cut.loop && !g_hash_table_contains(shapes->loops, cut.loop))

@@ -40,7 +40,8 @@ FORMS = {
     "place of the greatest": GRID + "if (u[j][i] > x) { x = u[j][i]; where = i; } cost += where;",
     "scheme": GRID + "{ if (scheme == 1) x = w[j][i]; if (scheme == 2) x = 2; u[j][i] += x; }",
     "opposite tests": GRID + "{ if (w[j][i] < 0) x = 1; if (w[j][i] >= 0) x = 2; u[j][i] += x; }",
-    "failing default": GRID + "{ if (t) x = 1; else if (w[j][i]) x = 2; else abort(); u[j][i] += x; }",
+    "failing default": GRID + "{ if (t) x = 1; else if (w[j][i]) x = 2; else abort();"
+                       "u[j][i] += x; }",
     "colours": "flag = 1;" + ROWS + "{ for (int i = flag; i < nx; i += 2) u[j][i] += u[j - 1][i];"
                "flag = 3 - flag; }",
     "warning": GRID + '{ u[j][i] += 1; if (u[j][i] > 9) printf("%d\\n", i); }',

@@ -6,6 +6,7 @@ from generator import CASE
 
 SOURCE = """\
 ! Random model {seed}, steps {kept}.
+! //! model
 module helpers
   implicit none
   type pair
@@ -100,7 +101,8 @@ class Step:
             self.at(source, "i - 1", "j"), self.at(self.b, "i", "j + 1"))
         return self.pick(
             f"forall (i = 2:nx, j = 1:ny - 1, mask(i, j) > 0) {update}",
-            f"do j = ny - 1, 1, -1\ndo i = 2, nx\nif (mask(i, j) == 2) {self.pick('cycle', 'exit')}\n"
+            "do j = ny - 1, 1, -1\ndo i = 2, nx\n"
+            f"if (mask(i, j) == 2) {self.pick('cycle', 'exit')}\n"
             f"{update}\nend do\nend do")
 
     def reductions(self):
@@ -141,8 +143,8 @@ class Step:
             f"edge = 0.5d0 * edge + 0.4d0 * {self.at(self.a, 'nx', ':')}\nend associate")
 
     def selected(self):
-        return (f"select case (mod(t, 3))\ncase (1)\n{self.shifts()}\ncase (2:)\n{self.sections()}\n"
-                "end select")
+        return (f"select case (mod(t, 3))\ncase (1)\n{self.shifts()}\n"
+                f"case (2:)\n{self.sections()}\nend select")
 
 
 KINDS = (Step.sections, Step.sections, Step.shifts, Step.masked, Step.indexed, Step.reductions,

@@ -254,7 +254,8 @@ def results(w):
     target, a, b = w.fields()
     best, where, flag, last = map(w.name, ("best", "where", "flag", "last"))
     order, middle = w.pick(">", ">=", "<", "<="), dict.fromkeys(range(w.grid.rank), "2")
-    w.line(f"double {best} = {-9 if '>' in order else 9}, {last} = 0.3; int {where} = 0, {flag} = 0;")
+    w.line(f"double {best} = {-9 if '>' in order else 9}, {last} = 0.3;")
+    w.line(f"int {where} = 0, {flag} = 0;")
     with w.nest(w.pick(0, 1)):
         term = w.pick(f"{w.at(a)} + 0.1 * {w.at('w')}", w.at("mask"))
         w.line(f"work = {term};")
@@ -293,7 +294,8 @@ def irregular(w):
             changes = {other: plus(w.grid.indices[other], w.pick(-1, 0, 0, 1))
                        for other in w.other_axes(axis)}
             w.line(f"double key = {w.formula(w.at(a, changes))} + {w.at('w')}; int gap = {index};")
-            w.line(f"for (; gap > 0 && {line}[gap - 1] > key; gap--) {line}[gap] = {line}[gap - 1];")
+            w.line(f"for (; gap > 0 && {line}[gap - 1] > key; gap--)")
+            w.line(f"    {line}[gap] = {line}[gap - 1];")
             w.line(f"{line}[gap] = key;")
         w.line(w.pick("", f"cost += {line}[1];"))
         with w.loop(index, 0, size):

@@ -94,12 +94,14 @@ void check_no_overrun(Check *check, const char *errors)
                     "(?<=SUMMARY: AddressSanitizer: )(.*overflow|.*underflow|heap-use).*",
                     G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *found = g_regex_match(pattern, errors, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+    g_autofree char *found =
+        g_regex_match(pattern, errors, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
     /* Old Fortran declares x(1) for x(*), and gfortran stops there. */
     if (found && g_str_has_suffix(found, "above upper bound of 1"))
         printf("The bounds were not checked beyond an array that is declared with size 1.\n");
     else
-        check_report(check, !found, found, "bounds: the source %s", found ? "goes out of bounds" : "stays within its arrays");
+        check_report(check, !found, found, "bounds: the source %s",
+                     found ? "goes out of bounds" : "stays within its arrays");
 }
 
 static void choose_placements(Check *check)

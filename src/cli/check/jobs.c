@@ -49,14 +49,14 @@ static void build_source(Jobs *jobs, bool is_sanitized)
 {
     Context *context = jobs->context;
     Check *check = jobs->check;
-    
+
     const GPtrArray *files = (check->normal->is_fortran ? write_fortran_caller : write_c_caller)(
         check->normal, &check->options->sources, check->scratch);
     jobs->serial_library = path_in(context, check->scratch, "source.so");
     check_compile(check, files,
                   (const char *[]){"-shared", "-fPIC", "-Wl,-Bsymbolic", "-o", jobs->serial_library,
-                                   is_sanitized ? "-fsanitize=address" : NULL, bounds_option(check), "-g", "-O0",
-                                   NULL});
+                                   is_sanitized ? "-fsanitize=address" : NULL, bounds_option(check),
+                                   "-g", "-O0", NULL});
     const char *linking = context_printf(context, "LDFLAGS=-Wl,--wrap=yl_main%s",
                                          is_sanitized ? " -fsanitize=address" : "");
     directory_compile(check->directory, (const char *[]){"PROGRAM=yl-source", linking, NULL});
@@ -157,7 +157,7 @@ static void compare_with_source(Jobs *jobs, const GPtrArray *got, const GPtrArra
         if (noise < 1e-4)
             tolerance = fmax(tolerance, 100 * noise);
     }
-    
+
     if (error == 0)
         check_report(jobs->check, true, NULL, "forward: the same values as the serial source");
     else
@@ -231,7 +231,7 @@ void check_jobs(Check *check)
     Run source = run_source(&jobs, NULL);
     if (!source.results) {
         check_report(check, false, source.errors, "the serial source fails on these inputs");
-check_bounds(&jobs);
+        check_bounds(&jobs);
         return;
     }
     const GPtrArray *forward = check_same_bits(&jobs, "forward");
@@ -239,6 +239,6 @@ check_bounds(&jobs);
         return;
     drop_local_cost(check, source.results);
     compare_with_source(&jobs, forward, source.results);
-check_bounds(&jobs);
+    check_bounds(&jobs);
     check_derivatives(&jobs);
 }

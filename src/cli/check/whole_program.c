@@ -22,7 +22,9 @@ void check_whole_program(Check *check)
                "a whole program reads no NetCDF input");
     const char *serial = path_in(context, check->scratch, check->normal->name);
     const GPtrArray *files = list_of_words(context, (const char *const *)options->sources.files);
-check_compile(check, files, (const char *[]){"-o", serial, "-fsanitize=address", bounds_option(check), "-g", "-O0", NULL});
+    check_compile(check, files,
+                  (const char *[]){"-o", serial, "-fsanitize=address", bounds_option(check), "-g",
+                                   "-O0", NULL});
 
     const char *const *arguments = shell_words(context, options->arguments);
     /* The generated program keeps large arrays off the stack; the source may not. */
@@ -31,9 +33,12 @@ check_compile(check, files, (const char *[]){"-o", serial, "-fsanitize=address",
                                                 "sh", serial, NULL});
     add_words(words, arguments);
     const char *settings[] = {"ASAN_OPTIONS", "detect_leaks=0", NULL};
-check_no_overrun(check, run_words(context, words, (Surroundings){.settings = settings, .input_file = options->input}).errors);
-check_compile(check, files, (const char *[]){"-o", serial, NULL});
-Outcome want = run_words(context, words, (Surroundings){.input_file = options->input});
+    check_no_overrun(check,
+                     run_words(context, words,
+                               (Surroundings){.settings = settings, .input_file = options->input})
+                         .errors);
+    check_compile(check, files, (const char *[]){"-o", serial, NULL});
+    Outcome want = run_words(context, words, (Surroundings){.input_file = options->input});
 
     Outcome first = {0};
     for (int k = 0; k < check->placement_count; k++) {
