@@ -38,7 +38,8 @@ def time_mesh(model: Model, name: str, inputs: dict, repeats: int) -> None:
     for job, ranks, threads in RUNS:
         model.run(job, file, "--repeat", repeats, ranks=ranks, threads=threads)
         seconds = model.report["seconds"]
-        print(f"  {job:8} {ranks} x {threads}: {seconds:.2f} s, {seconds / source:.2f} of the source's")
+        print(f"  {job:8} {ranks} x {threads}: {seconds:.2f} s, "
+              f"{seconds / source:.2f} of the source's")
 
 
 def time_setup(model: Model, scales: list[int]) -> None:
@@ -48,7 +49,8 @@ def time_setup(model: Model, scales: list[int]) -> None:
         file = model.write({**inputs, "nt": 1})
         for ranks in (1, 2):
             model.run("forward", file, ranks=ranks)
-            print(f"  {inputs['nnode']:8} nodes, {ranks} ranks: {model.report['setup_seconds']:.2f} s")
+            print(f"  {inputs['nnode']:8} nodes, {ranks} ranks: "
+                  f"{model.report['setup_seconds']:.2f} s")
 
 
 def main() -> None:

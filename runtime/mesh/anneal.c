@@ -109,13 +109,14 @@ void yl_anneal(const YlGraph *graph, const double *weights, int parts, double ed
                 count_edge(&melt, owners[v], owners[graph->neighbours[k]], 1);
     }
     /* At first, a move that cuts one more edge is taken about one time in three. */
-    double temperature = 4 * mean * edge_seconds;
-    for (int sweep = 0; sweep < SWEEPS; sweep++, temperature *= cooling)
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        double temperature = 4 * mean * edge_seconds * pow(cooling, sweep);
         for (int k = melt.border_count; k--;)
             if (!offer(&melt, melt.border[k], temperature)) {
                 melt.is_listed[melt.border[k]] = false;
                 melt.border[k] = melt.border[--melt.border_count];
             }
+    }
     free(melt.seconds);
     free(melt.shared_edges);
     free(melt.border);

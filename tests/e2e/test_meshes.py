@@ -49,7 +49,8 @@ def test_every_partition_gives_the_same_bits(flow):
     np.savetxt(by_edge, np.arange(inputs["nedge"]) % 2)  # as reals, and with a rank left idle
     alone, sent = flow.run("gradient", file), {}
     for method in ("metis", "rcb", f"file:{by_node}", f"file:{by_node}+anneal", f"file:{by_edge}"):
-        assert_same_bits(flow.run("gradient", file, "--partition", method, ranks=3, threads=2), alone)
+        cut = flow.run("gradient", file, "--partition", method, ranks=3, threads=2)
+        assert_same_bits(cut, alone)
         sent[method] = flow.report["bytes"]
     assert 10 * sent["metis"] < min(sent["rcb"], sent[f"file:{by_node}"])
     assert 2 * sent[f"file:{by_node}+anneal"] < sent[f"file:{by_node}"]
@@ -74,19 +75,32 @@ def test_checkpoints_and_waiting_change_no_bits(flow):
     file = flow.write({**flow.arguments(3), "nt": 60})
     whole = flow.run("gradient", file, ranks=2)
     peak = flow.report["peak_bytes"]
-    assert_same_bits(flow.run("gradient", file, "--memory", "500K", ranks=2, YAOLAYOUT_OVERLAP="0"), whole)
+    replayed = flow.run("gradient", file, "--memory", "500K", ranks=2, YAOLAYOUT_OVERLAP="0")
+    assert_same_bits(replayed, whole)
     assert flow.report["peak_bytes"] < 0.7 * peak
 
 
 @pytest.mark.parametrize("inputs", [
     on_edges([[0, 1], [1, 2], [2, 0], [5, 6], [1, 0], [0, 1], [6, 6]], 9, [0, 8, 0]),
     on_edges([[1, 0], [0, 1]], 2, [1, 1]),
-    on_edges([[0, k] for k in range(1, 900)], 900, [0, 5]),
-], ids=["disconnected, isolated and repeated", "more ranks than elements", "a star"])
+    on_edges([[0, k] for k in range(1, 900)], 900, []),
+], ids=["disconnected, isolated and repeated", "more ranks than elements", "a star with no wall"])
 def test_awkward_meshes(flow, inputs):
     file, expected = flow.write(inputs), flow.serial(inputs)
     np.testing.assert_allclose(flow.run("forward", file, ranks=5)["q"], expected["q"], rtol=1e-11)
     assert_same_bits(flow.run("gradient", file, ranks=5, threads=2), flow.run("gradient", file))
+
+
+def test_streamed_forcing_and_snapshots(tmp_path):
+    model = Model(MODELS / "polygons.c", tmp_path).build()
+    file = model.write(model.arguments())
+    said = run(model.program, "forward", "--in", file, "--memory", "100K").stdout
+    assert any("sun" in line and "stream" in line for line in said.splitlines())
+    for job in ("forward", "gradient"):
+        assert_same_bits(model.run(job, file, "--memory", "100K", ranks=3, threads=2),
+                         model.run(job, file))
+    out = model.run("forward", file, "--save", "dye", "--every", 4, ranks=2)
+    assert out["dye_series"][-1].tobytes() == out["dye"].tobytes()
 
 
 def test_bad_data_is_refused(flow):
@@ -95,10 +109,11 @@ def test_bad_data_is_refused(flow):
 
     inputs = flow.arguments()
     file, parts = flow.write(inputs), flow.folder / "parts.txt"
+    from_file = ("--partition", f"file:{parts}")
     parts.write_text("0\n1\n2\n")
-    assert "parts.txt:3: '2' is not a rank from 0 to 1" in refusal(file, "--partition", f"file:{parts}")
+    assert "parts.txt:3: '2' is not a rank from 0 to 1" in refusal(file, *from_file)
     parts.write_text("0\n1\n")
-    assert "has 2 owners, but the mesh's sets have 437" in refusal(file, "--partition", f"file:{parts}")
+    assert "has 2 owners, but the mesh's sets have 437" in refusal(file, *from_file)
     assert "name them, as in rcb:x,y" in refusal(file, "--partition", "rcb")
     assert "is not metis" in refusal(file, "--partition", "best", status=2)
     inputs["edge"][1000, 1] = 437
@@ -114,7 +129,8 @@ def test_fortran_indices_are_refused_as_written(tmp_path):
             ("first", 5, 1, "first(6) is 1, but must be from")]:
         inputs = model.arguments()
         inputs[name][place] = value
-        assert message in yaolayout("plan", *model.options, "--in", model.write(inputs), status=1).stderr
+        refused = yaolayout("plan", *model.options, "--in", model.write(inputs), status=1)
+        assert message in refused.stderr
 
 
 def test_assimilate_and_restart(flow):
@@ -122,7 +138,8 @@ def test_assimilate_and_restart(flow):
     truth = flow.serial({**inputs, "q": inputs["q"] * [1.02, 1, 1]})["q"]
     rows = [f"q,6,{node},0,{truth[node, 0]},0.001" for node in range(0, inputs["nnode"], 3)]
     observations = flow.folder / "obs.csv"
-    observations.write_text("\n".join(["variable,step,q_0,q_1,value,error", *rows, "q,6,2.5,0,1,1"]))
+    header, between_nodes = "variable,step,q_0,q_1,value,error", "q,6,2.5,0,1,1"
+    observations.write_text("\n".join([header, *rows, between_nodes]))
     file = flow.write(inputs)
     options = ("--obs", observations, "--background-error", "q=0.05", "--iterations", 8)
     out = flow.run("assimilate", file, *options)
@@ -145,9 +162,10 @@ def test_plan_ranks_and_draws_partitions(harbour, tmp_path):
     owners = np.arange(nodes) % 4
     np.savetxt(tmp_path / "<cyclic>", owners, "%d")
     mesh = json.loads(yaolayout(
-        "plan", HARBOUR / "harbour.c", "--in", harbour, "--procs", 4, "--json", "--html", "plan.html",
-        "--mesh-partition", "file:<cyclic>", cwd=tmp_path).stdout)["mesh"]
-    assert {s["name"]: s["elements"] for s in mesh["sets"]} == dict(nnode=nodes, ncell=len(cells), nopen=ends)
+        "plan", HARBOUR / "harbour.c", "--in", harbour, "--procs", 4, "--json",
+        "--html", "plan.html", "--mesh-partition", "file:<cyclic>", cwd=tmp_path).stdout)["mesh"]
+    sizes = {s["name"]: s["elements"] for s in mesh["sets"]}
+    assert sizes == dict(nnode=nodes, ncell=len(cells), nopen=ends)
     assert {(m["array"], m["arity"]) for m in mesh["maps"]} == {("cell", "3"), ("open", "1")}
     found = {re.sub(":[^+]*", "", p["method"]): p for p in mesh["partitions"]}
     assert set(found) == {a + b for a in ("metis", "rcb", "file") for b in ("", "+anneal")}
@@ -164,7 +182,8 @@ def test_plan_ranks_and_draws_partitions(harbour, tmp_path):
 def test_gmsh_example_checks_and_compares(harbour):
     model = (HARBOUR / "harbour.c", "--in", harbour, "--control", "height,depth", "--set", "nt=150")
     yaolayout("check", *model)
-    rows = json.loads(yaolayout("compare", *model, "--procs", 2, "--runs", 1, "--json").stdout)["schemes"]
+    compared = yaolayout("compare", *model, "--procs", 2, "--runs", 1, "--json")
+    rows = json.loads(compared.stdout)["schemes"]
     assert {row["id"] for row in rows} == {"metis", "metis+anneal", "rcb", "rcb+anneal"}
     assert all(row["measured_seconds"] > 0 for row in rows)
 
@@ -172,8 +191,9 @@ def test_gmsh_example_checks_and_compares(harbour):
 def test_a_whole_program_makes_its_own_mesh(tmp_path):
     source = ROOT / "tests" / "e2e" / "samples" / "network.c"
     run("gcc", "-O2", "-ffp-contract=off", source, "-lm", "-o", tmp_path / "serial")
-    built = json.loads(yaolayout("build", source, "-o", tmp_path / "out", "--procs", 3, "--json").stdout)
+    said = yaolayout("build", source, "-o", tmp_path / "out", "--procs", 3, "--json").stdout
+    built = json.loads(said)
     assert built["mesh"]["partitions"]
-    assert not [note for note in built["notes"] if note["kind"] == "replicated" and note["line"] > 17]
+    assert not [note for note in built["notes"] if note["kind"] == "replicated"]
     for ranks in (1, 3):
         assert mpirun(ranks, tmp_path / "out" / "network").stdout == run(tmp_path / "serial").stdout

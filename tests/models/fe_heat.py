@@ -17,4 +17,5 @@ def arguments(scale: int = 1) -> dict:
     return dict(nt=12, nnode=len(xy), ncell=len(cells), nnz=len(columns), nfixed=len(fixed),
                 dt=0.02, cell=cells + 1, slot=places + 1, first=starts + 1, column=columns + 1,
                 fixed=fixed + 1, xy=xy, kappa=random.uniform(0.5, 1, len(cells)),
-                held=random.uniform(0, 1, len(fixed)), u=np.sin(xy[:, 0] / 4) * np.cos(xy[:, 1] / 3))
+                held=random.uniform(0, 1, len(fixed)),
+                u=np.sin(xy[:, 0] / 4) * np.cos(xy[:, 1] / 3))

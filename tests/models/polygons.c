@@ -1,13 +1,13 @@
 /* Layers of dye on cells with any number of neighbours, of which -1 is the coast. It has a step
- * that follows the data, mixing down each column, a source, gauges, and a list of sponges that
- * names some cells twice. */
+ * that follows the data, mixing down each column, sunshine, a source, gauges, and a list of sponges
+ * that names some cells twice. */
 #include <math.h>
 
 double polygons(int nt, int ncell, int most, int nz, int nsponge, int ngauge, int source,
                 const int sides[ncell], const int neighbour[ncell][most], const int sponge[nsponge],
                 const int gauge[ngauge], const double dz[nz], const double width[ncell][most],
-                const double strength[nsponge], double dye[ncell][nz], double heat[nz][ncell],
-                double record[nt][ngauge])
+                const double strength[nsponge], const double sun[nt][ncell], double dye[ncell][nz],
+                double heat[nz][ncell], double record[nt][ngauge])
 {
     double change[ncell][nz], gain[nz][ncell], cost = 0;
 
@@ -34,7 +34,7 @@ double polygons(int nt, int ncell, int most, int nz, int nsponge, int ngauge, in
         for (int c = 0; c < ncell; c++) {
             for (int k = 0; k < nz; k++) {
                 dye[c][k] += dt * change[c][k] / dz[k];
-                heat[k][c] += 0.1 * dt * (gain[k][c] - heat[k][c]) + 1e-4 * (c % 3);
+                heat[k][c] += 0.1 * dt * (gain[k][c] - heat[k][c]) + 1e-4 * (c % 3) * sun[t][c];
             }
             for (int k = 1; k < nz; k++)
                 dye[c][k] += dt * (dye[c][k - 1] - dye[c][k]);

@@ -5,7 +5,7 @@ import numpy as np
 
 MESH = runpy.run_path(str(Path(__file__).with_name("triangles.py")))
 ENTRY = "polygons"
-CONTROLS = ["dye", "heat", "width", "strength", "dz"]
+CONTROLS = ["dye", "heat", "width", "strength", "dz", "sun"]
 
 
 def arguments(scale: int = 1) -> dict:
@@ -22,5 +22,7 @@ def arguments(scale: int = 1) -> dict:
                 sides=sides, neighbour=neighbour, sponge=sponge,
                 gauge=random.integers(0, 40, 7).astype(np.int32), dz=np.linspace(1, 2, nz),
                 width=random.uniform(0.2, 0.6, (count, most)),
-                strength=random.uniform(0.5, 1, len(sponge)), dye=random.uniform(0, 1, (count, nz)),
+                strength=random.uniform(0.5, 1, len(sponge)),
+                sun=random.uniform(0, 99, (nt, count)),
+                dye=random.uniform(0, 1, (count, nz)),
                 heat=random.uniform(0, 1, (nz, count)), record=np.zeros((nt, 7)))

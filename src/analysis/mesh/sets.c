@@ -200,10 +200,11 @@ static void add_members(const Classes *classes, Block *block, Mesh *mesh)
             (!linear.count || (linear.count == 1 && linear.terms[0].factor == 1)))
             set_of(mesh, root, extent);
         MeshMember *member = NEW(finder->context, MeshMember);
-        *member =
-            (MeshMember){axis->array,
-                         {root->set - 1, axis->dimension},
-                         !tally_count(declared, axis->array) && (!is_split(finder, axis->array) || list_has(finder->unsettled, axis->array))};
+        *member = (MeshMember){
+            axis->array,
+            {root->set - 1, axis->dimension},
+            !tally_count(declared, axis->array) &&
+                (!is_split(finder, axis->array) || list_has(finder->unsettled, axis->array))};
         FOR_EACH (MeshMap, map, mesh->maps)
             member->is_taken &= map->targets != axis->array;
         g_ptr_array_add(mesh->members, member);
