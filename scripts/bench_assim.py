@@ -47,9 +47,9 @@ def write_observations(path: Path, count: int, size: int, every: int) -> None:
     if path.suffix == ".csv":
         with path.open("w") as text:
             text.write(",".join(columns) + "\n")
-            text.writelines(f"{step},{y:.3f},{x:.3f},{value:.4f},{error:.3f}\n" for
-                            step, y, x, value, error in zip(*map(memoryview, columns.values()),
-                                                            strict=True))
+            rows = zip(*(values.data for values in columns.values()), strict=True)
+            text.writelines(f"{step},{y:.3f},{x:.3f},{value:.4f},{error:.3f}\n"
+                            for step, y, x, value, error in rows)
         return
     with netCDF4.Dataset(path, "w") as file:
         file.createDimension("obs", count)
