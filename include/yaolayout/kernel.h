@@ -12,6 +12,7 @@ typedef struct {
     void *data;
     long origin;
     long strides[YL_MAX_RANK - 1], masks[YL_MAX_RANK - 1];
+    bool is_private; /* its rows are padded, and no other thread or message writes them meanwhile */
 } YlView;
 
 /* What subscript `index` of dimension `d` adds to a view's origin. */

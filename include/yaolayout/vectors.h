@@ -3,7 +3,6 @@
 #pragma once
 
 #include <math.h>
-#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wpsabi" /* every function here is inlined */
 
@@ -52,9 +51,8 @@
         YL_EACH_OF_##lanes(YL_PUT_LANE, i, element);                                               \
     })
 
-#define YL_STORE(vector, element, i, ...)                                                          \
-    yl_store_##vector(&(element), __VA_ARGS__, yl_is_end, (i) < yl_lo ? yl_lo - (i) : 0,           \
-                      (i) == yl_tail ? yl_hi - (i) : 0)
+#define YL_STORE(vector, view, element, i, ...)                                                    \
+    yl_store_##vector(&(element), __VA_ARGS__, yl_is_end, (view).is_private, i, yl_lo, yl_hi)
 #define YL_LOAD(vector, element) (*(const yl_unaligned_##vector *)&(element))
 #define YL_SPREAD(vector, ...) ((__VA_ARGS__) - (yl_##vector){0})
 #define YL_CONVERT(vector, ...) __builtin_convertvector(__VA_ARGS__, yl_##vector)
@@ -106,34 +104,46 @@ typedef yl_int8 yl_x86_int8;
         yl_value;                                                                                  \
     })
 #define YL_STORE_SOME(lanes, mask, real, x86)                                                      \
-    static const int ones[24] = {[8 ... 15] = -1};                                                 \
-    const long width = sizeof *to / sizeof *ones;                                                  \
-    yl_##mask from_first, before_end;                                                              \
-    memcpy(&from_first, ones + 8 - first * width, sizeof value);                                   \
-    memcpy(&before_end, ones + 16 - (end ? end : (lanes)) * width, sizeof value);                  \
-    __builtin_ia32_maskstore##x86((yl_##real *)to, (yl_x86_##mask)(from_first & before_end),       \
-                                  (yl_##real)value)
+    __builtin_ia32_maskstore##x86((yl_##real *)to, (yl_x86_##mask)own, (yl_##real)value)
 #else
 #define YL_LOAD_ONCE YL_LOAD
 #define YL_FMA(vector, function, x86) YL_BY_LANE(vector, function(a[lane], b[lane], c[lane]))
 #define YL_STORE_SOME(lanes, mask, real, x86)                                                      \
-    for (long lane = first; lane < (end ? end : (lanes)); lane++)                                  \
+    for (int lane = 0; lane < (lanes); lane++)                                                     \
+        if (own[lane])                                                                             \
     to[lane] = value[lane]
 #endif
 
+/* The lanes of the vector at `i` that lie from `lo` up to `hi`. */
+YL_INLINE yl_long4 yl_within_long4(long i, long lo, long hi)
+{
+    return (YL_COUNT_4(long4, i) >= lo) & (YL_COUNT_4(long4, i) < hi);
+}
+#define YL_DEFINE_WITHIN(mask, lanes)                                                              \
+    YL_INLINE yl_##mask yl_within_##mask(long i, long lo, long hi)                                 \
+    {                                                                                              \
+        return (YL_COUNT_##lanes(mask, 0) >= (int)(lo > i ? lo - i : 0)) &                         \
+               (YL_COUNT_##lanes(mask, 0) < (int)(hi - i < (lanes) ? hi - i : (lanes)));           \
+    }
+YL_DEFINE_WITHIN(int4, 4)
+YL_DEFINE_WITHIN(int8, 8)
+
+/* A masked store is slow on some processors, so a private row's other lanes are written back. */
 #define YL_DEFINE_FUNCTIONS(vector, type, lanes, mask, real, x86)                                  \
     YL_INLINE yl_##vector yl_select_##vector(yl_##mask chosen, yl_##vector a, yl_##vector b)       \
     {                                                                                              \
         return (yl_##vector)((chosen & (yl_##mask)a) | (~chosen & (yl_##mask)b));                  \
     }                                                                                              \
-    YL_INLINE void yl_store_##vector(type to[], yl_##vector value, int is_end, long first,         \
-                                     long end)                                                     \
+    YL_INLINE void yl_store_##vector(type to[], yl_##vector value, int is_end, int is_private,     \
+                                     long i, long lo, long hi)                                     \
     {                                                                                              \
-        if (is_end) {                                                                              \
+        const yl_##mask own = yl_within_##mask(i, lo, hi);                                         \
+        if (is_end && __builtin_expect(!is_private, 0)) {                                          \
             YL_STORE_SOME(lanes, mask, real, x86);                                                 \
-        } else {                                                                                   \
-            *(yl_unaligned_##vector *)to = value;                                                  \
+            return;                                                                                \
         }                                                                                          \
+        *(yl_unaligned_##vector *)to =                                                             \
+            is_end ? yl_select_##vector(own, value, YL_LOAD(vector, *to)) : value;                 \
     }
 YL_EACH_VECTOR(YL_DEFINE_FUNCTIONS)
 

@@ -8,13 +8,20 @@
 
 enum { LINE = 64 };
 
+bool yl_storage_is_padded(const Storage *storage)
+{
+    int last = storage->rank - 1;
+    return (storage->box.hi[last] - storage->box.lo[last]) * (long)storage->element_bytes >=
+           2L * LINE;
+}
+
 size_t yl_storage_shape(Storage *storage, bool is_packed, int rolled, long window)
 {
     const YlBox *box = &storage->box;
     int last = storage->rank - 1;
     long line = LINE / (long)storage->element_bytes;
     long length = most(0, box->hi[last] - box->lo[last]);
-    is_packed |= length < 2 * line;
+    is_packed |= !yl_storage_is_padded(storage);
     /* Indices that are multiples of a cache line start one. */
     long first = is_packed ? box->lo[last] : floor_divide(box->lo[last], line) * line;
     long stride = is_packed ? length : round_up(box->hi[last], line) - first;
@@ -106,7 +113,7 @@ void yl_storage_stream(const Storage *to, const Storage *from, const YlBox *box)
 {
     int last = to->rank - 1;
     long size = (long)to->element_bytes, line = LINE / size, lo = box->lo[last], hi = box->hi[last];
-    if (least(to->box.hi[last] - to->box.lo[last], hi - lo) < 4 * line) {
+    if (hi - lo < 4 * line) {
         yl_storage_copy(to, from, box);
         return;
     }

@@ -19,6 +19,7 @@ enum { NOT_ROLLED = -1 };
 /* Fills in the view, all but its data, and returns the bytes that it spans. Rows are padded
  * unless `is_packed`. Dimension `rolled` keeps only `window` layers, a power of two. */
 size_t yl_storage_shape(Storage *storage, bool is_packed, int rolled, long window);
+bool yl_storage_is_padded(const Storage *storage); /* unless it was asked to be packed */
 Storage yl_storage_new(Pool *pool, int rank, size_t element_bytes, const YlBox *box);
 Storage yl_storage_packed(void *data, int rank, size_t element_bytes, const YlBox *box);
 

@@ -139,6 +139,14 @@ static void add_pass_through(const Tiling *tiling, Desk *desk, size_t k, const O
     }
 }
 
+/* Halos arrive only in the storage that an input came with. */
+static bool is_private(const Tiling *tiling, const Slot *slot, const Storage *storage)
+{
+    return yl_storage_is_padded(storage) &&
+           (!slot->shared || (tiling->threads == 1 && (tiling->chain->engine->ranks == 1 ||
+                                                       slot->holder->version->producer)));
+}
+
 static void list_tasks(const Tiling *tiling, Desk *desk, const YlBox *tile)
 {
     const Chain *chain = tiling->chain;
@@ -154,6 +162,9 @@ static void list_tasks(const Tiling *tiling, Desk *desk, const YlBox *tile)
             else if (version)
                 *view = version->producer ? storage_of(chain, desk, operand->field)->view
                                           : version->view;
+            if (operand_writes(operand))
+                view->is_private =
+                    is_private(tiling, version->slot, storage_of(chain, desk, operand->field));
             view++;
             if (operand_writes(operand))
                 add_pass_through(tiling, desk, k, operand);

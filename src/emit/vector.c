@@ -338,13 +338,14 @@ static Expr *vector_of(const Vectors *v, Expr *expr)
 
 static void store_lanes(const Vectors *v, const Expr *target, const char *value)
 {
-    const char *element =
-        element_code(v->writer, g_hash_table_lookup(v->body->targets, target), target);
+    const Element *place = g_hash_table_lookup(v->body->targets, target);
+    const char *element = element_code(v->writer, place, target);
     const char *index = name_of(v->writer, v->loop->index), *vector = vector_name(v, target->type);
     if (v->body->jammed)
         line(v->writer, "YL_PLACE(%s, %d, %s, %s, %s);", vector, v->lanes, index, element, value);
     else
-        line(v->writer, "YL_STORE(%s, %s, %s, %s);", vector, element, index, value);
+        line(v->writer, "YL_STORE(%s, %s, %s, %s, %s);", vector, place->view, element, index,
+             value);
 }
 
 static void write_store(const Vectors *v, const Stmt *store)
