@@ -1,5 +1,7 @@
 #include "bins.h"
 
+#include "yaolayout/vectors.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -29,37 +31,61 @@ static void deposit(Bins *bins, int bin, int64_t units)
     bins->low[bin] = units & ((1L << BIN_BITS) - 1);
 }
 
-/* Returns false, and adds nothing, unless every term is under half a unit of the bin above. */
-static bool slice(Bins *bins, const double *terms, long count, int top, int shift, bool is_sure)
+typedef struct {
+    const double *const *rows;
+    long row_count, length;
+} Terms;
+
+typedef struct {
+    yl_ulong4 units[FOLDS], signs;
+} Slices;
+
+YL_INLINE void slice_vector(Slices *sums, yl_double4 rest, const double *splitters)
 {
-    const double first = splitter(top), second = splitter(top - 1), third = splitter(top - 2);
-    const uint64_t limit = (1UL << (BIN_BITS - 1)) - 1;
-    const uint64_t lowest = bits_of(first) - limit, highest = bits_of(first) + limit;
-    uint64_t a = 0, b = 0, c = 0, signs = 0;
-#pragma omp simd reduction(+ : a, b, c) reduction(| : signs)
-    for (long k = 0; k < count; k++) {
-        double rest = terms[k], rounded = rest + first;
-        a += bits_of(rounded);
-        signs |= (bits_of(rounded) - lowest) | (highest - bits_of(rounded));
-        rest -= rounded - first;
-        rounded = rest + second;
-        b += bits_of(rounded);
-        rest -= rounded - second;
-        c += bits_of(rest + third);
+    yl_double4 rounded = rest + splitters[0];
+    sums->units[0] += (yl_ulong4)rounded;
+    const uint64_t limit = (1UL << (BIN_BITS - 1)) - 1, zero = bits_of(splitters[0]);
+    sums->signs |= ((yl_ulong4)rounded - (zero - limit)) | (zero + limit - (yl_ulong4)rounded);
+    rest -= rounded - splitters[0];
+    rounded = rest + splitters[1];
+    sums->units[1] += (yl_ulong4)rounded;
+    rest -= rounded - splitters[1];
+    sums->units[2] += (yl_ulong4)(rest + splitters[2]);
+}
+
+/* Returns false, and adds nothing, unless every term is under half a unit of the bin above. */
+static bool slice(Bins *bins, const Terms *terms, int top, int shift, bool is_sure)
+{
+    const double splitters[FOLDS] = {splitter(top), splitter(top - 1), splitter(top - 2)};
+    const long whole = terms->length & -4;
+    Slices sums = {0};
+    for (const double *const *row = terms->rows; row < terms->rows + terms->row_count; row++) {
+        for (long k = 0; k < whole; k += 4)
+            slice_vector(&sums, YL_LOAD(double4, (*row)[k]), splitters);
+        const double *tail = *row + whole;
+        long left = terms->length - whole;
+        slice_vector(
+            &sums, (yl_double4){left ? tail[0] : 0, left > 1 ? tail[1] : 0, left > 2 ? tail[2] : 0},
+            splitters);
     }
-    if (!is_sure && signs >> 63)
+    if (!is_sure && (sums.signs[0] | sums.signs[1] | sums.signs[2] | sums.signs[3]) >> 63)
         return false;
-    deposit(bins, top + shift, (int64_t)(a - (uint64_t)count * bits_of(first)));
-    deposit(bins, top + shift - 1, (int64_t)(b - (uint64_t)count * bits_of(second)));
-    deposit(bins, top + shift - 2, (int64_t)(c - (uint64_t)count * bits_of(third)));
+    uint64_t count = terms->row_count * (whole + 4);
+    for (int fold = 0; fold < FOLDS; fold++) {
+        yl_ulong4 units = sums.units[fold];
+        deposit(bins, top + shift - fold,
+                (int64_t)(units[0] + units[1] + units[2] + units[3] -
+                          count * bits_of(splitters[fold])));
+    }
     bins->leaders[top + shift] = 1;
     return true;
 }
 
 static void add_chunk(Bins *bins, const double *terms, long count)
 {
+    const Terms row = {&terms, 1, count};
     /* Nearly always the terms fit the highest bin so far, and one pass is enough. */
-    if (bins->guess && slice(bins, terms, count, (int)bins->guess, 0, false))
+    if (bins->guess && slice(bins, &row, (int)bins->guess, 0, false))
         return;
     int exponent = 0;
     for (long k = 0; k < count; k++) {
@@ -75,12 +101,12 @@ static void add_chunk(Bins *bins, const double *terms, long count)
         }
     } else if (top <= HIGHEST_PLAIN_BIN) {
         bins->guess = top < FOLDS - 1 ? FOLDS - 1 : top;
-        slice(bins, terms, count, (int)bins->guess, 0, true);
+        slice(bins, &row, (int)bins->guess, 0, true);
     } else {
         double scaled[CHUNK]; /* the splitter itself would overflow */
         for (long k = 0; k < count; k++)
             scaled[k] = ldexp(terms[k], -2 * BIN_BITS);
-        slice(bins, scaled, count, top - 2, 2, true);
+        slice(bins, &(Terms){&(const double *){scaled}, 1, count}, top - 2, 2, true);
     }
 }
 
@@ -88,6 +114,15 @@ void yl_bins_add(Bins *bins, const double *terms, long count)
 {
     for (long at = 0; at < count; at += CHUNK)
         add_chunk(bins, terms + at, count - at < CHUNK ? count - at : CHUNK);
+}
+
+void yl_bins_add_rows(Bins *bins, const double *const *rows, long row_count, long length)
+{
+    if (length <= CHUNK && bins->guess &&
+        slice(bins, &(Terms){rows, row_count, length}, (int)bins->guess, 0, false))
+        return;
+    for (long r = 0; r < row_count; r++)
+        yl_bins_add(bins, rows[r], length);
 }
 
 void yl_bins_merge(Bins *into, const Bins *other)

@@ -20,5 +20,7 @@ typedef struct Bins {
 enum { BINS_INTEGERS = sizeof(Bins) / sizeof(int64_t) };
 
 void yl_bins_add(Bins *bins, const double *terms, long count);
+/* The same, but sooner for short rows. */
+void yl_bins_add_rows(Bins *bins, const double *const *rows, long row_count, long length);
 void yl_bins_merge(Bins *into, const Bins *other);
 double yl_bins_total(const Bins *bins);

@@ -3,6 +3,8 @@
 #include "bins.h"
 #include "yaolayout/pacer.h"
 
+enum { ROWS_AT_ONCE = 32 };
+
 typedef struct {
     Bins *by_thread;
     int rank, threads;
@@ -13,9 +15,15 @@ static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
     const SumScalars *sum = scalars;
     /* Outside the engine's own team, the number is the thread's in a driver's team. */
     int last = sum->rank - 1, thread = omp_get_thread_num() % sum->threads;
-    FOR_POINTS (row, box, last)
-        yl_bins_add(&sum->by_thread[thread], view_at(views, sum->rank, sizeof(double), row),
-                    box->hi[last] - box->lo[last]);
+    const double *rows[ROWS_AT_ONCE];
+    long count = 0, left = box_volume(box, last);
+    FOR_POINTS (row, box, last) {
+        rows[count++] = view_at(views, sum->rank, sizeof(double), row);
+        if (--left && count < ROWS_AT_ONCE)
+            continue;
+        yl_bins_add_rows(&sum->by_thread[thread], rows, count, box->hi[last] - box->lo[last]);
+        count = 0;
+    }
 }
 
 const YlPort yl_sink_ports[] = {OWN_PORT(YL_READ, YL_DOUBLE), OWN_PORT(YL_HOME, YL_DOUBLE)};
