@@ -30,7 +30,7 @@ else
 
 MPI_HEADERS := $(filter -I%,$(shell $(MPICC) -show))
 system_headers = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)) $(MPI_HEADERS))
-WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow $(WERROR)
+WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow -Wno-psabi $(WERROR)
 RUNTIME_FLAGS := -Iinclude -Iruntime -I. -fopenmp $(call system_headers,netcdf)
 TOOL_FLAGS := -Isrc -I. -Iinclude -Iruntime -fopenmp-simd -isystem $(LLVM)/include \
               $(call system_headers,$(PACKAGES))

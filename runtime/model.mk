@@ -16,7 +16,7 @@ NETCDF_LIBS ?= -L$(NETCDF_FOLDER) -lnetcdf \
 # The same bits on any ranks and threads depend on these, so they follow CFLAGS.
 EXACT := -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -fno-trapping-math -fno-math-errno
 COMPILE := $(MPICC) -O2 $(addprefix -march=,$(MARCH)) $(or $(OPENMP),-fopenmp-simd) $(CFLAGS) \
-           $(EXACT) -fPIC -fno-semantic-interposition \
+           $(EXACT) -Wno-psabi -fPIC -fno-semantic-interposition \
            -Iyl-runtime/include -Iyl-runtime/runtime -Iyl-runtime $(NETCDF_CFLAGS)
 
 OUT := yl-objects

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "yaolayout/engine.h"
-#include "yaolayout/vectors.h"
 
 #include <string.h>
 

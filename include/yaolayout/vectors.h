@@ -1,10 +1,8 @@
 /* The vectors that kernels compute on: four lanes, or eight where nothing is wider than a float.
- * A mask has all of a lane's bits set or none. */
+ * A mask has all of a lane's bits set or none. Every function is inlined, so -Wpsabi can be off. */
 #pragma once
 
 #include <math.h>
-
-#pragma GCC diagnostic ignored "-Wpsabi" /* every function here is inlined */
 
 #define YL_INLINE static inline __attribute__((always_inline))
 

@@ -13,8 +13,7 @@ static YlTuning tuning(const YlProblem *problem)
         most(chosen.tile_bytes[0], least(chosen.tile_bytes[1], cache * 3 / 4 / cores));
     long *settings[] = {&chosen.passes,          &chosen.depth[0],      &chosen.depth[1],
                         &chosen.block_per_depth, &chosen.tile_bytes[0], &chosen.tile_bytes[1],
-                        &chosen.step_cells,      &chosen.cached_cells,  &chosen.square,
-                        &chosen.streamed_bytes};
+                        &chosen.step_cells,      &chosen.cached_cells,  &chosen.streamed_bytes};
     char *text = getenv("YAOLAYOUT_TUNING");
     for (size_t k = 0; text && *text && k < sizeof settings / sizeof *settings; k++) {
         long value = strtol(text + (k > 0), &text, 10);

@@ -21,8 +21,6 @@ typedef struct {
     Storage fetched;       /* a copy of what a far read needs */
 } Operand;
 
-enum { WAVE, STRIP, FRONT_COUNT }; /* see wavefront.h */
-
 /* Where a meter charges a launch, and how many times over; and what it has run of it. */
 typedef struct {
     YlCost *costs; /* by phase */
@@ -44,7 +42,7 @@ typedef struct {
     /* Set when its chain is planned. */
     Width width;
     YlBox needed;
-    int leads[FRONT_COUNT];
+    int lead;
 } Launch;
 
 /* Small work that waits for the queue to run: a launch, or a function that fills a field. */

@@ -128,7 +128,7 @@ static void add_pass_through(const Tiling *tiling, Desk *desk, size_t k, const O
     YlBox domain = unrolled_box(chain, space);
     if (write->previous)
         box_clip(&need, &domain, space->rank);
-    int wave = yl_space_dimension(space, tiling->fronts[WAVE].axis);
+    int wave = yl_space_dimension(space, tiling->wave_axis);
     long mask = wave >= 0 && wave < space->rank - 1 ? copy.to->view.masks[wave] : -1;
     for (int p = box_minus(&need, &written, space->rank, pieces); p--;) {
         /* Nothing overwrites the zeros beside a pointwise field, so a ring gets them once. */
@@ -183,14 +183,6 @@ static void list_tasks(const Tiling *tiling, Desk *desk, const YlBox *tile)
     }
 }
 
-static long slice_count(const Tiling *tiling, const Task *task)
-{
-    long count = 1;
-    for (int f = 0; f < FRONT_COUNT; f++)
-        count *= 1 + (task->courses[f].hi - task->courses[f].lo - 1) / tiling->fronts[f].step;
-    return count;
-}
-
 /* Returns whether the engine is dry. */
 static bool meter_tile(const Tiling *tiling, const Desk *desk)
 {
@@ -199,7 +191,7 @@ static bool meter_tile(const Tiling *tiling, const Desk *desk)
     for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++)
         if (task->launch)
             yl_meter_kernel(meter, task->launch, &task->box, task->views,
-                            slice_count(tiling, task));
+                            1 + (task->hi - task->lo - 1) / tiling->step);
         else
             yl_meter_move(meter, task->to, task->from, &task->box);
     return is_dry;
@@ -217,7 +209,7 @@ static void run_tile(const Tiling *tiling, Desk *desk, const YlBox *tile)
 /* Threads take slabs along the longest axis, the wave's if it is long enough. */
 static int axis_for_threads(const Tiling *tiling, const YlBox *box)
 {
-    int best = 0, wave = tiling->fronts[WAVE].axis;
+    int best = 0, wave = tiling->wave_axis;
     if (wave != YL_NO_AXIS && box->hi[wave] - box->lo[wave] >= 8L * tiling->threads)
         return wave;
     for (int a = 1; a < YL_MAX_RANK; a++)

@@ -45,7 +45,7 @@ static void find_hull(Tiling *tiling)
 
 /* A launch leads by as many layers as its readers look ahead, and leaves a layer alone until
  * the readers of what it overwrites are past it. */
-static void find_leads(const Chain *chain, int front, int axis)
+static void find_leads(const Chain *chain, int axis)
 {
     for (size_t v = 0; v < chain->version_count; v++)
         chain->versions[v].lead = 0;
@@ -65,7 +65,7 @@ static void find_leads(const Chain *chain, int front, int axis)
             if (operand->previous)
                 lead = most(lead, operand->previous->version->slot->write_lead);
         }
-        launch->leads[front] = (int)lead;
+        launch->lead = (int)lead;
         FOR_OPERANDS (operand, launch) {
             const YlField *input = operand_writes(operand) ? operand->previous : operand->field;
             if (input) {
@@ -86,13 +86,13 @@ static void find_leads(const Chain *chain, int front, int axis)
 size_t yl_shape_buffer(const Tiling *tiling, const Slot *slot, const YlBox *box, Storage *buffer)
 {
     long window = 1;
-    while (window < slot->write_lead - slot->read_lead + tiling->fronts[WAVE].step)
+    while (window < slot->write_lead - slot->read_lead + tiling->step)
         window *= 2;
     buffer->rank = slot->space->rank;
     buffer->element_bytes = slot->element_bytes;
     buffer->box = *box;
     buffer->meter = NULL;
-    int rolled = yl_space_dimension(slot->space, tiling->fronts[WAVE].axis);
+    int rolled = yl_space_dimension(slot->space, tiling->wave_axis);
     return round_up((long)yl_storage_shape(buffer, false, rolled, window), 64) + 64;
 }
 
@@ -168,8 +168,7 @@ static bool cut_finer(Tiling *tiling, const Space *space)
     for (int l = 0; l < space->rank; l++) {
         int a = space->cuts[l].axis;
         long shortest = l == space->rank - 1 ? 384 : 32;
-        if (a == YL_NO_AXIS || a == tiling->fronts[WAVE].axis ||
-            tiling->tile_extents[a] <= shortest)
+        if (a == YL_NO_AXIS || a == tiling->wave_axis || tiling->tile_extents[a] <= shortest)
             continue;
         tiling->tile_extents[a] = tiling->tile_extents[a] * 3 / 4;
         return true;
@@ -182,23 +181,6 @@ static long tile_extent(const Tiling *tiling, const Space *space, int l)
     int a = space->cuts[l].axis;
     return tiling->chain->tileable_axes & axis_bit(a) ? tiling->tile_extents[a]
                                                       : space->box.hi[l] - space->box.lo[l];
-}
-
-/* Whether some launch reads down a column as it runs along a row. */
-static bool has_transposed_read(const Chain *chain)
-{
-    for (size_t k = 0; k < chain->count; k++)
-        FOR_OPERANDS (operand, chain->launches[k]) {
-            const Space *space = operand->mode == YL_READ ? &operand->field->space : NULL;
-            int row = chain->launches[k]->space.rank - 1;
-            if (!space || (operand->indices[space->rank - 1].kind == YL_ALONG &&
-                           operand->indices[space->rank - 1].loop == row))
-                continue;
-            for (int d = 0; d < space->rank - 1; d++)
-                if (operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == row)
-                    return true;
-        }
-    return false;
 }
 
 static bool has_row_recurrence(const Chain *chain, int wave)
@@ -221,29 +203,22 @@ static bool streams(const Chain *chain)
     return false;
 }
 
-static void choose_steps(Tiling *tiling, const Space *space)
+static void choose_step(Tiling *tiling, const Space *space)
 {
     const Chain *chain = tiling->chain;
     const YlTuning *tuning = &chain->engine->tuning;
-    int wave = tiling->fronts[WAVE].axis, last = space->rank - 1;
+    int wave = tiling->wave_axis, last = space->rank - 1;
     long cells = 1;
     for (int l = 0; l <= last; l++)
         if (wave == YL_NO_AXIS || space->cuts[l].axis != wave)
             cells *= tile_extent(tiling, space, l);
-    bool has_strips = wave != YL_NO_AXIS &&
-                      chain->tileable_axes & axis_bit(space->cuts[last].axis) &&
-                      has_transposed_read(chain);
-    tiling->fronts[WAVE].step = wave == YL_NO_AXIS ? FAR
-                                : has_strips       ? tuning->square
-                                : chain->count == 1 && !streams(chain)
-                                    ? most(1, 64 * tuning->step_cells / cells)
-                                    : (tuning->step_cells + cells - 1) / cells;
+    long wanted =
+        chain->count == 1 && !streams(chain) ? 64 * tuning->step_cells : tuning->step_cells;
+    tiling->step = wave == YL_NO_AXIS ? FAR : (wanted + cells - 1) / cells;
     /* Vectors run across rows of a recurrence, and prefetching needs more than one row. */
     if (wave != YL_NO_AXIS &&
         (has_row_recurrence(chain, wave) || (last > 1 && space->cuts[last - 1].axis == wave)))
-        tiling->fronts[WAVE].step = round_up(tiling->fronts[WAVE].step, 4);
-    tiling->fronts[STRIP].axis = has_strips ? space->cuts[last].axis : YL_NO_AXIS;
-    tiling->fronts[STRIP].step = has_strips ? tuning->square : FAR;
+        tiling->step = round_up(tiling->step, 4);
 }
 
 /* What the wave goes back to, of the arrays that it overwrites in place. */
@@ -252,12 +227,12 @@ static size_t revisited_bytes(const Tiling *tiling)
     const Chain *chain = tiling->chain;
     size_t total = 0;
     for (const Slot *slot = chain->slots; slot < chain->slots + chain->slot_count; slot++) {
-        int d = yl_space_dimension(slot->space, tiling->fronts[WAVE].axis);
+        int d = yl_space_dimension(slot->space, tiling->wave_axis);
         if (!slot->shared || slot->write_lead <= slot->read_lead || d < 0)
             continue;
         YlBox window = slot->space->box;
-        window.hi[d] = least(window.hi[d], window.lo[d] + slot->write_lead - slot->read_lead +
-                                               tiling->fronts[WAVE].step);
+        window.hi[d] =
+            least(window.hi[d], window.lo[d] + slot->write_lead - slot->read_lead + tiling->step);
         total += box_volume(&window, slot->space->rank) * slot->element_bytes;
     }
     return total;
@@ -274,22 +249,18 @@ static void choose_tiles(Tiling *tiling)
     for (int l = 0; l < space->rank - 1 && hull_extent(tiling, wave) < 8; l++)
         if (hull_extent(tiling, space->cuts[l].axis) > hull_extent(tiling, wave))
             wave = space->cuts[l].axis;
-    tiling->fronts[WAVE].axis = wave;
+    tiling->wave_axis = wave;
     if (wave != YL_NO_AXIS)
-        find_leads(chain, WAVE, wave);
+        find_leads(chain, wave);
     for (int a = 0; a < YL_MAX_RANK; a++)
         tiling->tile_extents[a] = hull_extent(tiling, a);
     size_t allowed = engine->tuning.tile_bytes[space->rank > 2];
     do {
-        choose_steps(tiling, space);
+        choose_step(tiling, space);
         tiling->buffer_bytes = buffer_bytes(tiling);
         tiling->fits_cache =
             tiling->buffer_bytes + (chain->is_one_tile ? revisited_bytes(tiling) : 0) <= allowed;
     } while (!tiling->fits_cache && !chain->is_one_tile && cut_finer(tiling, space));
-    if (tiling->fronts[STRIP].axis == YL_NO_AXIS)
-        return;
-    find_leads(chain, STRIP, tiling->fronts[STRIP].axis);
-    find_leads(chain, WAVE, wave); /* the slots keep these */
 }
 
 Tiling yl_tiling_of(const Chain *chain)

@@ -5,11 +5,9 @@
 
 typedef struct {
     const Chain *chain;
-    struct {
-        int axis;  /* or YL_NO_AXIS */
-        long step; /* layers at a time */
-    } fronts[FRONT_COUNT];
-    YlBox hull; /* by axis; [0, 1) along those that are not tiled */
+    int wave_axis; /* or YL_NO_AXIS */
+    long step;     /* layers at a time */
+    YlBox hull;    /* by axis; [0, 1) along those that are not tiled */
     long tile_extents[YL_MAX_RANK];
     int threads;
     size_t buffer_bytes, thread_bytes;

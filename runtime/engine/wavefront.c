@@ -2,14 +2,12 @@
 
 void yl_task_place(const Tiling *tiling, Task *task, const Space *space, const Launch *leader)
 {
-    for (int f = 0; f < FRONT_COUNT; f++) {
-        int d = yl_space_dimension(space, tiling->fronts[f].axis);
-        task->courses[f] = d < 0 ? (Course){-1, 0, 1, 0}
-                                 : (Course){d, task->box.lo[d], task->box.hi[d], leader->leads[f]};
-    }
-    int wave = task->courses[WAVE].dimension;
+    task->wave = (int)most(0, yl_space_dimension(space, tiling->wave_axis));
+    task->lo = task->box.lo[task->wave];
+    task->hi = task->box.hi[task->wave];
+    task->lead = tiling->wave_axis == YL_NO_AXIS ? 0 : leader->lead;
     task->avoids_folds =
-        task->launch && wave > 0 && wave == space->rank - 2 && tiling->buffer_bytes;
+        task->launch && task->wave > 0 && task->wave == space->rank - 2 && tiling->buffer_bytes;
 }
 
 static void run_box(Task *task)
@@ -42,42 +40,25 @@ static long next_fold(const Task *task, int loop)
     return fold;
 }
 
-static void run_at(const Tiling *tiling, Task *task, const long *places)
+static void run_layers(Task *task, long lo, long hi)
 {
-    for (int f = 0; f < FRONT_COUNT; f++) {
-        const Course *course = &task->courses[f];
-        long lo = most(course->lo, places[f] + course->lead);
-        long hi = least(course->hi, places[f] + course->lead + tiling->fronts[f].step);
-        if (lo >= hi)
-            return;
-        if (course->dimension >= 0) {
-            task->box.lo[course->dimension] = lo;
-            task->box.hi[course->dimension] = hi;
-        }
-    }
-    if (!task->avoids_folds) {
-        run_box(task);
-        return;
-    }
-    int d = task->courses[WAVE].dimension;
-    for (long end = task->box.hi[d]; task->box.lo[d] < end; task->box.lo[d] = task->box.hi[d]) {
-        task->box.hi[d] = least(end, next_fold(task, d));
+    long *first = &task->box.lo[task->wave], *end = &task->box.hi[task->wave];
+    for (*first = lo; *first < hi; *first = *end) {
+        *end = task->avoids_folds ? least(hi, next_fold(task, task->wave)) : hi;
         run_box(task);
     }
 }
 
 void yl_tasks_run(const Tiling *tiling, Task *tasks, size_t count)
 {
-    long first[FRONT_COUNT] = {FAR, FAR}, end[FRONT_COUNT] = {-FAR, -FAR}, at[FRONT_COUNT];
-    for (const Task *task = tasks; task < tasks + count; task++)
-        for (int f = 0; f < FRONT_COUNT; f++) {
-            first[f] = least(first[f], task->courses[f].lo - task->courses[f].lead);
-            end[f] = most(end[f], task->courses[f].hi - task->courses[f].lead);
-        }
-    for (at[WAVE] = first[WAVE]; at[WAVE] < end[WAVE]; at[WAVE] += tiling->fronts[WAVE].step)
-        for (at[STRIP] = first[STRIP]; at[STRIP] < end[STRIP];
-             at[STRIP] += tiling->fronts[STRIP].step)
-            for (Task *task = tasks; task < tasks + count; task++)
-                run_at(tiling, task, at);
+    long first = FAR, end = -FAR, step = tiling->step;
+    for (const Task *task = tasks; task < tasks + count; task++) {
+        first = least(first, task->lo - task->lead);
+        end = most(end, task->hi - task->lead);
+    }
+    for (long front = first; front < end; front += step)
+        for (Task *task = tasks; task < tasks + count; task++)
+            run_layers(task, most(task->lo, front + task->lead),
+                       least(task->hi, front + task->lead + step));
     yl_storage_fence();
 }

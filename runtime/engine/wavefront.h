@@ -1,14 +1,8 @@
 /* Within a tile the launches advance together along one axis, each a few layers ahead of those
- * that read it, so that what passes between them stays in the cache. Where one reads down columns,
- * they go through each step of that wave in strips along the rows, in the same way. */
+ * that read it, so that what passes between them stays in the cache. */
 #pragma once
 
 #include "tiling.h"
-
-typedef struct {
-    int dimension; /* of the task's box */
-    long lo, hi, lead;
-} Course;
 
 /* A kernel's iterations, or a copy. */
 typedef struct {
@@ -18,7 +12,8 @@ typedef struct {
     bool is_streamed;  /* a copy that bypasses the caches */
     bool avoids_folds; /* see YlKernelBody */
     YlBox box;
-    Course courses[FRONT_COUNT];
+    int wave; /* the dimension of `box` that advances */
+    long lo, hi, lead;
 } Task;
 
 /* Readies a task that has its box, and goes in step with `leader`. */
