@@ -235,9 +235,10 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
         box_holds(&space->box, &version->needed, space->rank);
     Slot *old = may_overwrite(launch, write, &written) ? write->previous->version->slot : NULL;
     /* Tiles that overlap store the same bits, so they may share new storage. Strided ones would
-     * not, since each first copies the old value into every cell. */
-    bool goes_out =
-        (version->is_live || version->is_touched_up) && (stays_in_tile || !launch->is_strided);
+     * not, since each first copies the old value into every cell; nor may a tile undo another's
+     * touch-up. */
+    bool goes_out = version->is_live ? stays_in_tile || !launch->is_strided
+                                     : version->is_touched_up && stays_in_tile;
     if (old && old->shared && stays_in_tile && !box_meets(&old->exposed, &written, space->rank)) {
         version->slot = old;
         return 0;
