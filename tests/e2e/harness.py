@@ -27,6 +27,9 @@ ENVIRONMENT = {
     "OMP_WAIT_POLICY": "passive",
 }
 
+# For YAOLAYOUT_TUNING: makes the engine treat a small grid as it would a large one.
+DEEP_AND_FINE = "5,30,30,1,1,1,1,1,1"
+
 
 def run(*command, status=0, cwd=None, timeout=300, **settings):
     """Run a command, which must exit with `status` (None: any); `settings` join its environment."""

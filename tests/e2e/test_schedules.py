@@ -1,13 +1,12 @@
 """However the engine tiles, deepens halos or checkpoints, the bits stay the same."""
 
 import pytest
-from harness import MODELS
+from harness import DEEP_AND_FINE, MODELS
 from model import Model, find_models
 from verdicts import GRIDS, Trial, assert_same_bits
 
 # YAOLAYOUT_TUNING gives the members of YlTuning (yaolayout/cost.h), in order.
 STEP_BY_STEP = "1,1,1,1000,1000000000,1000000000,1000000"
-DEEP_AND_FINE = "5,30,30,1,1,1,1,1,1"
 DEEP_IN_ONE_TILE = "5,30,30,1,1000000000,1000000000,1,1,1"
 
 

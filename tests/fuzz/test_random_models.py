@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 from fortran_models import RandomFortranModel
 from generator import RandomModel
-from harness import ROOT, YAOLAYOUT, run
+from harness import DEEP_AND_FINE, ENVIRONMENT, ROOT, YAOLAYOUT, run
 from model import Model
 from tangles import write_tangle
 from verdicts import assert_right_and_repeatable
@@ -30,7 +30,9 @@ def fault_of(source):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_model(seed, tmp_path):
+def test_random_model(seed, tmp_path, monkeypatch):
+    if seed % 2:
+        monkeypatch.setitem(ENVIRONMENT, "YAOLAYOUT_TUNING", DEEP_AND_FINE)
     model, numbers = (RandomFortranModel if seed % 3 == 2 else RandomModel)(seed), count()
 
     def attempt(kept):
