@@ -89,7 +89,7 @@ static double *weights_of(const YlCutting *cutting, const YlDescent *lineage, in
 }
 
 /* METIS is several times quicker on a graph whose neighbours lie close in memory. */
-static bool cut_in_order(const YlGraph *graph, const double *weights, const int *places, int parts,
+static bool cut_in_order(YlGraph *graph, const double *weights, const int *places, int parts,
                          int *owners)
 {
     int size = graph->size, *cut = YL_LIST(int, size);
@@ -105,6 +105,7 @@ static bool cut_in_order(const YlGraph *graph, const double *weights, const int 
         for (int k = graph->starts[v], to = ordered.starts[places[v]]; k < graph->starts[v + 1];
              k++)
             ordered.neighbours[to++] = places[graph->neighbours[k]];
+    yl_graph_free(graph); /* METIS needs the room */
     bool is_cut = yl_metis(&ordered, moved, parts, cut);
     for (int v = 0; v < size; v++)
         owners[v] = cut[places[v]];

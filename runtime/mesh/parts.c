@@ -2,6 +2,7 @@
 #include "mesh/points.h"
 #include "mesh/state.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 /* Only rank 0 gets the targets. */
@@ -291,6 +292,7 @@ bool yl_distribute(Mesh *mesh)
     yl_free_by_set(&whole.topology, whole.owners);
     yl_free_by_set(&whole.topology, whole.numbers);
     yl_topology_free(&whole.topology);
+    malloc_trim(0); /* or rank 0 would carry the whole mesh's room for the rest of the run */
     return is_cut;
 }
 

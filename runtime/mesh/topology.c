@@ -121,6 +121,7 @@ void yl_graph_free(YlGraph *graph)
 {
     free(graph->starts);
     free(graph->neighbours);
+    *graph = (YlGraph){0};
 }
 
 static bool has_graph(const YlTopology *topology, int set)
