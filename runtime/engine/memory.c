@@ -31,7 +31,7 @@ void *yl_grow(void *items, size_t *capacity, size_t count, size_t item_bytes)
 static size_t size_class(size_t bytes)
 {
     size_t unit = LINE;
-    while (unit * 32 < bytes)
+    while (unit < bytes / 32)
         unit *= 2;
     return (bytes / unit + 1) * unit;
 }

@@ -24,6 +24,7 @@ typedef struct {
     Variable *variables; /* by array */
     YlCost *totals;      /* where a cost counts as it is, whatever loop is being sampled */
     bool *has_run;       /* by action */
+    double farthest;     /* index */
     int depth;           /* of loops that are sampled */
     YlField **taped;     /* held until the chain that makes them has run */
     size_t taped_count, taped_capacity;
@@ -32,9 +33,10 @@ typedef struct {
     double pooled_tape, most_pooled_tape;
 } Rehearsal;
 
-static long index_at(const YlProblem *problem, int formula)
+static long index_at(const Rehearsal *rehearsal, int formula)
 {
-    return (long)greater(-0x1p40, lesser(0x1p40, problem->sizes[formula]));
+    return (long)greater(-rehearsal->farthest,
+                         lesser(rehearsal->farthest, rehearsal->sizes[formula]));
 }
 
 static YlBox countable(YlBox box, int rank)
@@ -57,15 +59,31 @@ YlBox yl_array_box(const YlProblem *problem, int array)
     const YlArray *shape = &problem->workload->arrays[array];
     YlBox box = {0};
     for (int d = 0; d < shape->rank; d++)
-        box.hi[d] = most(0, index_at(problem, shape->extents[d]));
+        box.hi[d] = (long)greater(0, lesser(0x1p40, problem->sizes[shape->extents[d]]));
     return countable(box, shape->rank);
+}
+
+/* Arrays too large to count are all cut down to one length, so that they still fit together. */
+static double farthest_index(const YlProblem *problem)
+{
+    double farthest = 0x1p40;
+    for (int array = 0; array < problem->workload->array_count; array++) {
+        const YlArray *shape = &problem->workload->arrays[array];
+        YlBox box = yl_array_box(problem, array);
+        for (int d = 0; d < shape->rank; d++)
+            if ((double)box.hi[d] + 1 < problem->sizes[shape->extents[d]])
+                farthest = lesser(farthest, (double)box.hi[d]);
+    }
+    return farthest;
 }
 
 static void declare(Rehearsal *rehearsal, int array)
 {
     const YlArray *shape = &rehearsal->problem->workload->arrays[array];
     YlField **field = &rehearsal->variables[array].field;
-    YlBox box = yl_array_box(rehearsal->problem, array);
+    YlBox box = {0};
+    for (int d = 0; d < shape->rank; d++)
+        box.hi[d] = most(0, index_at(rehearsal, shape->extents[d]));
     yl_declare(rehearsal->engine, field, array, shape->type, shape->rank, box.hi);
 }
 
@@ -105,8 +123,8 @@ static void launch(Rehearsal *rehearsal, const YlAction *action)
     YlArgument arguments[kernel->port_count + 1];
     YlBox box = {0};
     for (int l = 0; l < kernel->loop_count; l++) {
-        box.lo[l] = index_at(problem, *next++);
-        box.hi[l] = index_at(problem, *next++) + 1;
+        box.lo[l] = index_at(rehearsal, *next++);
+        box.hi[l] = index_at(rehearsal, *next++) + 1;
     }
     for (int p = 0; p < kernel->port_count; p++) {
         int array = *next++;
@@ -114,8 +132,8 @@ static void launch(Rehearsal *rehearsal, const YlAction *action)
                                                  ? &rehearsal->variables[array].field
                                                  : field_of(rehearsal, array)};
         for (int d = 0; d < problem->workload->arrays[array].rank; d++) {
-            arguments[p].bases[d] = index_at(problem, *next++);
-            arguments[p].periods[d] = most(0, index_at(problem, *next++));
+            arguments[p].bases[d] = index_at(rehearsal, *next++);
+            arguments[p].periods[d] = most(0, index_at(rehearsal, *next++));
         }
     }
     box = countable(box, kernel->loop_count);
@@ -421,6 +439,7 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
                            meter,
                            yl_allocate(workload->array_count * sizeof(Variable)),
                            costs,
+                           .farthest = farthest_index(problem),
                            .has_run = yl_allocate(workload->action_count)};
     meter->costs = costs;
     for (int array = 0; array < workload->array_count; array++)

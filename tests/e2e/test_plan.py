@@ -219,6 +219,13 @@ void model(int nz, int n, double a[nz][n], const double v[n], const double w[n])
     assert "does not fit" in yaolayout("plan", *options, "--machine", limit).stdout
 
 
+@pytest.mark.parametrize("size, fits", [(0, True), (1, True), (10 ** 15, False)])
+def test_extreme_sizes_are_planned(size, fits):
+    sizes = ",".join(f"{name}={size}" for name in ("nt", "nz", "ny", "nx"))
+    scheme = plan(WAVE3D, "--procs", 8, "--job", "gradient", "--set", sizes)["schemes"][0]
+    assert scheme["fits"] == fits and math.isfinite(scheme["seconds"])
+
+
 def test_cores_are_split_into_ranks_and_threads(tmp_path):
     schemes = plan(SHALLOW, "--cores", 48, "--machine",
                    machine(tmp_path, cores_per_node=8))["schemes"]
@@ -298,7 +305,8 @@ def test_the_text_names_the_roles_and_what_holds_loops_back():
     (("--layout", "99"), "neither a number"), (("--layout", "3x3"), "neither a number"),
     (("--set", "nz=4"), "'nz'"), (("--set", "nx=2.5"), "whole number"),
     (("--set", "nx=-4"), "whole number"), (("--in", "absent.nc"), "absent.nc"),
-    (("--search-seconds", "soon"), "needs a number"), (("--machine", "absent.json"), "absent.json")])
+    (("--search-seconds", "soon"), "needs a number"),
+    (("--machine", "absent.json"), "absent.json")])
 def test_bad_options_are_refused(tmp_path, options, complaint):
     done = yaolayout("plan", ADI, "--procs", 4, *options, "--html", "page.html", status=1,
                      cwd=tmp_path)
