@@ -67,7 +67,7 @@ YlMeshPrices mesh_prices(const Plan *plan)
             continue;
         double count = workload->sizes[action->count];
         seconds[member->axis.set] += count * values_at(workload, action->array, member) *
-                                     plan->machine.strided_access_seconds;
+                                     plan->machine.indirect_access_seconds;
         bytes +=
             count * values_at(workload, action->other, target) * type_size(target->array->type);
         exchanges = fmax(exchanges, 2 * count);

@@ -11,7 +11,7 @@ struct YlMachine {
     double memory_bytes_per_node;
     double operation_seconds, divide_seconds, call_seconds, access_seconds;
     double scalar_slowdown, recurrence_slowdown;
-    double serial_operation_seconds, strided_access_seconds, sum_seconds;
+    double serial_operation_seconds, strided_access_seconds, indirect_access_seconds, sum_seconds;
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes, node_cache_share;
     double core_cache_bandwidth, cache_bandwidth, memory_bandwidth, node_memory_bandwidth;

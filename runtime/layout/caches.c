@@ -51,8 +51,9 @@ static UsedBlock *use(Meter *meter, const void *data)
     return block;
 }
 
-double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_written, double window)
+double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_written, double window)
 {
+    double bytes = reach.bytes;
     const YlProblem *problem = &meter->problem;
     double near = yl_byte_seconds(problem, window), stores = problem->machine->store_traffic;
     if (!data)
@@ -60,13 +61,14 @@ double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_writ
     UsedBlock *block = use(meter, data);
     if (block->tile != meter->tile) {
         block->tile = meter->tile;
-        block->read = block->written = 0;
+        block->held = block->read = block->written = 0;
     }
     double fetched = greater(0, bytes - block->read);
     double dirtied = is_written ? greater(0, bytes - block->written) : 0;
     block->read += fetched;
     block->written += dirtied;
-    block->bytes += fetched * meter->scale * meter->threads;
+    block->bytes += greater(0, reach.held - block->held) * meter->scale * meter->threads;
+    block->held = greater(block->held, reach.held);
     double far = yl_byte_seconds(problem, greater(block->distance, window));
     return (bytes - fetched) * near + (fetched + dirtied * stores) * far;
 }

@@ -85,6 +85,27 @@ static int busy_rank(const YlProblem *problem, const YlStage *stages, int count)
     return best;
 }
 
+/* Stages whose kernels seldom run have no say in the choice of a rank. */
+static int probe_rank(const YlProblem *problem, const YlStage *stages, int count,
+                      const int *stage_of_phase)
+{
+    const YlWorkload *workload = problem->workload;
+    double runs[count], greatest = 0;
+    memset(runs, 0, sizeof runs);
+    for (const YlAction *action = workload->actions;
+         action < workload->actions + workload->action_count; action++) {
+        double *own = &runs[stage_of_phase[action->phase]];
+        *own = greater(*own, action->kind == YL_ACT_LAUNCH ? problem->sizes[action->count] : 0);
+        greatest = greater(greatest, *own);
+    }
+    YlStage busy[count];
+    int kept = 0;
+    for (int stage = 0; stage < count; stage++)
+        if (runs[stage] * 4 >= greatest)
+            busy[kept++] = stages[stage];
+    return busy_rank(problem, busy, kept);
+}
+
 static YlEstimate price_rank(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids,
                              int *rank, YlCost *costs)
 {
@@ -105,21 +126,38 @@ static YlEstimate price_rank(const YlProblem *problem, const YlLayout *layout, c
                         verdict.bytes + total.extra_bytes + total.tape_bytes, verdict.events};
 }
 
+/* Remaps hold all ranks back, so each stage takes as long as its own slowest. */
+static void keep_slower_stages(const YlLayout *layout, YlCost *costs, const YlCost *others)
+{
+    int phases = layout->workload->phase_count + 1;
+    double lead[layout->stage_count];
+    memset(lead, 0, sizeof lead);
+    for (int phase = 0; phase < phases; phase++)
+        lead[layout->stage_of_phase[phase]] +=
+            yl_cost_seconds(&others[phase]) - yl_cost_seconds(&costs[phase]);
+    for (int phase = 0; phase < phases; phase++)
+        if (lead[layout->stage_of_phase[phase]] > 0)
+            costs[phase] = others[phase];
+}
+
 static YlEstimate price_layout(const YlProblem *problem, const YlLayout *layout,
                                const YlGrid *grids, int rank, YlCost *costs)
 {
-    int rival = rank;
-    YlEstimate estimate = price_rank(problem, layout, grids, &rival, costs);
-    if (rival == rank)
-        return estimate;
-    size_t bytes = (problem->workload->phase_count + 1) * sizeof(YlCost);
-    YlCost *others = yl_allocate(bytes);
-    YlEstimate other = price_rank(problem, layout, grids, &rival, others);
-    if (other.seconds > estimate.seconds)
-        memcpy(costs, others, bytes);
+    int phases = problem->workload->phase_count + 1, second = rank;
+    YlEstimate estimate = price_rank(problem, layout, grids, &second, costs);
+    YlCost *others = yl_allocate(phases * sizeof(YlCost));
+    for (int probe = 0, next = second; probe < 2 && next != rank && (!probe || next != second);
+         probe++) {
+        YlEstimate other = price_rank(problem, layout, grids, &next, others);
+        keep_slower_stages(layout, costs, others);
+        estimate.bytes = greater(estimate.bytes, other.bytes);
+        estimate.effort += other.effort;
+    }
     free(others);
-    return (YlEstimate){greater(estimate.seconds, other.seconds),
-                        greater(estimate.bytes, other.bytes), estimate.effort + other.effort};
+    estimate.seconds = 0;
+    for (int phase = 0; phase < phases; phase++)
+        estimate.seconds += yl_cost_seconds(&costs[phase]);
+    return estimate;
 }
 
 YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *stage_of_phase,
@@ -151,8 +189,8 @@ YlEstimate yl_price(const YlProblem *problem, const YlStage *stages, const int *
                        .planes = planes,
                        .workload = workload,
                        .machine = problem->machine};
-    YlEstimate estimate =
-        price_layout(problem, &layout, grids, busy_rank(problem, stages, count), costs);
+    YlEstimate estimate = price_layout(problem, &layout, grids,
+                                       probe_rank(problem, stages, count, stage_of_phase), costs);
     free(first_stage);
     free(grids);
     free(planes);

@@ -57,7 +57,7 @@ void yl_guess_mapped(const YlProblem *problem, const YlField *values, const YlFi
                                                         bytes * remote_share(problem), 0});
     cost->seconds[YL_COST_MEMORY] +=
         count * (double)box_volume(&values->space.box, values->space.rank) *
-        problem->machine->strided_access_seconds / (problem->ranks * problem->threads);
+        problem->machine->indirect_access_seconds / (problem->ranks * problem->threads);
 }
 
 void yl_guess_replays(const YlProblem *problem, double trips, double held, YlCost *first)

@@ -81,8 +81,9 @@ bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
     return yl_meter_sample(meter, count);
 }
 
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes)
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, long strip_cells)
 {
+    meter->strip_cells = (double)strip_cells;
     meter->tile++;
     meter->is_in_tile = true;
     meter->threads = threads;
@@ -99,15 +100,19 @@ static double row_count(const YlBox *box, int rank)
     return (double)box_volume(box, rank - 1);
 }
 
-/* Rows with wide gaps between them defeat prefetching. */
-static double line_bytes(const Meter *meter, const YlView *view, const YlBox *box, int rank,
-                         size_t element_bytes)
+/* Pieces of rows with wide gaps between them defeat prefetching. `piece` is 0 for whole rows. */
+static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, int rank,
+                      size_t element_bytes, double piece)
 {
-    long cells = box->hi[rank - 1] - box->lo[rank - 1];
-    double row = (double)cells * (double)element_bytes + CACHE_LINE;
-    bool has_gaps = rank > 1 && (double)view->strides[rank - 2] * (double)element_bytes > 2 * row;
-    return cells > 0 ? row_count(box, rank) * (row + has_gaps * meter->problem.machine->gap_bytes)
-                     : 0;
+    double cells = (double)(box->hi[rank - 1] - box->lo[rank - 1]);
+    if (cells <= 0)
+        return (Reach){0};
+    double pieces = piece ? ceil(cells / piece) : 1;
+    double each = cells / pieces * (double)element_bytes + CACHE_LINE;
+    bool has_gaps = rank > 1 && (double)view->strides[rank - 2] * (double)element_bytes > 2 * each;
+    return (Reach){row_count(box, rank) * (cells * (double)element_bytes + CACHE_LINE),
+                   row_count(box, rank) * pieces *
+                       (each + has_gaps * meter->problem.machine->gap_bytes)};
 }
 
 /* The innermost loop below `end` with more than one iteration, or -1. */
@@ -161,14 +166,18 @@ static double revisit_seconds(const Meter *meter, const Operand *operand, const 
 static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *box,
                               const YlView *views, long slices)
 {
-    double bytes[launch->kernel->port_count + 1], footprint = 0, seconds = 0;
+    Reach reaches[launch->kernel->port_count + 1];
+    double footprint = 0, seconds = 0;
+    int inner = moving_loop(launch, launch->space.rank);
     FOR_OPERANDS (operand, launch) {
         if (!is_touched(operand))
             continue;
         YlBox image = operand_image(launch, operand, box);
-        footprint += bytes[operand - launch->operands] =
-            line_bytes(meter, &views[operand - launch->operands], &image,
-                       operand->field->space.rank, yl_type_size(operand->field->type));
+        reaches[operand - launch->operands] =
+            reach_of(meter, &views[operand - launch->operands], &image, operand->field->space.rank,
+                     yl_type_size(operand->field->type),
+                     is_strided(operand, inner) ? CACHE_LINE / sizeof(double) : meter->strip_cells);
+        footprint += reaches[operand - launch->operands].held;
     }
     double window = meter->window + footprint / (double)slices;
     FOR_OPERANDS (operand, launch) {
@@ -176,12 +185,12 @@ static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *b
             continue;
         long p = operand - launch->operands;
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set above */
-        double own = bytes[p];
+        Reach own = reaches[p];
         const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
         if (block && is_slice(launch, operand))
             yl_meter_slice(meter, block);
         seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
-                   own * revisit_seconds(meter, operand, box, footprint);
+                   own.held * revisit_seconds(meter, operand, box, footprint);
     }
     return seconds;
 }
@@ -226,6 +235,8 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     int inner = moving_loop(launch, launch->space.rank);
     double each = point_seconds(meter, launch, inner);
     double rows = inner < 0 ? 1 : points / iterations(launch, box, inner);
+    if (meter->strip_cells && inner == launch->space.rank - 1)
+        rows *= ceil(iterations(launch, box, inner) / meter->strip_cells);
     double starts =
         rows * (machine->row_seconds *
                     (launch->kernel->port_count + 4 * launch->kernel->work.sums + 2) / 4 +
@@ -247,9 +258,9 @@ static double touch_storage(Meter *meter, const Storage *storage, const YlBox *b
 {
     if (!storage || !storage->view.data)
         return 0;
-    double bytes = line_bytes(meter, &storage->view, box, storage->rank, storage->element_bytes);
-    return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, bytes, is_written,
-                          meter->is_in_tile ? meter->window : bytes);
+    Reach reach = reach_of(meter, &storage->view, box, storage->rank, storage->element_bytes, 0);
+    return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, reach, is_written,
+                          meter->is_in_tile ? meter->window : reach.held);
 }
 
 static double copy_seconds(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
@@ -273,6 +284,7 @@ static void leave_tile(Meter *meter)
 {
     meter->is_in_tile = false;
     meter->threads = 1;
+    meter->strip_cells = 0;
     meter->scale = meter->is_piped ? meter->scale : 1;
     meter->tile++;
 }

@@ -11,13 +11,18 @@
 
 enum { METERED_BLOCKS = 96 };
 
+typedef struct {
+    double held;  /* the bytes of the elements */
+    double bytes; /* the traffic that reaching them is worth */
+} Reach;
+
 /* A block of memory that was used lately. */
 typedef struct {
     const void *data;
     long run, earlier_run, tile; /* the last chain to use it, the one before, and the last tile */
     double bytes, earlier_bytes; /* that those two chains went through */
     double distance;             /* all that a core went through between the two */
-    double read, written;        /* in that tile */
+    double held, read, written;  /* in that tile */
 } UsedBlock;
 
 struct Meter {
@@ -36,6 +41,7 @@ struct Meter {
     double compute_seconds, message_seconds, hidden_seconds; /* that its launches share */
     double scale;                                            /* how many tiles this stands for */
     double window;                                           /* bytes of rolling buffers */
+    double strip_cells; /* of a row, that a kernel runs at a time; 0 for all */
     int threads;
     bool is_in_tile, is_piped;
 
@@ -62,7 +68,7 @@ bool yl_meter_sample(Meter *meter, double count);
 /* Likewise for a strip of a launch that runs alone. */
 bool yl_meter_strip(Meter *meter, const Launch *launch, double count);
 /* One of so many threads starts on a tile, whose kernels and moves follow. */
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes);
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, long strip_cells);
 /* The kernel is called on `box` in so many slices. */
 void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
                      long slices);
@@ -84,6 +90,6 @@ void yl_meter_forget(Meter *meter, const Storage *storage);
 void yl_meter_consider_rivals(Meter *meter, const Launch *launch);
 /* Seconds to read or write so many bytes of a block, or with no `data`, of a rolling buffer.
  * The kernels around go through `window` bytes before they come back to the same ones. */
-double yl_meter_touch(Meter *meter, const void *data, double bytes, bool is_written, double window);
+double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_written, double window);
 /* The block is used a slice at a time, so each slice was last used a whole round ago. */
 void yl_meter_slice(Meter *meter, const void *data);

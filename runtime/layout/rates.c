@@ -55,8 +55,14 @@ double yl_byte_seconds(const YlProblem *problem, double distance)
 double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset)
 {
     int sharing = yl_ranks_per_node(problem), distance = offset < 0 ? -offset : offset, group = 1;
-    for (int axis = YL_MAX_RANK - 1; axis >= 0 && group <= distance; axis--)
+    int inner = 1;
+    for (int axis = YL_MAX_RANK - 1; axis >= 0 && group <= distance; axis--) {
+        inner = group;
         group *= grid->ranks[axis];
+    }
+    /* Round a seam, only the ranks at the ends send. */
+    if (group > 2 * inner && distance >= group - inner)
+        distance = inner;
     bool stays = sharing == problem->ranks || sharing % group == 0;
     return stays ? 0 : lesser(1, (double)distance / sharing);
 }

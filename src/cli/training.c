@@ -88,6 +88,7 @@ const TrainingCase training_cases[] = {
     {"systems", {0, 24, 400}, ONE_RANK, ROWS},
     {"acrosses", {0, 40, 500}, ONE_RANK, ROWS},
     {"evens", {0, 40, 400}, ONE_RANK, ROWS},
+    {"turns", {0, 100, 100}, ONE_RANK, ROWS},
     {"runs", {0, 40, 400}, ONE_RANK, ROWS},
     /* Launches and short rows. */
     {"stencils", {0, 6, 18}, ONE_RANK, ROWS},
