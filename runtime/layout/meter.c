@@ -81,9 +81,8 @@ bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
     return yl_meter_sample(meter, count);
 }
 
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, long strip_cells)
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes)
 {
-    meter->strip_cells = (double)strip_cells;
     meter->tile++;
     meter->is_in_tile = true;
     meter->threads = threads;
@@ -176,7 +175,7 @@ static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *b
         reaches[operand - launch->operands] =
             reach_of(meter, &views[operand - launch->operands], &image, operand->field->space.rank,
                      yl_type_size(operand->field->type),
-                     is_strided(operand, inner) ? CACHE_LINE / sizeof(double) : meter->strip_cells);
+                     is_strided(operand, inner) ? CACHE_LINE / sizeof(double) : 0);
         footprint += reaches[operand - launch->operands].held;
     }
     double window = meter->window + footprint / (double)slices;
@@ -235,8 +234,6 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     int inner = moving_loop(launch, launch->space.rank);
     double each = point_seconds(meter, launch, inner);
     double rows = inner < 0 ? 1 : points / iterations(launch, box, inner);
-    if (meter->strip_cells && inner == launch->space.rank - 1)
-        rows *= ceil(iterations(launch, box, inner) / meter->strip_cells);
     double starts =
         rows * (machine->row_seconds *
                     (launch->kernel->port_count + 4 * launch->kernel->work.sums + 2) / 4 +
@@ -284,7 +281,6 @@ static void leave_tile(Meter *meter)
 {
     meter->is_in_tile = false;
     meter->threads = 1;
-    meter->strip_cells = 0;
     meter->scale = meter->is_piped ? meter->scale : 1;
     meter->tile++;
 }

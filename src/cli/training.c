@@ -8,7 +8,7 @@ const char training_source[] =
     "double training(int nz, int ny, int nx, double k, int adds, int products, int quotients,\n"
     "                int calls, int sums, int dots, int stencils, int systems, int edges,\n"
     "                int downs, int acrosses, int runs, int turns, int cubes, int stacks,\n"
-    "                int evens)\n"
+    "                int evens, int relays)\n"
     "{\n"
     "    double a[ny][nx], b[ny][nx], c[ny][nx], cost = 0, step = 0;\n"
     "    double x[nz][ny][nx], y[nz][ny][nx], z[nz][ny][nx];\n"
@@ -69,6 +69,18 @@ const char training_source[] =
     "        SLAB(0) y[l][j][i] = k * (x[l][j][i] + z[l][j][i]) / (1 + z[l][j][i]);\n"
     "        SLAB(1) x[l][j][i] = k * x[l - 1][j][i] + y[l][j][i];\n"
     "    }\n"
+    "    TIMES(relays) {\n"
+    "        double p[nz][ny][nx], q[nz][ny][nx], r[nz][ny][nx];\n"
+    "        SLAB(0) p[l][j][i] = k * x[l][j][i] + z[l][j][i];\n"
+    "        SLAB(1) q[l][j][i] = p[l - 1][j][i] - y[l][j][i];\n"
+    "        SLAB(1) r[l][j][i] = p[l][j][i] * z[l][j][i] + y[l - 1][j][i];\n"
+    "        SLAB(2) {\n"
+    "            p[l][j][i] += 0.1 * p[l - 1][j][i] * q[l][j][i];\n"
+    "            r[l][j][i] += k * r[l - 1][j][i];\n"
+    "        }\n"
+    "        for (int l = nz - 3; l > 1; l--) EACH(2)\n"
+    "            x[l][j][i] = k + 1e-3 * (x[l + 1][j][i] * q[l][j][i] + p[l][j][i] * r[l][j][i]);\n"
+    "    }\n"
     "    EACH(0) cost += a[j][i] + b[j][i];\n"
     "    SLAB(0) cost += x[l][j][i];\n"
     "    return cost;\n"
@@ -120,6 +132,7 @@ const TrainingCase training_cases[] = {
     {"cubes", {80, 120, 50}, TWO_RANKS, COLUMNS},
     {"cubes", {70, 150, 170}, TWO_RANKS, PLANES},
     {"stacks", {30, 50, 120}, TWO_RANKS, ROWS},
+    {"relays", {44, 70, 110}, TWO_RANKS, ROWS},
     {"stacks", {50, 130, 200}, TWO_RANKS, PLANES},
     /* On all the ranks that were asked for, if that is more. */
     {"dots", {0, 4, 16}, ALL_RANKS, ROWS},
