@@ -250,6 +250,15 @@ static void drop_variants(GPtrArray *schemes)
     }
 }
 
+/* The estimate cannot tell so small a gain from none, and the static scheme is simpler. */
+static bool barely_beats_static(const Scheme *scheme, const GPtrArray *statics)
+{
+    const double barely = 0.02;
+    const Scheme *best = statics->len ? statics->pdata[0] : NULL;
+    return best && best->fits && scheme->stage_count > 1 && scheme->seconds < best->seconds &&
+           scheme->seconds > (1 - barely) * best->seconds;
+}
+
 static void gather_schemes(Searcher *searcher)
 {
     GPtrArray *schemes = searcher->result.schemes;
@@ -271,7 +280,8 @@ static void gather_schemes(Searcher *searcher)
             break;
         Scheme *scheme = scheme_of_choice(searcher, choice);
         effort += scheme->effort;
-        add_once(schemes, scheme);
+        if (!barely_beats_static(scheme, allowed))
+            add_once(schemes, scheme);
     }
     schemes_sort(schemes);
     drop_variants(schemes);

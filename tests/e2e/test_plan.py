@@ -140,7 +140,9 @@ void model(int nt, int n, double a[n][n][n])
         {SQUARE} s[i][j] += a[{"n - 1" if expected == "last" else "0"}][i][j];
     }}
 }}""")
-    slabs = next(s for s in plan(source, "--procs", 8)["schemes"] if s["id"] == "8x1x1")
+    slow = machine(tmp_path, node_bandwidth=1e8)  # so that a broadcast costs more than it saves
+    schemes = plan(source, "--procs", 8, "--machine", slow)["schemes"]
+    slabs = next(scheme for scheme in schemes if scheme["id"] == "8x1x1")
     assert slabs["phases"][-1]["planes"].get("s") == (expected and [expected, None, None])
 
 
