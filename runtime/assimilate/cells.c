@@ -1,7 +1,7 @@
 #include "assimilate/cells.h"
 
 #include "assimilate/sort.h"
-#include "yaolayout/kernel.h"
+#include "engine/own_kernels.h"
 
 #include <stdlib.h>
 
@@ -83,22 +83,11 @@ static void force_rows(const YlBox *box, const YlView *views, const void *scalar
     }
 }
 
-#define SEVEN(make) {make(0), make(1), make(2), make(3), make(4), make(5), make(6)}
-#define SUBSCRIPT(d) {YL_ALONG, d, 1, 0, 0, 1}
-#define PORT(how) {.mode = (how), .array = YL_NO_ARRAY, .subscripts = SEVEN(SUBSCRIPT)}
-#define LOOP(d) {.kind = YL_PARALLEL, .step = 1, .is_positional = true}
-#define KERNEL(function, rank, count)                                                              \
-    {.body = (function),                                                                           \
-     .scalar_bytes = sizeof(Visit),                                                                \
-     .loop_count = (rank),                                                                         \
-     .loops = SEVEN(LOOP),                                                                         \
-     .port_count = (count),                                                                        \
-     .ports = ports + 3 - (count)}
-#define BOTH(rank) {KERNEL(sample_rows, rank, 2), KERNEL(force_rows, rank, 3)}
-
-static const YlPort ports[] = {PORT(YL_WRITE), PORT(YL_READ), PORT(YL_HOME)};
-static const YlKernel kernels[YL_MAX_RANK][2] = {BOTH(1), BOTH(2), BOTH(3), BOTH(4),
-                                                 BOTH(5), BOTH(6), BOTH(7)};
+static const YlPort writing[] = {OWN_PORT(YL_WRITE, 0), OWN_PORT(YL_READ, 0), OWN_PORT(YL_HOME, 0)};
+static const YlPort reading[] = {OWN_PORT(YL_READ, 0), OWN_PORT(YL_HOME, 0)};
+static const YlKernel kernels[2][YL_MAX_RANK] = {
+    OWN_KERNELS(sample_rows, Visit, reading, true, .operations = 0),
+    OWN_KERNELS(force_rows, Visit, writing, true, .operations = 0)};
 
 static void launch(const YlCells *cells, long k, YlField **field, YlType type, double *by_cell,
                    bool is_forcing)
@@ -109,7 +98,7 @@ static void launch(const YlCells *cells, long k, YlField **field, YlType type, d
     YlArgument arguments[] = {{.field = field}, {.field = field}, {.field = field}};
     YlBox whole = yl_whole_box(shape);
     yl_field_home(problem->engine, field, problem->model->parameters[cells->parameter].array);
-    yl_launch(problem->engine, &kernels[shape->rank - 1][is_forcing], &whole, arguments, &visit);
+    yl_launch(problem->engine, &kernels[is_forcing][shape->rank - 1], &whole, arguments, &visit);
 }
 
 void yl_cells_sample(const YlCells *cells, long k, YlField *field, YlType type, double *by_cell)

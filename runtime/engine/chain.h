@@ -53,6 +53,14 @@ typedef struct {
  * gives each launch's iterations. A sink's entry in `regions` comes filled in. */
 void yl_chain_pull(const Chain *chain, YlBox *needs, YlBox *regions);
 
+/* Returns whether the launches gain from running together. */
+bool yl_chain_choose_slots(Chain *chain);
+
+static inline bool is_flat(const Width *width)
+{
+    return memcmp(width, &(Width){0}, sizeof *width) == 0;
+}
+
 /* A space's box, with no ends along the periodic axes. */
 static inline YlBox unrolled_box(const Chain *chain, const Space *space)
 {

@@ -2,17 +2,17 @@
  * own element. */
 #pragma once
 
-#include "state.h"
+#include "yaolayout/kernel.h"
 
 #define EACH_DIMENSION(make, ...)                                                                  \
     {make(0, __VA_ARGS__), make(1, __VA_ARGS__), make(2, __VA_ARGS__), make(3, __VA_ARGS__),       \
      make(4, __VA_ARGS__), make(5, __VA_ARGS__), make(6, __VA_ARGS__)}
-#define OWN_INDEX(d, unused) {YL_ALONG, d, 1, 0, 0, 1}
+#define OWN_INDEX(d) {YL_ALONG, d, 1, 0, 0, 1}
 #define OWN_PORT(mode, type)                                                                       \
     {mode,                                                                                         \
      YL_NO_ARRAY,                                                                                  \
-     {OWN_INDEX(0, ), OWN_INDEX(1, ), OWN_INDEX(2, ), OWN_INDEX(3, ), OWN_INDEX(4, ),              \
-      OWN_INDEX(5, ), OWN_INDEX(6, )},                                                             \
+     {OWN_INDEX(0), OWN_INDEX(1), OWN_INDEX(2), OWN_INDEX(3), OWN_INDEX(4), OWN_INDEX(5),          \
+      OWN_INDEX(6)},                                                                               \
      type}
 /* `is_placed` if the body looks at where it is. */
 #define OWN_KERNEL(rank, body, Scalars, ports, is_placed, work)                                    \

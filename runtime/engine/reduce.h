@@ -2,6 +2,7 @@
 #pragma once
 
 #include "own_kernels.h"
+#include "state.h"
 
 extern const YlPort yl_sink_ports[2];
 
