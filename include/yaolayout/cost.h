@@ -35,10 +35,10 @@ typedef struct {
     long tile_bytes[2];  /* a thread's rolling buffers */
     long step_cells;     /* that a kernel computes at one step of a wavefront */
     long cached_cells;   /* a thread with no more has them in cache, and gains nothing by passes */
-    long streamed_bytes; /* a rank that holds more writes its trajectory past the caches */
+    long streamed_bytes; /* what a trajectory holds beyond this is written past the caches */
 } YlTuning;
 
-#define YL_TUNING ((YlTuning){8, {12, 8}, 8, {2 << 20, 14 << 20}, 2000, 300000, 64 << 20})
+#define YL_TUNING ((YlTuning){8, {12, 8}, 8, {2 << 20, 14 << 20}, 2000, 300000, 16 << 20})
 
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {

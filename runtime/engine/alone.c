@@ -238,7 +238,7 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
         double like_it =
             (double)box_volume(&line, space->rank) / (double)box_volume(&strip, space->rank);
         bool is_sample = engine->meter && yl_meter_strip(engine->meter, launch, like_it);
-        run_strip(engine, launch, views, &strip, yl_space_block(space, &space->grid->here, NULL));
+        run_strip(engine, launch, views, &strip, launch_block(launch));
         if (is_sample)
             break;
     }

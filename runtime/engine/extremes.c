@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     Leader *by_thread;
-    int rank, sign, steps[YL_MAX_RANK];
+    int threads, rank, sign, steps[YL_MAX_RANK];
     YlBox box;
 } Search;
 
@@ -33,7 +33,7 @@ static bool reaches(const double *values, long count, double sign, double least_
 static void search_row(const Search *search, const double *values, const long *first, long length)
 {
     enum { PART = 256 };
-    Leader *leader = &search->by_thread[omp_get_thread_num()];
+    Leader *leader = &search->by_thread[own_thread(search->threads)];
     const YlBox *whole = &search->box;
     int last = search->rank - 1;
     long start = box_ordinal(whole, search->rank, first), step = search->steps[last],
@@ -68,7 +68,8 @@ double yl_local_extreme(YlEngine *engine, YlField **terms, int sign, long *place
     Leader by_thread[engine->threads];
     for (int thread = 0; thread < engine->threads; thread++)
         by_thread[thread] = (Leader){-INFINITY, FAR};
-    Search search = {by_thread, (*terms)->space.rank, sign, .box = (*terms)->space.box};
+    Search search = {by_thread, engine->threads, (*terms)->space.rank, sign,
+                     .box = (*terms)->space.box};
     memcpy(search.steps, (*terms)->steps, sizeof search.steps);
     yl_launch_sink(engine, kernels, *terms, &search);
     yl_clear(engine, terms); /* so that they need not be stored */

@@ -17,6 +17,7 @@ struct YlField {
     Storage storage;
     bool is_zero;
     bool was_taped;
+    bool is_cold;                  /* the trajectory has outgrown the caches; alike on every rank */
     int tapings;                   /* the references that trajectories hold */
     bool is_pointwise;             /* reads as zero outside its box */
     int steps[YL_MAX_RANK];        /* of the loops that defined a pointwise field */

@@ -78,6 +78,15 @@ static inline YlBox operand_image(const Launch *launch, const Operand *operand, 
     return yl_image(operand->indices, &operand->field->space, box, launch->space.rank);
 }
 
+/* This rank's iterations. Of the ranks that have the same ones, only one runs a sink's. */
+static inline YlBox launch_block(const Launch *launch)
+{
+    const Space *space = &launch->space;
+    return !launch->is_sink || yl_space_is_first_copy(space)
+               ? yl_space_block(space, &space->grid->here, NULL)
+               : (YlBox){0};
+}
+
 #define FOR_OPERANDS(operand, launch)                                                              \
     for (Operand *operand = (launch)->operands;                                                    \
          operand < (launch)->operands + (launch)->kernel->port_count; operand++)

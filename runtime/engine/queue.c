@@ -243,7 +243,9 @@ void yl_launch_submit(YlEngine *engine, Launch *launch)
     }
     bool has_joined = try_to_join(queue, launch),
          is_aside = !has_joined && yl_is_aside(engine, volume);
-    if (is_aside && must_follow(launch) && yl_peek_reads(engine, launch, false)) {
+    /* An ordered sum that runs alone decides only then who holds its result. */
+    bool may_wait = launch->can_chain || !launch->is_serial;
+    if (is_aside && must_follow(launch) && may_wait && yl_peek_reads(engine, launch, false)) {
         yl_follow(engine, (Follower){.launch = launch});
         return;
     }

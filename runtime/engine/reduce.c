@@ -13,8 +13,7 @@ typedef struct {
 static void sum_rows(const YlBox *box, const YlView *views, const void *scalars)
 {
     const SumScalars *sum = scalars;
-    /* Outside the engine's own team, the number is the thread's in a driver's team. */
-    int last = sum->rank - 1, thread = omp_get_thread_num() % sum->threads;
+    int last = sum->rank - 1, thread = own_thread(sum->threads);
     const double *rows[ROWS_AT_ONCE];
     long count = 0, left = box_volume(box, last);
     FOR_POINTS (row, box, last) {

@@ -6,6 +6,12 @@
 
 extern const YlPort yl_sink_ports[2];
 
+/* Outside the engine's own team, OpenMP gives the thread's number in a driver's team. */
+static inline int own_thread(int threads)
+{
+    return omp_get_thread_num() % threads;
+}
+
 void yl_launch_sink(YlEngine *engine, const YlKernel *by_rank, YlField *terms, const void *scalars);
 /* Collective. */
 void yl_reduce_all(YlEngine *engine, void *values, int count, MPI_Datatype type, MPI_Op op);

@@ -64,12 +64,11 @@ static void note_exposure(const Chain *chain, const Launch *launch, const Operan
     }
 }
 
-static bool is_only_taped(const Chain *chain, const Version *version)
+static bool is_only_taped(const Version *version)
 {
-    const YlEngine *engine = chain->engine;
-    return version->is_live &&
-           version->field->references == version->references + version->field->tapings &&
-           engine->pool.most_busy_bytes > (size_t)engine->tuning.streamed_bytes;
+    const YlField *field = version->field;
+    return version->is_live && field->is_cold &&
+           field->references == version->references + field->tapings;
 }
 
 /* Returns how many elements it copies only because it cannot stay where it was. */
@@ -93,7 +92,7 @@ static long choose_slot(Chain *chain, const Launch *launch, const Operand *write
         version->slot = old;
         return 0;
     }
-    version->is_streamed = is_only_taped(chain, version);
+    version->is_streamed = is_only_taped(version);
     goes_out &= !version->is_streamed;
     bool reuses = old && !old->shared && !(goes_out && untouched < volume);
     version->slot = reuses ? old : new_slot(chain, write->field, goes_out);
@@ -110,8 +109,7 @@ static void find_touched_up(const Chain *chain)
         const Launch *launch = chain->launches[k];
         FOR_OPERANDS (write, launch) {
             const Version *version = write->previous ? write->field->version : NULL;
-            if (!version || !(version->is_live || version->is_touched_up) ||
-                is_only_taped(chain, version))
+            if (!version || !(version->is_live || version->is_touched_up) || is_only_taped(version))
                 continue;
             int rank = write->field->space.rank;
             YlBox written = operand_image(launch, write, &launch->needed);

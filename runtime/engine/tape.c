@@ -55,6 +55,7 @@ void yl_push_field(YlEngine *engine, YlTape *tape, YlField *field)
     if (held && !held->is_zero && !held->was_taped) {
         tape->field_bytes += yl_field_bytes(engine, field);
         held->was_taped = true;
+        held->is_cold = tape->field_bytes > (double)engine->tuning.streamed_bytes;
     }
     yl_keep_field(tape, field);
 }

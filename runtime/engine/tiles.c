@@ -60,9 +60,9 @@ static void find_regions(const Chain *chain, Desk *desk, const YlBox *tile)
     }
     for (size_t k = 0; k < chain->count; k++) {
         const Launch *launch = chain->launches[k];
-        desk->regions[k] =
-            launch->is_sink ? within_tile(chain, &launch->space, iterations_of_sink(launch), tile)
-                            : (YlBox){0};
+        desk->regions[k] = launch->is_sink
+                               ? within_tile(chain, &launch->space, launch_block(launch), tile)
+                               : (YlBox){0};
     }
     yl_chain_pull(chain, desk->needs, desk->regions);
 }

@@ -24,7 +24,7 @@ static void find_hull(Tiling *tiling)
     for (size_t k = 0; k < chain->count; k++) {
         const Launch *launch = chain->launches[k];
         if (launch->is_sink) {
-            YlBox iterations = iterations_of_sink(launch);
+            YlBox iterations = launch_block(launch);
             cover_axes(tiling, &launch->space, &iterations);
         }
         FOR_OPERANDS (operand, launch) {

@@ -26,10 +26,3 @@ static inline YlBox wanted_of(const Version *version)
     const Space *space = &version->field->space;
     return yl_space_block(space, &space->grid->here, &version->width);
 }
-
-static inline YlBox iterations_of_sink(const Launch *launch)
-{
-    const Space *space = &launch->space;
-    return yl_space_is_first_copy(space) ? yl_space_block(space, &space->grid->here, NULL)
-                                         : (YlBox){0};
-}

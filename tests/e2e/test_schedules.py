@@ -16,7 +16,7 @@ def built(name, folder, **settings):
 
 @pytest.mark.parametrize(("name", "scale", "axes"),
                          [("shallow", 12, 2), ("wave3d", 4, 3), ("gray_scott", 14, 2),
-                          ("heat_swap", 6, 2), ("seismic", 6, 2)])
+                          ("heat_swap", 6, 2), ("seismic", 6, 2), ("gauges", 2, 2)])
 def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
     model = built(name, tmp_path, CFLAGS="-DYL_POISON")
     trial = Trial(model, model.arguments(scale))
@@ -29,7 +29,7 @@ def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
         grid = ("--grid", GRIDS[4][axes - 1])
         assert_same_bits(trial.run(job, *grid, ranks=4, threads=2, YAOLAYOUT_TUNING=DEEP_AND_FINE),
                          plain, "with deep halos")
-    if name in ("heat_swap", "seismic"):  # their seams and points send messages at every step
+    if name in ("heat_swap", "seismic", "gauges"):  # their seams and points send messages at every step
         return
     deep = model.report["messages"]
     trial.run("gradient", *grid, ranks=4, YAOLAYOUT_TUNING=STEP_BY_STEP)
