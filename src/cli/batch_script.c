@@ -12,8 +12,9 @@ bool batch_is_on(const Batch *batch, const char *place)
 
 const char *const *batch_make_variables(const Batch *batch)
 {
-    static const char *const timed[] = {"MPICC=smpicc", "OPENMP=", NULL};
-    static const char *const metered[] = {"MPICC=smpicc -DYL_SIMULATED", "OPENMP=", NULL};
+    static const char *const timed[] = {"MPICC=smpicc -DSMPI_NO_OVERRIDE_MALLOC", "OPENMP=", NULL};
+    static const char *const metered[] = {"MPICC=smpicc -DSMPI_NO_OVERRIDE_MALLOC -DYL_SIMULATED",
+                                          "OPENMP=", NULL};
     return !batch_is_on(batch, "simgrid") ? NULL : batch->is_metered ? metered : timed;
 }
 
