@@ -283,8 +283,12 @@ static void update_machine(Context *context, const char *path, const GPtrArray *
         refuse(context, NOWHERE, NULL, "nothing was measured, so %s stays as it is", path);
     double common = (c1 + m1) / (cc + 2 * cm + mm), determinant = cc * mm - cm * cm;
     double a = (c1 * mm - m1 * cm) / determinant, b = (m1 * cc - c1 * cm) / determinant;
-    machine.compute_scale *= CLAMP(a, common / widest, common * widest);
-    machine.communication_scale *= CLAMP(b, common / widest, common * widest);
+    a = CLAMP(a, common / widest, common * widest);
+    b = CLAMP(b, common / widest, common * widest);
+    double refit =
+        (a * c1 + b * m1) / (a * a * (cc - pull) + 2 * a * b * (cm + pull) + b * b * (mm - pull));
+    machine.compute_scale *= a * refit;
+    machine.communication_scale *= b * refit;
     write_file(context, path, machine_text(context, machine), -1, 0666);
     fprintf(stderr, "Updated %s: compute_scale %.3g, communication_scale %.3g.\n", path,
             machine.compute_scale, machine.communication_scale);
