@@ -4,6 +4,7 @@
 #include "normal/blocks.h"
 #include "normal/integers.h"
 #include "normal/passes.h"
+#include "normal/unset.h"
 
 /* A loop, or one side of a branch, around a statement. */
 typedef struct Place {
@@ -19,6 +20,7 @@ typedef struct {
     Place *home;      /* where it was born */
     GPtrArray *marks; /* of Place: wherever one of these has run, it is set */
     bool is_set;
+    Stmt *birth; /* the latest */
 } Life;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     GHashTable *lives; /* by variable */
     GHashTable *kept;  /* identities */
     Place *place;
+    GPtrArray *born; /* copies of the lives, as they began */
 } Survey;
 
 /* Whether the loop moves through larger arrays than any that it rewrites, unlike a time loop. */
@@ -176,10 +179,14 @@ static void survey_stmt(Survey *survey, Stmt *stmt)
     }
     FOR_EACH (Var, var, writes) {
         Life *life = g_hash_table_lookup(survey->lives, var);
-        if (life && is_birth(life, stmt))
-            *life = (Life){life->local, survey->place, list_new(survey->context), false};
-        else if (life && !life->is_set)
+        if (life && is_birth(life, stmt)) {
+            *life = (Life){life->local, survey->place, list_new(survey->context), false, stmt};
+            Life *copy = NEW(survey->context, Life);
+            *copy = *life;
+            g_ptr_array_add(survey->born, copy);
+        } else if (life && !life->is_set) {
             note_write(survey, life, stmt);
+        }
     }
 }
 
@@ -208,18 +215,33 @@ static void drop_birth(Stmt *stmt, Block *out, void *data)
         g_ptr_array_add(out, stmt);
 }
 
+static void check_if_at_points(const Survey *survey, const Life *life)
+{
+    Place *sweep = NULL, *home = life->home;
+    for (Place *place = home; place; place = place->outer)
+        sweep = runs_over_grid(survey->context, place) ? place : sweep;
+    if (!sweep || g_hash_table_contains(survey->kept, life->local->identity))
+        return;
+    if (!sweep->writes)
+        sweep->writes = tally_keep(survey->context, stmt_writes(sweep->stmt));
+    check_unset_reads(life->local->var, life->birth,
+                      home->is_otherwise ? home->stmt->otherwise : home->stmt->body, sweep->writes);
+}
+
 void keep_unsaved_locals(Program *program)
 {
     Context *context = program->context;
     if (!program->unsaved)
         return;
-    Survey survey = {context, table_new(context), table_new(context), NULL};
+    Survey survey = {context, table_new(context), table_new(context), NULL, list_new(context)};
     FOR_EACH (UnsavedLocal, local, program->unsaved) {
         Life *life = NEW(context, Life);
         *life = (Life){.local = local, .is_set = true};
         g_hash_table_insert(survey.lives, local->var, life);
     }
     survey_block(&survey, program->body);
+    FOR_EACH (Life, life, survey.born)
+        check_if_at_points(&survey, life);
     block_rewrite_all(program->body, drop_birth, &survey);
 
     GHashTable *firsts = table_new(context), *names = table_new(context);

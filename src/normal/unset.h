@@ -1,0 +1,7 @@
+/* Run-time checks on a Fortran local that a call at one grid point may read before setting it. */
+#pragma once
+
+#include "normal/blocks.h"
+
+/* `local` is born in `block`. `varying` is what may differ from point to point. */
+void check_unset_reads(Var *local, Stmt *birth, Block *block, const Tally *varying);
