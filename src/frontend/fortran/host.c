@@ -103,6 +103,8 @@ typedef struct {
     GPtrArray *indices; /* those of them that only the routine has */
     GString *declarations, *setup;
     GHashTable *pointers; /* their names */
+    GHashTable *narrow; /* by variable: a mark that sets it, if it is stored wider than its kind */
+    GString *ending;    /* what comes before each return */
 } Routine;
 
 static int argument_number(Routine *r, Expr *value, Var *array, bool is_written)
@@ -120,7 +122,8 @@ static int argument_number(Routine *r, Expr *value, Var *array, bool is_written)
 
 static bool spell_leaf(GString *out, Expr *expr, void *routine);
 
-static const char *pointer_to(Routine *r, Expr *value, Var *array, bool is_logical, bool is_written)
+static const char *stored_pointer(Routine *r, Expr *value, Var *array, bool is_logical,
+                                  bool is_written)
 {
     Context *context = r->l->context;
     int number = argument_number(r, value, array, is_written);
@@ -148,6 +151,36 @@ static const char *pointer_to(Routine *r, Expr *value, Var *array, bool is_logic
     return name;
 }
 
+static bool is_narrow(const Mark *mark)
+{
+    return mark->type.kind != type_size(f_stored_type(mark->type));
+}
+
+/* A variable of a short kind that the routine sets is worked on in a copy of that kind. */
+static const char *pointer_to(Routine *r, Expr *value, Var *array, bool is_logical, bool is_written)
+{
+    Context *context = r->l->context;
+    const char *stored = stored_pointer(r, value, array, is_logical, is_written);
+    const Mark *mark = array || is_written || expr_is_scalar(value)
+                           ? g_hash_table_lookup(r->narrow, array ? array : value->var)
+                           : NULL;
+    if (!mark || is_logical != (mark->type.category == F_LOGICAL))
+        return stored;
+    const char *type = f_type_text(context, mark->type);
+    if (array && !array->extents[0])
+        REFUSE(r->l, "declare its size",
+               "input and unseen calls cannot set a `%s` array of assumed size", type);
+    char *name = context_printf(context, "%s_short", stored);
+    if (!g_hash_table_add(r->pointers, name))
+        return name;
+    g_string_append_printf(r->declarations, "%s, allocatable, target :: %s%s%.*s%s\n", type, name,
+                           array ? "(" : "", array ? 2 * array->rank - 1 : 0,
+                           ":,:,:,:,:,:,:", array ? ")" : "");
+    g_string_append_printf(r->setup, "%s = %s\n", name, stored);
+    g_string_append_printf(r->ending, "%s = %s\n", stored, name);
+    return name;
+}
+
 static void spell_element(Routine *r, GString *out, const Expr *load, bool is_logical,
                           bool is_written)
 {
@@ -163,6 +196,8 @@ static bool spell_leaf(GString *out, Expr *expr, void *routine)
 {
     Routine *r = routine;
     guint index;
+    const Mark *narrow = expr->kind == EXPR_LOAD ? g_hash_table_lookup(r->narrow, expr->var) : NULL;
+    g_string_append(out, narrow ? "int(" : "");
     if (expr_is_scalar(expr) && g_ptr_array_find(r->indices, expr->var, &index))
         g_string_append_printf(out, "yl_i%u", index);
     else if (expr_is_scalar(expr) || !expr_uses_any(expr, r->live))
@@ -171,6 +206,7 @@ static bool spell_leaf(GString *out, Expr *expr, void *routine)
         spell_element(r, out, expr, false, false);
     else
         return false;
+    g_string_append(out, narrow ? ")" : "");
     return true;
 }
 
@@ -194,10 +230,7 @@ static void spell_mark(Routine *r, GString *out, const Mark *mark)
 {
     bool is_logical = mark->type.category == F_LOGICAL;
     bool is_written = mark->access == HOST_WRITES || mark->access == HOST_WRITES_FROM;
-    bool is_narrowed = mark->type.kind != type_size(f_stored_type(mark->type));
-    if (is_written && is_narrowed)
-        REFUSE(r->l, "use the default kind", "input and unseen calls cannot set a `%s`",
-               f_type_text(r->l->context, mark->type));
+    bool is_narrowed = is_narrow(mark) && !is_written;
     if (is_narrowed)
         g_string_append(out, is_logical ? "logical(" : "int(");
     if (mark->array) {
@@ -224,6 +257,8 @@ static void gather_marks(Routine *r, char **pieces)
             continue;
         Var *var = mark->array ? mark->array : mark->expr->var;
         list_add_once(r->live, var);
+        if (is_narrow(mark))
+            g_hash_table_insert(r->narrow, var, mark);
         if (mark->access == HOST_COUNTS && list_add_once(r->indices, var))
             g_string_append_printf(r->declarations, "integer(%d) :: yl_i%u\n", type_size(var->type),
                                    r->indices->len - 1);
@@ -277,7 +312,9 @@ HostCall *f_emit_host(Lowering *l, const char *callee, const char *declarations,
                  list_new(context),
                  context_string(context),
                  context_string(context),
-                 name_table_new(context)};
+                 name_table_new(context),
+                 table_new(context),
+                 context_string(context)};
     char **pieces = pieces_of(l, code);
     gather_marks(&r, pieces);
     GString *body = context_string(context);
@@ -286,6 +323,11 @@ HostCall *f_emit_host(Lowering *l, const char *callee, const char *declarations,
             spell_mark(&r, body, mark_numbered(l, pieces[k]));
         else
             g_string_append(body, pieces[k]);
+    }
+    if (r.ending->len) {
+        g_string_replace(body, "\nreturn\n", context_printf(context, "\n%sreturn\n", r.ending->str),
+                         0);
+        g_string_append_printf(body, "\n%s", r.ending->str);
     }
     call->routine = routine_named(l, context_printf(context, "%s%s%s%s", r.declarations->str,
                                                     declarations, r.setup->str, body->str));
