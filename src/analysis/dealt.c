@@ -266,6 +266,13 @@ static bool deal_input(Deal *deal, const GPtrArray *elements, Var *array)
     return true;
 }
 
+/* The last pass's part starts as a copy of the old array, and is copied back. */
+static void lend_to_last(const Deal *deal, Var *old, Var *parts)
+{
+    Move move = {old, parts, expr_simplify(expr_subtract(deal->loop->last, deal->low))};
+    copy_around_nest(deal->nest, deal->loop, old, move_reference, &move);
+}
+
 static bool deal_arrays(Deal *deal, const GPtrArray *mentioned)
 {
     Nest *nest = deal->nest;
@@ -281,14 +288,23 @@ static bool deal_arrays(Deal *deal, const GPtrArray *mentioned)
         else if (array->rank)
             g_ptr_array_add(others, array);
     }
-    FOR_EACH (Var, array, others)
-        if (list_has(nest->varying, array) &&
-            (!has_steady_shape(deal, array) ||
-             !(tally_count(locals, array) || is_scratch_in(nest, deal->loop, array))))
+    GPtrArray *seen = list_new(nest->context);
+    FOR_EACH (Var, array, others) {
+        if (!list_has(nest->varying, array))
+            continue;
+        if (!has_steady_shape(deal, array))
             return false;
+        if (tally_count(locals, array) || is_scratch_in(nest, deal->loop, array))
+            continue;
+        if (!ends_as_last_pass_leaves_it(nest, deal->loop, array))
+            return false;
+        g_ptr_array_add(seen, array);
+    }
     block_rewrite_all(deal->loop->body, clear_instead, deal);
     FOR_EACH (Var, array, others) {
-        if (list_has(nest->varying, array))
+        if (list_has(seen, array))
+            lend_to_last(deal, array, give_to_passes(deal, array, false));
+        else if (list_has(nest->varying, array))
             give_to_passes(deal, array, false);
         else if (!deal_input(deal, elements, array))
             return false;

@@ -8,6 +8,7 @@
 #include "analysis/shape.h"
 #include "ir/program.h"
 #include "normal/affine.h"
+#include "normal/blocks.h"
 
 /* What holds for the whole program. */
 typedef struct {
@@ -99,11 +100,13 @@ void nest_scalar_to_array(Nest *nest, Stmt *loop, Var *scalar);
 bool nest_expand_local_arrays(Nest *nest);
 /* Gives each iteration its own scratch where that makes a loop parallel; true if it did. */
 bool nest_privatise_scratch(Nest *nest);
+/* If `loop` runs, copies each element of `array` to `part_of` it before the nest, and back after.
+ */
+void copy_around_nest(Nest *nest, const Stmt *loop, Var *array, ExprRewrite *part_of, void *data);
 /* scratch.c: whether no value of `array` enters or leaves an iteration of `loop`. */
 bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array);
 /* Whether none enters, and each iteration stores the same elements. */
 bool ends_as_last_pass_leaves_it(const Nest *nest, Stmt *loop, Var *array);
-bool holds_loop(Block *block, Var *index);
 void count_reads(Stmt *stmt, GHashTable *counts);
 
 /* flatten.c. `hull` has the loops around `loop`; false if no box is known to hold it. */
@@ -153,5 +156,3 @@ bool split_off_alarms(Former *former, Stmt *loop, Alarms *alarms);
 Block *nest_cut_at_pivots(const Nest *nest, const Stmt *root);
 /* stamps.c: what to run in place of `root` if only racing stores stop its nest; or NULL. */
 Block *nest_stamp_stores(const Nest *nest, const Stmt *root);
-/* prepare.c: loops over all the elements of `array`, added to `out`. Returns the innermost body. */
-Block *sweep_over(Var *array, const Stmt *origin, Expr **subscripts, Block *out);

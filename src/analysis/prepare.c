@@ -172,19 +172,3 @@ void nest_prepare(Nest *nest)
     prepare(nest, nest->root);
     nest->varying = stmt_written_vars(nest->context, nest->root);
 }
-
-Block *sweep_over(Var *array, const Stmt *origin, Expr **subscripts, Block *out)
-{
-    Context *context = array->context;
-    for (int d = 0; d < array->rank; d++) {
-        Var *index = var_new(context, "element", TYPE_LONG, origin->at);
-        Stmt *loop = stmt_for(index, expr_integer(context, 0),
-                              expr_simplify(expr_plus(array->extents[d], -1)), 1, origin->at);
-        loop->phase = origin->phase;
-        loop->last_line = origin->last_line;
-        subscripts[d] = expr_var(index);
-        g_ptr_array_add(out, loop);
-        out = loop->body;
-    }
-    return out;
-}

@@ -307,21 +307,26 @@ static GPtrArray *scratch_of(const Nest *nest, Stmt *loop)
     return arrays;
 }
 
+void copy_around_nest(Nest *nest, const Stmt *loop, Var *array, ExprRewrite *part_of, void *data)
+{
+    for (int is_back = 0; is_back < 2; is_back++) {
+        Stmt *runs = stmt_if(
+            expr_binary(loop->step > 0 ? EXPR_LE : EXPR_GE, loop->first, loop->last), loop->at);
+        Expr *subscripts[MAX_RANK];
+        Block *body = sweep_over(array, loop, subscripts, runs->body);
+        Expr *old = expr_load(array, subscripts), *part = part_of(old, data);
+        g_ptr_array_add(body, stmt_assign(is_back ? old : part, is_back ? part : old, loop->at));
+        block_last(body)->phase = loop->phase;
+        g_ptr_array_insert(is_back ? nest->after : nest->before, is_back ? 0 : -1, runs);
+    }
+}
+
 /* The last iteration's part starts as a copy of the old array, and is copied back. */
 static void lend_to_last_pass(Nest *nest, const Stmt *loop, Replacement expanded)
 {
     expanded.subscripts[0] =
         expr_simplify(expr_substitute(expanded.subscripts[0], loop->var, loop->last));
-    for (int is_back = 0; is_back < 2; is_back++) {
-        Stmt *runs = stmt_if(
-            expr_binary(loop->step > 0 ? EXPR_LE : EXPR_GE, loop->first, loop->last), loop->at);
-        Expr *subscripts[MAX_RANK];
-        Block *body = sweep_over(expanded.old, loop, subscripts, runs->body);
-        Expr *old = expr_load(expanded.old, subscripts), *part = replace_reference(old, &expanded);
-        g_ptr_array_add(body, stmt_assign(is_back ? old : part, is_back ? part : old, loop->at));
-        block_last(body)->phase = loop->phase;
-        g_ptr_array_insert(is_back ? nest->after : nest->before, is_back ? 0 : -1, runs);
-    }
+    copy_around_nest(nest, loop, expanded.old, replace_reference, &expanded);
 }
 
 bool nest_privatise_scratch(Nest *nest)

@@ -2,20 +2,8 @@
 #include "analysis/nest.h"
 
 #include "normal/blocks.h"
+#include "normal/buffers.h"
 #include "normal/coverage.h"
-
-static void find_index(Stmt *stmt, void *index)
-{
-    Var **wanted = index;
-    if (stmt->kind == STMT_FOR && stmt->var == *wanted)
-        *wanted = NULL;
-}
-
-bool holds_loop(Block *block, Var *index)
-{
-    block_walk(block, find_index, (void *)&index);
-    return !index;
-}
 
 /* Whether every read outside the loop over `index` is fed from its own part of the program. */
 static bool reads_are_local(const Former *former, Block *block, Var *array, Var *index)
@@ -78,35 +66,6 @@ bool is_scratch_in(const Nest *nest, Stmt *loop, Var *array)
     return !(parameter && parameter->is_output) && !list_has(read_after, array) &&
            is_refilled_by(nest, loop, array) &&
            reads_are_local(former, former->program->body, array, loop->var);
-}
-
-typedef struct {
-    Stmt *loop;
-    const Var *array;
-    GPtrArray *unsteady; /* the loop's index, and what the nest computes */
-} Footprint;
-
-/* Whether `stmt` stores the same elements in every iteration of the loop, and none outside it. */
-static bool stores_alike(const Footprint *footprint, Stmt *stmt, bool is_inside)
-{
-    g_autoptr(Tally) writes = stmt_writes(stmt);
-    if (!tally_count(writes, footprint->array))
-        return true;
-    if (stmt->kind == STMT_ASSIGN) {
-        for (int d = 0; d < stmt->target->count; d++)
-            is_inside &= !expr_uses_any(stmt->target->operands[d], footprint->unsteady);
-        return is_inside;
-    }
-    g_autoptr(GPtrArray) steering = stmt_own_reads(stmt);
-    FOR_EACH (Var, var, steering)
-        if (list_has(footprint->unsteady, var))
-            return false;
-    Block *blocks[] = {stmt->body, stmt->otherwise};
-    for (int b = 0; b < 2 && blocks[b]; b++)
-        FOR_EACH (Stmt, inner, blocks[b])
-            if (!stores_alike(footprint, inner, is_inside || stmt == footprint->loop))
-                return false;
-    return stmt->body != NULL;
 }
 
 bool ends_as_last_pass_leaves_it(const Nest *nest, Stmt *loop, Var *array)

@@ -1,5 +1,7 @@
 #include "normal/blocks.h"
 
+#include "ir/linear.h"
+
 void block_rewrite(Block *block, StmtRewrite *rewrite, void *data)
 {
     gsize count;
@@ -325,4 +327,33 @@ Block *block_duplicate(Context *context, const Block *block)
     block_walk(copy, name_local, names);
     block_rename(copy, names);
     return copy;
+}
+
+static void find_index(Stmt *stmt, void *index)
+{
+    Var **wanted = index;
+    if (stmt->kind == STMT_FOR && stmt->var == *wanted)
+        *wanted = NULL;
+}
+
+bool holds_loop(Block *block, Var *index)
+{
+    block_walk(block, find_index, (void *)&index);
+    return !index;
+}
+
+Block *sweep_over(Var *array, const Stmt *origin, Expr **subscripts, Block *out)
+{
+    Context *context = array->context;
+    for (int d = 0; d < array->rank; d++) {
+        Var *index = var_new(context, "element", TYPE_LONG, origin->at);
+        Stmt *loop = stmt_for(index, expr_integer(context, 0),
+                              expr_simplify(expr_plus(array->extents[d], -1)), 1, origin->at);
+        loop->phase = origin->phase;
+        loop->last_line = origin->last_line;
+        subscripts[d] = expr_var(index);
+        g_ptr_array_add(out, loop);
+        out = loop->body;
+    }
+    return out;
 }

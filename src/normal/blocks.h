@@ -17,6 +17,9 @@ Stmt *block_last(const Block *block); /* or NULL */
 int block_size(Block *block);         /* statements, at every depth */
 bool block_has(Block *block, StmtKind kind);
 bool block_has_loop(Block *block);
+bool holds_loop(Block *block, Var *index);
+/* Adds loops over all the elements of `array` to `out`. Returns the innermost body. */
+Block *sweep_over(Var *array, const Stmt *origin, Expr **subscripts, Block *out);
 
 bool stmt_holds(Stmt *outer, const Stmt *inner); /* or is it */
 bool stmt_is_loop(const Stmt *stmt);

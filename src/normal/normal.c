@@ -92,7 +92,7 @@ void normalise(Program *program, const Roles *roles)
     refuse_overruns(program);
     /* Roles come from the model's own accesses, before any parameter is copied in and out. */
     assign_roles(program, roles->controls);
-    localise_line_buffers(program, roles->controls && *roles->controls);
+    separate_line_buffers(program);
     if (choose_from_short_tables(program))
         simplify_scalars(program);
     resolve_constants(program, true);

@@ -30,7 +30,7 @@ bool unroll_loops(Program *program);
 bool open_point_arrays(Program *program);
 bool fold_tables(Program *program);
 bool choose_from_short_tables(Program *program); /* coefficient[kind[j][i]] */
-void localise_line_buffers(Program *program, bool has_named_controls);
+void separate_line_buffers(Program *program);
 /* One step: cuts loops that run over several rows or, if there are none, one dimension of each
  * flat array. */
 bool find_shapes(Program *program, bool may_cut_loops);
