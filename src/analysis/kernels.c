@@ -9,6 +9,7 @@
 #include "analysis/nest.h"
 #include "analysis/round_trips.h"
 #include "analysis/settle.h"
+#include "analysis/slow_loops.h"
 #include "analysis/survey.h"
 #include "ir/linear.h"
 
@@ -466,6 +467,7 @@ Program *form_kernels(Program *normal)
     Program *program = program_with_body(meshed, list_new(context));
     form_block(&former, meshed->body, program->body);
     block_walk(program->body, note_whole, program);
+    note_slow_loops(program, former.source_loops);
     /* A whole program must print what its serial build prints. */
     if (!program->is_whole_program)
         block_walk(program->body, contract_kernel, &program->spares_floats);

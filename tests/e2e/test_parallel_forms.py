@@ -97,3 +97,24 @@ def test_warnings_and_a_stop_come_as_in_the_source(tmp_path):
     yaolayout("build", "stopping.f90", "-o", "out", cwd=tmp_path)
     got = mpirun(3, "--quiet", tmp_path / "out" / "stopping", status=3)
     assert (got.stdout, got.stderr) == (expected.stdout, expected.stderr)
+
+
+SLOW_FORMS = {
+    "blocks": ("these blocks", "for (int b = 0; b < ny; b += scheme)"
+               "for (int j = b; j < (b + scheme < ny ? b + scheme : ny); j++)"
+               "for (int i = 0; i < nx; i++) u[j][i] += w[j][i];"),
+    "scratch": ("`work`", ROWS + "{ for (int i = 0; i < nx; i++) if (w[j][i]) work[i] = u[j][i];"
+                "for (int i = 1; i < nx; i++) u[j][i] += work[i - 1]; }"),
+    "scalar": ("`x`", GRID + "{ if (w[j][i] > 0) x = w[j][i]; u[j][i] += x; }"),
+    "marching": (None, LINES.format("work").replace("= u[j][i]", "= u[j - 1][nx - 1 - i]")),
+    "wavefront": (None, GRID + "if (i) u[j][i] += u[j - 1][i] + u[j][i - 1];"),
+}
+
+
+@pytest.mark.parametrize("form", SLOW_FORMS)
+def test_needlessly_serial_loops_have_a_note(form, tmp_path):
+    cause, code = SLOW_FORMS[form]
+    (tmp_path / "model.c").write_text(MODEL.format(code))
+    plan = json.loads(yaolayout("plan", "model.c", "--procs", 4, "--json", cwd=tmp_path).stdout)
+    notes = [note for note in plan["notes"] if note["kind"] == "serial"]
+    assert [(note["line"], cause in note["text"]) for note in notes] == [(12, True)] * bool(cause)
