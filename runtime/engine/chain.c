@@ -296,7 +296,9 @@ bool yl_run_chain(YlEngine *engine, const Queue *queue)
 
     find_versions(&chain);
     find_needs(&chain, needs, needs + most_versions);
-    chain.is_one_tile = engine->ranks == 1 && engine->threads == 1 && !queue->wrapped_axes;
+    /* Working in place matters where it lets the arrays stay in the cache. */
+    chain.is_one_tile = engine->ranks == 1 && engine->threads == 1 && !queue->wrapped_axes &&
+                        queue->largest * (long)sizeof(double) <= 2 * engine->tuning.tile_bytes[0];
     bool is_worthwhile = yl_chain_choose_slots(&chain);
     Tiling tiling = yl_tiling_of(&chain);
     if (chain.is_one_tile && !tiling.fits_cache) {

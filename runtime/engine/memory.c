@@ -4,6 +4,7 @@
 #include "allowance.h"
 #include "yaolayout/kernel.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -126,6 +127,26 @@ static Memory take_idle(Pool *pool, size_t k)
     return memory;
 }
 
+/* Other blocks may keep the slab alive, so this one's pages go back by themselves. */
+static void discard(const Pool *pool, Memory memory)
+{
+    size_t skipped = -(uintptr_t)memory.data % PAGE;
+    if (!pool->is_dry && memory.slab->holders > 1 && memory.bytes > HUGE_PAGE / 4)
+        madvise(memory.data + skipped, (memory.bytes - skipped) / PAGE * PAGE, MADV_DONTNEED);
+    let_go(memory.slab);
+}
+
+/* A block that is a little too small has been outgrown, by a halo or by another layout's padding.
+ */
+static void discard_outgrown(Pool *pool, size_t bytes)
+{
+    for (size_t k = 0; k < pool->idle_count; k++)
+        if (pool->idle[k].bytes < bytes && pool->idle[k].bytes >= bytes - bytes / 10) {
+            discard(pool, take_idle(pool, k));
+            return;
+        }
+}
+
 Memory yl_pool_take(Pool *pool, size_t bytes)
 {
     bytes = size_class(bytes);
@@ -138,7 +159,9 @@ Memory yl_pool_take(Pool *pool, size_t bytes)
     /* Blocks of sizes that nobody asks for again may add a half to the peak, and no more. */
     while (!k && pool->idle_count &&
            pool->idle_bytes + pool->busy_bytes > pool->most_busy_bytes * 3 / 2 + HUGE_PAGE)
-        let_go(take_idle(pool, 0).slab);
+        discard(pool, take_idle(pool, 0));
+    if (!k)
+        discard_outgrown(pool, bytes);
     Memory memory = k ? take_idle(pool, k - 1) : fresh_memory(pool, bytes);
     pool->busy_bytes += memory.bytes - bytes;
     if (pool->busy_bytes + pool->idle_bytes > pool->counters->peak_bytes)
