@@ -84,6 +84,7 @@ demo: all
 # make bench BENCH="shallow wave3d --size large"
 bench: all
 	YAOLAYOUT=$(BUILD)/yaolayout $(PYTHON) scripts/bench.py $(BENCH)
+	$(if $(PEERS),$(MAKE) bench-peers BENCH="$(PEERS)")
 	$(if $(BENCH),,$(MAKE) bench-planner)
 
 # make bench-shots runs scripts/bench_shots.py, and so on.

@@ -9,6 +9,11 @@
 
 typedef struct Yaolayout Yaolayout;
 
+/* Or they give this, on a rank that ran out of memory or whose MPI call failed. The instance is
+ * then of no more use, and keeps its memory. Other ranks may be waiting, so a driver should end
+ * them. */
+enum { YAOLAYOUT_BROKEN = 2 };
+
 /* NULL if MPI is not running. */
 Yaolayout *yaolayout_create(MPI_Comm comm);
 Yaolayout *yaolayout_create_fortran(MPI_Fint comm);

@@ -1,11 +1,19 @@
 /* Ending the run from one rank, where the others cannot be asked. */
+#include "catcher.h"
 #include "memory.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#define omp_get_level() 0
+#endif
 
 enum { NOTICE_TAG = 32767 /* the highest that every MPI has */, TICK_MICROSECONDS = 10000 };
 
@@ -48,6 +56,16 @@ static bool is_first_to_fail(void)
     return listen_for_notices(rank, 20) == rank;
 }
 
+/* A fault can come from any depth, so this cannot be passed down. */
+static _Thread_local YlCatcher *current_catcher;
+
+void yl_catch(YlCatcher *catcher)
+{
+    current_catcher = catcher;
+    if (catcher)
+        catcher->team_level = omp_get_level();
+}
+
 void yl_abort(const char *format, ...)
 {
     char message[1024];
@@ -55,6 +73,10 @@ void yl_abort(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (current_catcher && current_catcher->team_level == omp_get_level()) {
+        memcpy(current_catcher->message, message, sizeof message);
+        longjmp(current_catcher->place, 1);
+    }
     int has_mpi = 0; /* the planner runs the engine without it */
     MPI_Initialized(&has_mpi);
     if (has_mpi && !is_first_to_fail())

@@ -1,5 +1,6 @@
 #include "yaolayout/library.h"
 
+#include "engine/catcher.h"
 #include "jobs/problem.h"
 #include "jobs/resources.h"
 
@@ -20,6 +21,8 @@ struct Yaolayout {
     int job;                       /* the last that ran */
     YlValue *values, *derivatives; /* that it left */
     char error[1024];
+    YlCatcher catcher;
+    bool is_broken; /* a call was left half done */
 };
 
 static int YL_PRINTF(2, 3) fail(Yaolayout *model, const char *format, ...)
@@ -33,7 +36,7 @@ static int YL_PRINTF(2, 3) fail(Yaolayout *model, const char *format, ...)
 
 static int refuse_null(Yaolayout *model)
 {
-    return model ? fail(model, "an argument is NULL") : 1;
+    return fail(model, "an argument is NULL");
 }
 
 /* A rank whose block is empty needs no room for values. */
@@ -102,7 +105,7 @@ static void forget_results(Yaolayout *model)
 
 void yaolayout_destroy(Yaolayout *model)
 {
-    if (!model)
+    if (!model || model->is_broken) /* messages may still arrive in its arrays */
         return;
     forget_results(model);
     yl_values_free(&model->problem, model->tangents);
@@ -157,9 +160,9 @@ static YlBlock block_at_home(const Yaolayout *model, int p, YlField **field)
     return yl_field_read(model->problem.engine, *field);
 }
 
-int yaolayout_block(Yaolayout *model, const char *name, long *lo, long *hi)
+static int find_block(Yaolayout *model, const char *name, long *lo, long *hi)
 {
-    if (!model || !name || !lo || !hi)
+    if (!name || !lo || !hi)
         return refuse_null(model);
     int p = find(name, "");
     if (p < 0 || yl_model.parameters[p].rank == 0)
@@ -227,9 +230,9 @@ static int put_array(Yaolayout *model, int p, const double *values, YlValue *pla
     return 0;
 }
 
-int yaolayout_put(Yaolayout *model, const char *name, const double *values)
+static int put(Yaolayout *model, const char *name, const double *values)
 {
-    if (!model || !name)
+    if (!name)
         return refuse_null(model);
     YlValue *set = model->problem.inputs;
     int p = yl_find_parameter(&yl_model, name);
@@ -248,11 +251,11 @@ int yaolayout_put(Yaolayout *model, const char *name, const double *values)
     return 0;
 }
 
-int yaolayout_run(Yaolayout *model, const char *job_name)
+static int run(Yaolayout *model, const char *job_name)
 {
     static const char *const names[] = {"forward", "gradient", "tangent", "adjoint"};
     static const YlSweep sweeps[] = {YL_FORWARD, YL_ADJOINT, YL_TANGENT, YL_ADJOINT};
-    if (!model || !job_name)
+    if (!job_name)
         return refuse_null(model);
     const YlProblem *problem = &model->problem;
     int job = 0;
@@ -299,9 +302,9 @@ static YlValue *find_result(const Yaolayout *model, const char *name, int *p)
     return NULL;
 }
 
-int yaolayout_get(Yaolayout *model, const char *name, double *values)
+static int get(Yaolayout *model, const char *name, double *values)
 {
-    if (!model || !name)
+    if (!name)
         return refuse_null(model);
     int p = 0;
     YlValue *result = find_result(model, name, &p);
@@ -319,4 +322,42 @@ int yaolayout_get(Yaolayout *model, const char *name, double *values)
         return refuse_null(model);
     yl_block_load(&block, parameter->type, parameter->rank, &block.box, values);
     return 0;
+}
+
+static int break_off(Yaolayout *model)
+{
+    yl_catch(NULL);
+    model->is_broken = true;
+    fail(model, "%s", model->catcher.message);
+    return YAOLAYOUT_BROKEN;
+}
+
+#define RETURN_CAUGHT(model, call)                                                                 \
+    if (!(model) || (model)->is_broken)                                                            \
+        return (model) ? YAOLAYOUT_BROKEN : 1;                                                     \
+    if (setjmp((model)->catcher.place))                                                            \
+        return break_off(model);                                                                   \
+    yl_catch(&(model)->catcher);                                                                   \
+    int status = call;                                                                             \
+    yl_catch(NULL);                                                                                \
+    return status
+
+int yaolayout_block(Yaolayout *model, const char *name, long *lo, long *hi)
+{
+    RETURN_CAUGHT(model, find_block(model, name, lo, hi));
+}
+
+int yaolayout_put(Yaolayout *model, const char *name, const double *values)
+{
+    RETURN_CAUGHT(model, put(model, name, values));
+}
+
+int yaolayout_run(Yaolayout *model, const char *job)
+{
+    RETURN_CAUGHT(model, run(model, job));
+}
+
+int yaolayout_get(Yaolayout *model, const char *name, double *values)
+{
+    RETURN_CAUGHT(model, get(model, name, values));
 }

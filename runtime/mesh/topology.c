@@ -1,7 +1,8 @@
 #include "mesh/topology.h"
 
+#include "engine/memory.h"
+
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,17 +13,11 @@ enum { TABLE_RATIO = 256 };
 /* The followers of so many elements take turns, so that no sum waits for the one before it. */
 enum { INTERLEAVED = 64 };
 
-static _Noreturn void give_up(const char *cause)
-{
-    fprintf(stderr, "error: %s\n", cause);
-    exit(EXIT_FAILURE);
-}
-
 void *yl_list_of(size_t count, size_t item_bytes)
 {
     void *list = calloc(count + 1, item_bytes);
     if (!list)
-        give_up("out of memory for the mesh's maps");
+        yl_abort("out of memory for the mesh's maps");
     return list;
 }
 
@@ -109,7 +104,7 @@ YlGraph yl_graph_of(const YlTopology *topology, int set)
             seen_from[other] = v + 1;
         }
         if (kept > INT_MAX)
-            give_up("the mesh's graph has more than 2^30 edges");
+            yl_abort("the mesh's graph has more than 2^30 edges");
         graph.starts[v + 1] = (int)kept;
     }
     free(seen_from);

@@ -383,6 +383,22 @@ def test_a_run_that_is_signalled_leaves_a_state_to_go_on_from(heat, number, meth
     assert len(history) >= 3 and "--max-seconds has passed" in heat.printed
 
 
+STARVED = """
+import resource, runpy, sys
+import numpy as np
+model, field = runpy.run_path(sys.argv[1])["Model"](sys.argv[2]), np.ones((1500, 1500))
+model.put(nt=2, ny=1500, nx=1500, kappa=0.1, wind=0, react=0, temp=field, rate=field, target=field)
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + (8 << 20), resource.RLIM_INFINITY))
+for job in "gradient", "forward":
+    try:
+        model.call("run", job)
+    except ValueError as error:
+        print(error)
+model.close()
+"""
+
+
 def test_the_library_serves_c_fortran_and_python(heat):
     folder = heat.folder / "heat.yao"
     yaolayout("build", DRIVERS / "heat.c", "--control", "temp,kappa,wind", "-o", folder)
@@ -398,3 +414,5 @@ def test_the_library_serves_c_fortran_and_python(heat):
                             folder / "libmodel.so").stdout.splitlines()
     assert_allclose(float(found.split()[1]), 0.15, rtol=1e-8)
     assert "the sizes are fixed" in refusal
+    starved = mpirun(1, sys.executable, "-c", STARVED, DRIVERS / "driver.py", folder / "libmodel.so")
+    assert [line[:13] for line in starved.stdout.splitlines()] == ["out of memory"] * 2
