@@ -20,7 +20,8 @@ WORKLOADS = (("shallow", 264, 200), ("shallow", 2056, 40), ("wave3d", 64, 100), 
 PEERS = ("devito", "jax")
 JOBS = ("forward", "gradient")
 ONE_CORE = ("taskset", "-c", "0")
-COLUMNS = (*(f"{peer} s" for peer in PEERS), *(f"x {peer}" for peer in PEERS), "2 ranks", "2 threads")
+COLUMNS = (*(f"{peer} s" for peer in PEERS), *(f"x {peer}" for peer in PEERS),
+           "2 ranks", "2 threads")
 
 
 def peer_results(options: argparse.Namespace, peer: str, workload: tuple, repeats: int) -> dict:
@@ -50,11 +51,12 @@ def bench(options: argparse.Namespace, model: Model, workload: tuple, ratios: di
               for peer in PEERS]
     for job in JOBS:
         cost, (alone, *together) = own_seconds(model, job, file, repeats)
-        assert all(math.isclose(peer["cost"], cost, rel_tol=1e-9) for peer in theirs), (cost, theirs)
+        assert all(math.isclose(peer["cost"], cost, rel_tol=1e-9) for peer in theirs), theirs
         seconds = [peer[f"{job}_seconds"] or math.nan for peer in theirs]
         gains = [other / alone for other in seconds] + [alone / two for two in together]
         ratios[job].append(gains)
-        print(f"{name:8}{size:5}{steps:4} {job:9}" + "".join(f"{s:10.4f}" for s in (alone, *seconds))
+        print(f"{name:8}{size:5}{steps:4} {job:9}"
+              + "".join(f"{value:10.4f}" for value in (alone, *seconds))
               + "".join(f"{gain:10.2f}" for gain in gains), flush=True)
 
 

@@ -414,5 +414,6 @@ def test_the_library_serves_c_fortran_and_python(heat):
                             folder / "libmodel.so").stdout.splitlines()
     assert_allclose(float(found.split()[1]), 0.15, rtol=1e-8)
     assert "the sizes are fixed" in refusal
-    starved = mpirun(1, sys.executable, "-c", STARVED, DRIVERS / "driver.py", folder / "libmodel.so")
+    starved = mpirun(1, sys.executable, "-c", STARVED, DRIVERS / "driver.py",
+                     folder / "libmodel.so")
     assert [line[:13] for line in starved.stdout.splitlines()] == ["out of memory"] * 2

@@ -29,7 +29,7 @@ def test_deep_halos_and_fine_tiles(name, scale, axes, tmp_path):
         grid = ("--grid", GRIDS[4][axes - 1])
         assert_same_bits(trial.run(job, *grid, ranks=4, threads=2, YAOLAYOUT_TUNING=DEEP_AND_FINE),
                          plain, "with deep halos")
-    if name in ("heat_swap", "seismic", "gauges"):  # their seams and points send messages at every step
+    if name in ("heat_swap", "seismic", "gauges"):  # seams and points need messages at each step
         return
     deep = model.report["messages"]
     trial.run("gradient", *grid, ranks=4, YAOLAYOUT_TUNING=STEP_BY_STEP)
