@@ -12,8 +12,8 @@ SOURCES = find_models(MODELS)
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_the_tool(name, tmp_path):
-    yaolayout("build", SOURCES[name], "--procs", 8, "--no-compile", "--html", "plan.html",
-              cwd=tmp_path)
+    yaolayout("build", *Model(SOURCES[name], tmp_path).options, "--procs", 8, "--no-compile",
+              "--html", "plan.html", cwd=tmp_path)
 
 
 def test_a_refusal_leaks_nothing(tmp_path):
