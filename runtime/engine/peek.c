@@ -1,5 +1,5 @@
 /* A chain is a pure function, so a small piece of a value can be computed ahead of the rest. A row
- * that is wrapped by hand, a gauge or a line of receivers then does not end a block of steps. */
+ * that is wrapped by hand, or a gauge, then does not end a block of steps. */
 #include "own_kernels.h"
 #include "state.h"
 
