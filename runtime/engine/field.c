@@ -10,14 +10,19 @@ size_t yl_type_size(YlType type)
     return type == YL_INT || type == YL_UINT || type == YL_FLOAT ? 4 : 8;
 }
 
-/* Staggered and padded arrays differ by a few cells, and must be cut at the same places. */
-static long ruler_for(YlEngine *engine, long extent)
+/* Staggered and padded arrays differ by a few cells, and must be cut at the same places. Another
+ * axis has rulers of its own, since the last rank takes all that lies beyond one. */
+static long ruler_for(YlEngine *engine, const Grid *grid, int axis, long extent)
 {
-    for (size_t k = 0; k < engine->ruler_count; k++)
-        if (labs(engine->rulers[k] - extent) <= most(2, least(extent / 4, 16)))
-            return engine->rulers[k];
+    for (size_t k = 0; k < engine->ruler_count; k++) {
+        const Ruler *ruler = &engine->rulers[k];
+        if (ruler->grid == grid && ruler->axis == axis &&
+            labs(ruler->length - extent) <= most(2, least(extent / 4, 16)))
+            return ruler->length;
+    }
     RESERVE(engine->rulers, engine->ruler_capacity, engine->ruler_count + 1);
-    return engine->rulers[engine->ruler_count++] = most(extent, 1);
+    engine->rulers[engine->ruler_count++] = (Ruler){grid, axis, most(extent, 1)};
+    return most(extent, 1);
 }
 
 Space yl_stage_space(YlEngine *engine, int stage, int array, int rank, const YlBox *box)
@@ -35,7 +40,7 @@ Space yl_stage_space(YlEngine *engine, int stage, int array, int rank, const YlB
         *cut = UNCUT;
         cut->axis = (int)layout->axes[row][d];
         if (cut->axis != YL_NO_AXIS && space.grid->shape.ranks[cut->axis] > 1)
-            cut->ruler = ruler_for(engine, box->hi[d]);
+            cut->ruler = ruler_for(engine, space.grid, cut->axis, box->hi[d]);
     }
     return space;
 }

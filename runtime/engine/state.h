@@ -16,13 +16,19 @@ static inline int omp_get_thread_num(void)
 }
 #endif
 
+typedef struct {
+    const Grid *grid;
+    int axis;
+    long length;
+} Ruler;
+
 struct YlEngine {
     MPI_Comm comm;
     int rank, ranks, threads;
     const YlLayout *layout;
     Grid *grids;
     const Grid **stage_grids; /* equal grids are one object */
-    long *rulers;
+    Ruler *rulers;
     size_t ruler_count, ruler_capacity;
     YlTuning tuning;
     bool waits_first; /* for its halos, to measure what overlap gains */
