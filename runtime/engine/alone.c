@@ -234,7 +234,10 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
     YlBox line = yl_space_block(&unsplit, &space->grid->here, NULL);
     int loop = loop_to_split(launch, &line, 64);
     long strips = strip_count(engine, launch, &line, loop);
-    for (long s = 0; s < strips && !box_is_empty(&line, space->rank); s++) {
+    /* A dry engine plays one strip: the first is of the thin kind, and the last of the thick. */
+    bool are_thick = loop >= 0 && (line.hi[loop] - line.lo[loop]) % strips * 2 > strips;
+    long first = engine->pool.is_dry && are_thick ? strips - 1 : 0;
+    for (long s = first; s < strips && !box_is_empty(&line, space->rank); s++) {
         YlBox strip = loop < 0 ? line : box_part(&line, loop, s, strips);
         double like_it =
             (double)box_volume(&line, space->rank) / (double)box_volume(&strip, space->rank);

@@ -220,9 +220,13 @@ YlBox yl_exchange_add(YlEngine *engine, const Demand *demand, const Storage *int
             yl_storage_copy(into, NULL, &outside[k]);
     }
     Receipt receipt = {.into = into};
+    const Exchange *exchange = &engine->exchange;
+    size_t earlier = exchange->in.count + exchange->out.count;
     visit_images(engine, demand, engine->rank, &need, add_receives, &receipt);
     if (engine->ranks > 1 && !box_is_empty(&block, rank))
         add_sends(engine, demand, &block, 0, &(Coordinates){0});
+    if (engine->meter)
+        yl_meter_demand(engine->meter, demand, exchange->in.count + exchange->out.count > earlier);
     return receipt.arriving;
 }
 

@@ -106,13 +106,14 @@ static int probe_rank(const YlProblem *problem, const YlStage *stages, int count
     return busy_rank(problem, busy, kept);
 }
 
-static YlEstimate price_rank(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids,
-                             int *rank, YlCost *costs)
+/* Its bytes include what the costs hold beside the engine's pool. */
+static Verdict price_rank(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids,
+                          int rank, YlCost *costs)
 {
     const YlMachine *machine = problem->machine;
     int phases = problem->workload->phase_count + 1;
     memset(costs, 0, phases * sizeof(YlCost));
-    Verdict verdict = yl_rehearse(problem, layout, grids, *rank, costs);
+    Verdict verdict = yl_rehearse(problem, layout, grids, rank, costs);
     YlCost total = {0};
     for (YlCost *cost = costs; cost < costs + phases; cost++) {
         for (int kind = 0; kind < YL_COST_COUNT; kind++)
@@ -121,9 +122,8 @@ static YlEstimate price_rank(const YlProblem *problem, const YlLayout *layout, c
                 (kind < YL_COST_HALOS ? machine->compute_scale : machine->communication_scale);
         yl_cost_add(&total, cost, 1);
     }
-    *rank = verdict.rival;
-    return (YlEstimate){yl_cost_seconds(&total),
-                        verdict.bytes + total.extra_bytes + total.tape_bytes, verdict.events};
+    verdict.bytes += total.extra_bytes + total.tape_bytes;
+    return verdict;
 }
 
 /* Remaps hold all ranks back, so each stage takes as long as its own slowest. */
@@ -143,18 +143,17 @@ static void keep_slower_stages(const YlLayout *layout, YlCost *costs, const YlCo
 static YlEstimate price_layout(const YlProblem *problem, const YlLayout *layout,
                                const YlGrid *grids, int rank, YlCost *costs)
 {
-    int phases = problem->workload->phase_count + 1, second = rank;
-    YlEstimate estimate = price_rank(problem, layout, grids, &second, costs);
+    int phases = problem->workload->phase_count + 1;
+    Verdict first = price_rank(problem, layout, grids, rank, costs);
+    YlEstimate estimate = {0, first.bytes, first.events};
     YlCost *others = yl_allocate(phases * sizeof(YlCost));
-    for (int probe = 0, next = second; probe < 2 && next != rank && (!probe || next != second);
-         probe++) {
-        YlEstimate other = price_rank(problem, layout, grids, &next, others);
+    for (int k = 0; k < first.rival_count; k++) {
+        Verdict other = price_rank(problem, layout, grids, first.rivals[k], others);
         keep_slower_stages(layout, costs, others);
         estimate.bytes = greater(estimate.bytes, other.bytes);
-        estimate.effort += other.effort;
+        estimate.effort += other.events;
     }
     free(others);
-    estimate.seconds = 0;
     for (int phase = 0; phase < phases; phase++)
         estimate.seconds += yl_cost_seconds(&costs[phase]);
     return estimate;

@@ -46,7 +46,7 @@ void yl_guess_indirect(const YlProblem *problem, const YlField *where, const YlF
     Load load = {lesser(neighbours < 0 ? problem->ranks - 1 : neighbours, requests),
                  sent * (1 - 1.0 / problem->ranks), sent * remote_share(problem), 0};
     cost->seconds[YL_COST_OVERHEAD] += count * yl_request_seconds(problem, requests);
-    cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
+    cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, 0);
     cost->seconds[YL_COST_FETCHES] +=
         count * (1 + is_answered) * yl_transfer_seconds(problem, load);
     cost->extra_bytes = greater(cost->extra_bytes, 2 * bytes);
@@ -57,7 +57,7 @@ void yl_guess_points(const YlProblem *problem, const YlField *where, double coun
 {
     double points = (double)box_volume(&where->space.box, where->space.rank);
     cost->seconds[YL_COST_OVERHEAD] += count * points * problem->machine->request_seconds;
-    cost->seconds[YL_COST_COLLECTIVES] += count * 2 * yl_collective_seconds(problem);
+    cost->seconds[YL_COST_COLLECTIVES] += count * 2 * yl_collective_seconds(problem, 0);
 }
 
 void yl_guess_slabs(const YlProblem *problem, const YlField *field, double count, YlCost *cost)

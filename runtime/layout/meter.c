@@ -13,7 +13,7 @@ Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
     Meter *meter = yl_allocate(sizeof *meter);
     meter->problem = *problem;
     meter->is_dry = is_dry;
-    meter->rank = meter->rival = rank;
+    meter->rank = rank;
     meter->weight = meter->scale = meter->threads = 1;
     return meter;
 }
@@ -62,21 +62,10 @@ bool yl_meter_sample(Meter *meter, double count)
     return meter->is_dry;
 }
 
-static double pipeline_stages(const Launch *launch)
-{
-    const Space *space = &launch->space;
-    double stages = 1;
-    for (int l = 0; l < space->rank; l++)
-        if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&space->cuts[l]))
-            stages += fabs((double)yl_space_owner(space, l, space->box.hi[l] - 1) -
-                           yl_space_owner(space, l, space->box.lo[l]));
-    return stages;
-}
-
 bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
 {
-    meter->is_piped = pipeline_stages(launch) > 1;
-    meter->strip_began = meter->clock;
+    meter->is_piped = yl_is_pipeline(launch);
+    meter->strip_began = meter->strip_arrived = meter->clock;
     return yl_meter_sample(meter, count);
 }
 
@@ -290,11 +279,21 @@ bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const Y
     return meter->is_dry;
 }
 
+void yl_meter_demand(Meter *meter, const Demand *demand, bool has_pieces)
+{
+    if (!meter->is_dry)
+        return;
+    if (has_pieces)
+        yl_load_link(meter, demand);
+    yl_spot_senders(meter, demand);
+}
+
 bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
 {
     const YlMachine *machine = meter->problem.machine;
     Load load = {0};
     double packed = 0, message = 0;
+    int sharing = yl_ranks_per_node(&meter->problem);
     leave_tile(meter);
     for (const Piece *piece = traffic->pieces; piece < traffic->pieces + traffic->count; piece++) {
         const Storage *storage = piece->storage;
@@ -306,9 +305,9 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
         message = bytes + (is_new ? 0 : message);
         load.longest = greater(load.longest, message);
         load.bytes += bytes;
-        load.remote_bytes += meter->grid ? bytes * yl_crossing_share(&meter->problem, meter->grid,
-                                                                     piece->peer - meter->rank)
-                                         : 0;
+        load.remote_bytes += piece->peer / sharing == meter->rank / sharing ? 0 : bytes;
+        if (!is_sent && !meter->is_piped && meter->grid)
+            yl_meter_couple(meter, piece);
         packed += is_direct ? 0 : bytes;
         meter->tile++;
         meter->message_seconds +=
@@ -319,9 +318,11 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
                         (double)traffic->count * PIECE_SETUP * machine->launch_seconds);
     meter->message_seconds += seconds;
     meter->clock += seconds;
+    load.remote_bytes = greater(load.remote_bytes, meter->link_bytes[is_sent]) / sharing;
     meter->loads[is_sent] = load;
     meter->buffer_bytes[is_sent] = greater(meter->buffer_bytes[is_sent], packed);
     meter->posted_at = meter->clock;
+    meter->strip_arrived = is_sent ? meter->strip_arrived : meter->clock;
     pay(meter);
     return meter->is_dry;
 }
@@ -330,6 +331,7 @@ static Load take_load(Meter *meter)
 {
     Load in = meter->loads[0], out = meter->loads[1];
     meter->loads[0] = meter->loads[1] = (Load){0};
+    meter->link_bytes[0] = meter->link_bytes[1] = 0;
     return yl_flight_seconds(&meter->problem, in) > yl_flight_seconds(&meter->problem, out) ? in
                                                                                             : out;
 }
@@ -368,22 +370,6 @@ void yl_meter_requests(Meter *meter, const YlField *where)
     yl_meter_collective(meter);
 }
 
-/* The last rank starts once a strip has passed all the others. Strips may queue for the link. */
-static double pipeline_seconds(Meter *meter, const Launch *launch)
-{
-    const YlProblem *problem = &meter->problem;
-    Load load = take_load(meter);
-    double beat = (meter->clock - meter->strip_began) / meter->scale;
-    double crossing = load.remote_bytes / greater(load.bytes, 1);
-    double near = yl_flight_seconds(problem, (Load){1, load.bytes, 0, 0});
-    double hop = near + crossing * (yl_flight_seconds(problem, load) - near);
-    double link = greater(load.bytes / problem->machine->node_bandwidth * (crossing < 1),
-                          load.remote_bytes * yl_ranks_per_node(problem) /
-                              problem->machine->network_bandwidth);
-    return (pipeline_stages(launch) - 1) * (beat + hop) +
-           (meter->scale - 1) * greater(0, link - beat);
-}
-
 /* Work up to an even share counts as arithmetic, and the rest stays as imbalance. */
 static void close_account(Meter *meter, const Launch *launch)
 {
@@ -394,7 +380,7 @@ static void close_account(Meter *meter, const Launch *launch)
     account->costs[account->phase].seconds[YL_COST_ARITHMETIC] += seconds;
     account->costs[account->phase].seconds[YL_COST_IMBALANCE] -= seconds;
     meter->own_points += account->points * account->weight;
-    yl_meter_consider_rivals(meter, launch);
+    yl_spot_iterations(meter, launch);
 }
 
 static void end_run(Meter *meter)
@@ -418,7 +404,7 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
     double total = 0;
     meter->flushes += queue->count && queue->launches[queue->count - 1] == launches[count - 1];
     if (meter->is_piped)
-        meter->message_seconds += pipeline_seconds(meter, launches[0]);
+        meter->message_seconds += yl_pipeline_seconds(meter, launches[0], take_load(meter));
     for (size_t k = 0; k < count && meter->is_dry; k++) {
         total += size_of(launches[k]);
         FOR_OPERANDS (operand, launches[k])
@@ -441,5 +427,6 @@ void yl_meter_remapped(Meter *meter)
     if (meter->is_dry)
         meter->costs[meter->phase].seconds[YL_COST_REMAPS] +=
             meter->weight * (meter->compute_seconds + meter->message_seconds);
+    yl_meter_synchronise(meter);
     end_run(meter);
 }

@@ -9,7 +9,7 @@
 #include "engine/launch.h"
 #include "rates.h"
 
-enum { METERED_BLOCKS = 96 };
+enum { METERED_BLOCKS = 96, METERED_SPOTS = 16 };
 
 typedef struct {
     double held;  /* the bytes of the elements */
@@ -24,6 +24,19 @@ typedef struct {
     double distance;             /* all that a core went through between the two */
     double held, read, written;  /* in that tile */
 } UsedBlock;
+
+/* Ranks with work that the one played lacks. They lie at `place` along some axes. */
+typedef struct {
+    const Grid *grid;
+    Coordinates place;
+    double points;
+} Spot;
+
+/* How far a pipeline has left the last rank along an axis behind the first; it may be negative. */
+typedef struct {
+    double seconds;
+    bool is_coupled; /* a halo has since come against the flow */
+} Stagger;
 
 struct Meter {
     YlProblem problem;
@@ -49,16 +62,17 @@ struct Meter {
     bool is_in_tile, is_piped;
 
     double clock, paid; /* the processor's seconds, and those that SimGrid has been told of */
-    double posted_at, strip_began;
+    double posted_at, strip_began, strip_arrived;
     Load loads[2];                    /* in flight: received, and sent */
+    double link_bytes[2];             /* likewise, across the node's link */
     double buffer_bytes[2];           /* likewise */
     double scratch_bytes, seam_bytes; /* of tiles, at most */
     double pool_bytes, tape_bytes;    /* that the rank holds */
     long events;                      /* kernels, copies and pieces priced */
 
-    /* Another rank may be the slowest: the one with most of the work that this one lacks. */
-    int rival;
-    double rival_points, own_points;
+    Stagger staggers[YL_MAX_RANK];
+    Spot spots[METERED_SPOTS];
+    double own_points;
 
     UsedBlock blocks[METERED_BLOCKS];
     int block_count;
@@ -79,6 +93,8 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
 void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
 /* A copy outside any tile. */
 bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
+/* `has_pieces` tells whether this rank sends or receives any of it. */
+void yl_meter_demand(Meter *meter, const Demand *demand, bool has_pieces);
 /* The pieces come in order of peer. */
 bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent);
 void yl_meter_wait(Meter *meter);
@@ -94,8 +110,19 @@ void yl_meter_remapped(Meter *meter);
 /* The block will next be found in no cache. */
 void yl_meter_forget(Meter *meter, const Storage *storage);
 
+/* All ranks wait for each other. */
+void yl_meter_synchronise(Meter *meter);
+/* Lists ranks that may be slower than the one played, and returns how many. */
+int yl_meter_rivals(Meter *meter, int *ranks, int room);
+
 /* For meter.c. */
-void yl_meter_consider_rivals(Meter *meter, const Launch *launch);
+bool yl_is_pipeline(const Launch *launch);
+/* The strip that was played sent or received so much. */
+double yl_pipeline_seconds(Meter *meter, const Launch *launch, Load strip);
+void yl_meter_couple(Meter *meter, const Piece *received);
+void yl_load_link(Meter *meter, const Demand *demand);
+void yl_spot_iterations(Meter *meter, const Launch *launch);
+void yl_spot_senders(Meter *meter, const Demand *demand);
 /* Seconds to read or write so many bytes of a block, or with no `data`, of a rolling buffer.
  * The kernels around go through `window` bytes before they come back to the same ones. */
 double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_written, double window);

@@ -64,21 +64,6 @@ double yl_request_seconds(const YlProblem *problem, double requests)
     return requests * problem->machine->request_seconds / (problem->ranks == 1 ? 4 : 1);
 }
 
-double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset)
-{
-    int sharing = yl_ranks_per_node(problem), distance = offset < 0 ? -offset : offset, group = 1;
-    int inner = 1;
-    for (int axis = YL_MAX_RANK - 1; axis >= 0 && group <= distance; axis--) {
-        inner = group;
-        group *= grid->ranks[axis];
-    }
-    /* Round a seam, only the ranks at the ends send. */
-    if (group > 2 * inner && distance >= group - inner)
-        distance = inner;
-    bool stays = sharing == problem->ranks || sharing % group == 0;
-    return stays ? 0 : lesser(1, (double)distance / sharing);
-}
-
 /* Within a node, messages travel side by side as far as no processor has to copy them. */
 double yl_flight_seconds(const YlProblem *problem, Load load)
 {
@@ -99,12 +84,16 @@ double yl_transfer_seconds(const YlProblem *problem, Load load)
            yl_flight_seconds(problem, load);
 }
 
-double yl_collective_seconds(const YlProblem *problem)
+/* In each round between nodes, all the ranks of a node send through its link. */
+double yl_collective_seconds(const YlProblem *problem, double bytes)
 {
     const YlMachine *machine = problem->machine;
-    double rounds = ceil(log2(problem->ranks)), local = ceil(log2(yl_ranks_per_node(problem)));
-    return rounds * machine->message_seconds + local * machine->node_latency_seconds +
-           (rounds - local) * machine->network_latency_seconds;
+    double sharing = yl_ranks_per_node(problem);
+    double rounds = ceil(log2(problem->ranks)), local = ceil(log2(sharing));
+    return rounds * machine->message_seconds +
+           local * (machine->node_latency_seconds + bytes / machine->node_bandwidth) +
+           (rounds - local) *
+               (machine->network_latency_seconds + bytes * sharing / machine->network_bandwidth);
 }
 
 double yl_stage_change_seconds(const YlProblem *problem)

@@ -39,9 +39,7 @@ double yl_tape_seconds(const YlProblem *problem, double bytes, double total);
 /* Finding, sorting and serving so many elements at computed places. */
 double yl_request_seconds(const YlProblem *problem, double requests);
 
-/* The share of the ranks for which the one `offset` further on lies on another node. */
-double yl_crossing_share(const YlProblem *problem, const YlGrid *grid, int offset);
 double yl_flight_seconds(const YlProblem *problem, Load load);
 /* With the processor's time to pack, send and receive it. */
 double yl_transfer_seconds(const YlProblem *problem, Load load);
-double yl_collective_seconds(const YlProblem *problem);
+double yl_collective_seconds(const YlProblem *problem, double bytes);

@@ -1,5 +1,6 @@
 #include "rehearsal.h"
 
+#include "engine/bins.h"
 #include "engine/points.h"
 #include "engine/reduce.h"
 #include "guesses.h"
@@ -231,7 +232,7 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     YlField *field = action->array == YL_NO_ARRAY ? NULL : *field_of(rehearsal, action->array);
     if (action->kind == YL_ACT_EXTREME && field) {
         yl_local_extreme(rehearsal->engine, field_of(rehearsal, action->array), 1, &(long){0});
-        cost->seconds[YL_COST_COLLECTIVES] += 2 * count * yl_collective_seconds(problem);
+        cost->seconds[YL_COST_COLLECTIVES] += 2 * count * yl_collective_seconds(problem, 0);
         return;
     }
     bool is_element = action->kind == YL_ACT_COLLECTIVE && field;
@@ -242,7 +243,8 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     else if (action->kind == YL_ACT_SLABS && field)
         yl_guess_slabs(problem, field, count, cost);
     else
-        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem);
+        cost->seconds[YL_COST_COLLECTIVES] +=
+            count * yl_collective_seconds(problem, field ? 0 : sizeof(Bins));
     if (action->other == YL_NO_ARRAY || !field)
         return;
     const YlField *old = rehearsal->variables[action->other].field;
@@ -428,6 +430,8 @@ static void play(Rehearsal *rehearsal, const YlAction *first, const YlAction *en
             play_loop(rehearsal, action);
         else
             play_branch(rehearsal, action, new_count);
+        if (action->kind >= YL_ACT_SLABS && action->kind <= YL_ACT_MAPPED)
+            yl_meter_synchronise(rehearsal->meter);
         *has_run = true;
     }
 }
@@ -480,8 +484,8 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
     Verdict verdict = {(double)rehearsal.engine->counters.peak_bytes - rehearsal.most_pooled_tape +
                            meter->scratch_bytes + meter->seam_bytes + meter->buffer_bytes[0] +
                            meter->buffer_bytes[1] + streamed.window_bytes,
-                       meter->rival_points * 200 > meter->own_points ? meter->rival : rank,
-                       (double)meter->events};
+                       .events = (double)meter->events};
+    verdict.rival_count = yl_meter_rivals(meter, verdict.rivals, MOST_RIVALS);
     yl_engine_free(rehearsal.engine);
     free((void *)rehearsal.taped);
     free(rehearsal.has_run);

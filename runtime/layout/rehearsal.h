@@ -4,9 +4,11 @@
 
 #include "yaolayout/cost.h"
 
+enum { MOST_RIVALS = 4 };
+
 typedef struct {
     double bytes;
-    int rival; /* a rank that may be slower, or the same one */
+    int rivals[MOST_RIVALS], rival_count; /* ranks that may be slower */
     double events;
 } Verdict;
 

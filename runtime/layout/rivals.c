@@ -1,66 +1,161 @@
-/* A dry engine plays one rank. These look for another that may be slower. */
+/* A dry engine plays one rank. These note where it saw work that it lacks, and find the ranks that
+ * have most of that. */
 #include "meter.h"
 
-static void consider_rival(Meter *meter, int rank, double points)
+#include <stdlib.h>
+
+enum { ANYWHERE = -1 };
+
+static Spot spot_in(const Grid *grid)
 {
-    if (rank != meter->rank && points > meter->rival_points) {
-        meter->rival = rank;
-        meter->rival_points = points;
-    }
+    Spot spot = {.grid = grid};
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        spot.place.at[a] = ANYWHERE;
+    return spot;
 }
 
-/* A rank on the diagonal finds a transposed read in its own block, and its neighbour does not. */
-static void consider_neighbour(Meter *meter, const Launch *launch, const Operand *read)
+static int rank_at(const Spot *spot)
 {
-    const Space *space = &launch->space;
-    YlBox block = yl_space_block(space, &space->grid->here, NULL);
-    YlBox need = operand_image(launch, read, &block), own = yl_field_block(read->field);
-    if (!box_meets(&need, &own, read->field->space.rank))
+    Coordinates place = spot->grid->here;
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        place.at[a] = spot->place.at[a] == ANYWHERE ? place.at[a] : spot->place.at[a];
+    return yl_rank_at(spot->grid, &place);
+}
+
+static void add_spot(Meter *meter, Spot spot)
+{
+    if (rank_at(&spot) == meter->rank)
         return;
-    for (int d = 0; d < read->field->space.rank; d++) {
-        const Index *index = &read->indices[d];
+    Spot *lightest = meter->spots;
+    for (Spot *known = meter->spots; known < meter->spots + METERED_SPOTS; known++) {
+        if (known->grid == spot.grid && !memcmp(&known->place, &spot.place, sizeof spot.place)) {
+            known->points += spot.points;
+            return;
+        }
+        lightest = known->points < lightest->points ? known : lightest;
+    }
+    if (spot.points > lightest->points)
+        *lightest = spot;
+}
+
+/* A rank on the diagonal finds a transposed block to be its own, and its neighbour does not. */
+static void consider_neighbour(Meter *meter, const Demand *demand)
+{
+    const Space *space = &demand->space, *held = &demand->field->space;
+    YlBox need = yl_demand_need(demand), own = yl_field_block(demand->field);
+    if (!box_meets(&need, &own, held->rank))
+        return;
+    for (int d = 0; d < held->rank; d++) {
+        const Index *index = &demand->indices[d];
         const Cut *cut = &space->cuts[index->kind == YL_ALONG ? index->loop : 0];
-        if (index->kind != YL_ALONG || !cut_is_split(cut) ||
-            cut->axis == read->field->space.cuts[d].axis ||
-            !cut_is_split(&read->field->space.cuts[d]))
+        if (index->kind != YL_ALONG || !cut_is_split(cut) || cut->axis == held->cuts[d].axis ||
+            !cut_is_split(&held->cuts[d]))
             continue;
-        Coordinates next = space->grid->here;
-        next.at[cut->axis] += next.at[cut->axis] ? -1 : 1;
-        consider_rival(meter, yl_rank_at(space->grid, &next),
-                       launch->account.weight * (double)box_volume(&block, space->rank));
+        Spot next = {space->grid, space->grid->here,
+                     meter->weight * (double)box_volume(&need, held->rank)};
+        next.place.at[cut->axis] += next.place.at[cut->axis] ? -1 : 1;
+        add_spot(meter, next);
+        return;
     }
 }
 
-/* Notes the owner of `box` as a rival if this rank has no part of it. */
 static void consider_owner(Meter *meter, const Space *space, const YlBox *box, double weight)
 {
-    Coordinates owner = space->grid->here;
+    Spot owner = spot_in(space->grid);
     double points = (double)box_volume(box, space->rank);
+    if (points == 0)
+        return;
     for (int a = 0; a < YL_MAX_RANK; a++)
-        owner.at[a] = space->only[a] ? space->only[a] - 1 : owner.at[a];
-    for (int d = 0; d < space->rank && points > 0; d++) {
+        owner.place.at[a] = space->only[a] ? space->only[a] - 1 : ANYWHERE;
+    for (int d = 0; d < space->rank; d++) {
         if (!cut_is_split(&space->cuts[d]))
             continue;
+        int axis = space->cuts[d].axis;
+        YlBox own;
+        yl_space_range(space, d, space->grid->here.at[axis], NULL, &own);
         long first = yl_space_owner(space, d, box->lo[d]);
         long last = yl_space_owner(space, d, box->hi[d] - 1);
-        int *at = &owner.at[space->cuts[d].axis];
-        if (*at < least(first, last) || *at > most(first, last))
-            *at = (int)((first + last) / 2);
-        points /= (double)(most(first, last) - least(first, last) + 1);
+        if (most(own.lo[d], box->lo[d]) >= least(own.hi[d], box->hi[d]) || first == last)
+            owner.place.at[axis] = yl_space_owner(space, d, (box->lo[d] + box->hi[d]) / 2);
+        points /= (double)least(labs(last - first) + 1, box->hi[d] - box->lo[d]);
     }
-    if (points > 0)
-        consider_rival(meter, yl_rank_at(space->grid, &owner),
-                       weight * (points + YL_LEAST_THREADED_WORK / 8.0));
+    owner.points = weight * (points + YL_LEAST_THREADED_WORK / 8.0);
+    add_spot(meter, owner);
 }
 
-void yl_meter_consider_rivals(Meter *meter, const Launch *launch)
+/* The last rank along an axis also takes what lies beyond the ruler. */
+static void consider_last(Meter *meter, const Space *space, double weight)
 {
-    const Account *account = &launch->account;
-    consider_owner(meter, &launch->space, &launch->needed, account->weight);
-    FOR_OPERANDS (operand, launch)
-        if (operand->mode == YL_READ && !operand->is_near && !operand->field->is_zero) {
-            YlBox read = operand_image(launch, operand, &launch->needed);
-            consider_owner(meter, &operand->field->space, &read, account->weight);
-            consider_neighbour(meter, launch, operand);
+    YlBox block = yl_space_block(space, &space->grid->here, NULL);
+    double own = (double)box_volume(&block, space->rank);
+    for (int d = 0; d < space->rank && own > 0; d++) {
+        if (!cut_is_split(&space->cuts[d]))
+            continue;
+        int axis = space->cuts[d].axis;
+        Spot last = spot_in(space->grid);
+        Coordinates place = space->grid->here;
+        place.at[axis] = last.place.at[axis] = space->grid->shape.ranks[axis] - 1;
+        YlBox theirs = yl_space_block(space, &place, NULL);
+        last.points = weight * ((double)box_volume(&theirs, space->rank) - own);
+        if (last.points > weight * own / 16)
+            add_spot(meter, last);
+    }
+}
+
+void yl_spot_iterations(Meter *meter, const Launch *launch)
+{
+    consider_owner(meter, &launch->space, &launch->needed, launch->account.weight);
+    consider_last(meter, &launch->space, launch->account.weight);
+}
+
+void yl_spot_senders(Meter *meter, const Demand *demand)
+{
+    const Space *space = &demand->space, *held = &demand->field->space;
+    YlBox read = yl_image(demand->indices, held, &space->box, space->rank);
+    consider_owner(meter, held, &read, meter->weight);
+    consider_neighbour(meter, demand);
+}
+
+/* Narrows `spot` to where the other lies too, as an edge and an edge make a corner. */
+static bool meet(Spot *spot, const Spot *other)
+{
+    Spot both = {spot->grid, .points = spot->points + other->points};
+    for (int a = 0; a < YL_MAX_RANK; a++) {
+        int own = spot->place.at[a], theirs = other->place.at[a];
+        if (spot->grid != other->grid || (own != ANYWHERE && theirs != ANYWHERE && own != theirs))
+            return false;
+        both.place.at[a] = own == ANYWHERE ? theirs : own;
+    }
+    *spot = both;
+    return true;
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const Spot *a = left, *b = right;
+    return a->points != b->points ? (a->points < b->points ? 1 : -1)
+                                  : memcmp(&a->place, &b->place, sizeof a->place);
+}
+
+int yl_meter_rivals(Meter *meter, int *ranks, int room)
+{
+    enum { NEGLIGIBLE = 200 }; /* times less than this rank's own work */
+    Spot *spots = meter->spots;
+    bool is_covered[METERED_SPOTS] = {0};
+    int count = 0;
+    qsort(spots, METERED_SPOTS, sizeof *spots, heaviest_first);
+    for (int k = 0; k < METERED_SPOTS && spots[k].grid && count < room; k++) {
+        if (is_covered[k])
+            continue;
+        Spot rival = spots[k];
+        /* Those that no rival has yet come first. */
+        for (int visit = 0; visit < 2 * METERED_SPOTS; visit++) {
+            int other = visit % METERED_SPOTS;
+            if (other != k && is_covered[other] == (visit >= METERED_SPOTS))
+                is_covered[other] |= meet(&rival, &spots[other]);
         }
+        if (spots[k].points * NEGLIGIBLE > meter->own_points)
+            ranks[count++] = rank_at(&rival);
+    }
+    return count;
 }

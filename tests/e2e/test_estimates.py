@@ -1,0 +1,38 @@
+"""The estimator plays a few ranks. A simulation, which runs them all, has to agree with it."""
+
+import json
+
+import pytest
+from harness import MODELS, yaolayout
+from model import Model, find_models
+
+CLUSTER = {"cores_per_node": 8, "network_bandwidth": 5e9, "node_overlap": 1, "network_overlap": 1}
+
+
+@pytest.mark.parametrize("name, scale, layout", [
+    pytest.param("wave3d", 4, "2x8x1", id="a node with one neighbour"),
+    pytest.param("spinodal", 8, "4x4", id="a corner with two seams"),
+    pytest.param("transpose", 20, "8x2/8x2a2", id="remaps"),
+    pytest.param("transpose", 20, "4x4", id="transposed reads"),
+    pytest.param("poisson_cg", 4, "16x1", id="sums that share a link"),
+    pytest.param("lossy", 4, "1x16", id="pipelines in one direction"),
+    pytest.param("adi", 8, "4x4", id="pipelines there and back")])
+def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, name, scale, layout):
+    model, machine = Model(find_models(MODELS)[name], tmp_path), tmp_path / "machine.json"
+    machine.write_text(json.dumps(CLUSTER))
+    inputs = model.arguments(scale)
+    if "maxit" in inputs:  # it must stop before it converges, which a plan cannot foresee
+        inputs["maxit"] = 10
+    done = yaolayout("compare", *model.options, "--in", model.write(inputs),
+                     "--machine", machine, "--procs", 16, "--top", 1, "--layout", layout,
+                     "--runs", 1, "--on", "simgrid", "--json")
+    (scheme,) = [s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout]
+    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+
+
+def test_extents_that_are_nearly_equal_are_each_cut_evenly():
+    """The last rank along J must not get the 16 rows by which ny exceeds nz."""
+    done = yaolayout("plan", MODELS / "wave3d.f.c", "--procs", 16, "--json", "--set",
+                     "nt=20,nz=49,ny=65,nx=200")
+    (costs,) = [s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "2x8x1"]
+    assert costs["imbalance"] < 0.2 * costs["arithmetic"]
