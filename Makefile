@@ -63,6 +63,8 @@ $(BUILD)/embedded.o: $(EMBEDDED) $(sort $(dir $(EMBEDDED))) scripts/embed
 	@mkdir -p $(@D)
 	scripts/embed $(EMBEDDED) | $(CC) $(WARNINGS) $(TOOL_FLAGS) -x c -c - -o $@
 
+$(BUILD)/src/cli/measure/training.o: src/cli/measure/training_model.c.in
+
 $(BUILD)/runtime/%.o: runtime/%.c
 	@mkdir -p $(@D)
 	$(MPICC) $(WARNINGS) $(CFLAGS) -fwrapv -ffp-contract=off $(RUNTIME_FLAGS) -MMD -MP -c $< -o $@

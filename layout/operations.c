@@ -5,6 +5,8 @@
 #include "emit/body.h"
 #include "ir/linear.h"
 
+#include <math.h>
+
 /* A division and `exp`, in the latencies of an addition. */
 enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 12 };
 /* Assumed of a loop inside an iteration. */
@@ -112,16 +114,29 @@ static bool is_picked(const Tally *tally, Expr *element)
     return false;
 }
 
+static bool is_shifted(const Tally *tally, Expr *element)
+{
+    int last = element->count - 1;
+    const Subscript *own = &kernel_port_of(tally->body->stmt, element, PORT_READ)->subscripts[last];
+    return (own->wraps ? own->low : linear_of(element->operands[last]).constant) % LANES;
+}
+
+/* The C compiler multiplies instead. */
+static bool is_exact_scaling(const Expr *expr)
+{
+    return expr->kind == EXPR_DIV && expr->operands[1]->kind == EXPR_REAL &&
+           fabs(frexp(expr->operands[1]->real, &(int){0})) == 0.5;
+}
+
 /* In aligned loads. */
 static void count_access(Tally *tally, Expr *element, bool is_store)
 {
-    bool is_shifted = linear_of(element->operands[element->count - 1]).constant % LANES;
     tally->is_wide |= type_size(element->type) == 8;
     if (!tally->body) /* as written, each subscript is checked */
         tally->work.operations += tally->weight * 3 * element->count;
     if (is_picked(tally, element))
         tally->work.picks += tally->weight * (tally->body->jammed ? 1 : 1.5);
-    else if (is_shifted && tally->is_vector && !is_store)
+    else if (tally->is_vector && !is_store && is_shifted(tally, element))
         tally->work.shifts += tally->weight;
     else
         tally->work.accesses += tally->weight * (is_store ? 3 : 1);
@@ -138,6 +153,10 @@ static int count_node(Tally *tally, Expr *expr)
     if (expr->kind == EXPR_LOAD) {
         count_access(tally, expr, false);
         return 0;
+    }
+    if (is_exact_scaling(expr)) {
+        work->operations += tally->weight;
+        return 1;
     }
     if (is_call ? g_str_equal(expr->function, "sqrt")
                 : expr->kind == EXPR_DIV && type_is_real(expr->type)) {

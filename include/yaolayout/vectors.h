@@ -125,18 +125,18 @@ enum { YL_LANES_N = YL_VECTOR_BYTES / 8, YL_LANES_2N = YL_VECTOR_BYTES / 4 };
 YL_EACH_VECTOR(YL_DECLARE)
 
 #ifdef YL_X86
-/* gcc would load the element again at each use. */
-#define YL_LOAD_ONCE(vector, element)                                                              \
+/* gcc would load an element again at each use, and divide twice for a select with zero. */
+#define YL_ONCE(vector, ...)                                                                       \
     ({                                                                                             \
-        yl_##vector yl_value = YL_LOAD(vector, element);                                           \
-        __asm__("" : "+v"(yl_value));                                                              \
-        yl_value;                                                                                  \
+        yl_##vector yl_once = __VA_ARGS__;                                                         \
+        __asm__("" : "+v"(yl_once));                                                               \
+        yl_once;                                                                                   \
     })
 #define YL_STREAM(vector, element, value)                                                          \
     __asm__("vmovntps %1, %0" : "=m"(*(yl_##vector *)&(element)) : "v"(value))
 #define YL_FMA(vector, function) YL_FMA_##vector(a, b, c)
 #else
-#define YL_LOAD_ONCE YL_LOAD
+#define YL_ONCE(vector, ...) (__VA_ARGS__)
 #define YL_STREAM(vector, element, value) *(yl_##vector *)&(element) = (value)
 #define YL_FMA(vector, function) YL_BY_LANE(vector, function(a[lane], b[lane], c[lane]))
 #define YL_STORE_SOME(real, to, own, value)                                                        \
@@ -145,9 +145,13 @@ YL_EACH_VECTOR(YL_DECLARE)
     (to)[lane] = (value)[lane]
 #endif
 
+#define YL_LOAD_ONCE(vector, element) YL_ONCE(vector, YL_LOAD(vector, element))
+
 #define YL_DEFINE_SELECT(vector, type, lanes, mask, real)                                          \
     YL_INLINE yl_##vector yl_select_##vector(yl_##mask chosen, yl_##vector a, yl_##vector b)       \
     {                                                                                              \
+        if (__builtin_constant_p(a[0]))                                                            \
+            b = YL_ONCE(vector, b);                                                                \
         return (yl_##vector)((chosen & (yl_##mask)a) | (~chosen & (yl_##mask)b));                  \
     }
 YL_EACH_VECTOR(YL_DEFINE_SELECT)

@@ -360,7 +360,7 @@ void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField
         yl_field_write(engine, array);
 
     if (engine->meter)
-        yl_meter_requests(engine->meter, where);
+        yl_meter_requests(engine->meter, where, *array);
     int ranks = engine->ranks;
     Post post = {engine,
                  mode,

@@ -34,6 +34,18 @@ static int neighbours_asked(const Space *where, const Space *array)
     return where->rank > 1 ? neighbours : -1;
 }
 
+/* A lone rank makes one pass over its requests. Others also count them, and pack, sort and serve
+ * those that go elsewhere. */
+double yl_request_seconds(const YlProblem *problem, const YlField *where, const YlField *array)
+{
+    YlBox block = yl_field_block(where);
+    double share = problem->ranks == 1                                   ? 0.25
+                   : neighbours_asked(&where->space, &array->space) >= 0 ? 0.4
+                                                                         : 1;
+    return share * (double)box_volume(&block, where->space.rank) *
+           problem->machine->request_seconds;
+}
+
 /* The ranks tell each other how many requests to expect, send them, and may answer. */
 void yl_guess_indirect(const YlProblem *problem, const YlField *where, const YlField *array,
                        bool is_answered, double count, YlCost *cost)
@@ -45,7 +57,7 @@ void yl_guess_indirect(const YlProblem *problem, const YlField *where, const YlF
     double bytes = requests * REQUEST_BYTES, sent = bytes / (neighbours < 0 ? 1 : NEAR_PER_FAR);
     Load load = {lesser(neighbours < 0 ? problem->ranks - 1 : neighbours, requests),
                  sent * (1 - 1.0 / problem->ranks), sent * remote_share(problem), 0};
-    cost->seconds[YL_COST_OVERHEAD] += count * yl_request_seconds(problem, requests);
+    cost->seconds[YL_COST_OVERHEAD] += count * yl_request_seconds(problem, where, array);
     cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, 0);
     cost->seconds[YL_COST_FETCHES] +=
         count * (1 + is_answered) * yl_transfer_seconds(problem, load);

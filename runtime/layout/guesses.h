@@ -17,3 +17,6 @@ void yl_guess_mapped(const YlProblem *problem, const YlField *values, const YlFi
  * Beyond that, half of its room goes to checkpoints, and what has been priced so far, in the costs
  * by phase from `first`, is run again. */
 void yl_guess_replays(const YlProblem *problem, double trips, double held, YlCost *first);
+
+/* Finding, sorting and serving the elements of `array` that this rank's part of `where` names. */
+double yl_request_seconds(const YlProblem *problem, const YlField *where, const YlField *array);

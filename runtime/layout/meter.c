@@ -2,6 +2,7 @@
 
 #include "engine/chain.h"
 #include "engine/state.h"
+#include "guesses.h"
 
 /* In launches of a kernel with two ports. */
 #define TILE_SETUP 0.25
@@ -96,8 +97,9 @@ static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, 
     if (length <= 0)
         return (Reach){0};
     double held = length + CACHE_LINE, gap = meter->problem.machine->gap_bytes;
-    bool has_gaps = rank > 1 && (double)view->strides[rank - 2] * (double)element_bytes > 2 * held;
-    double gaps = is_across ? ceil(length / CACHE_LINE) / 2 : has_gaps;
+    double stride = rank > 1 ? (double)view->strides[rank - 2] * (double)element_bytes : 0;
+    double gaps =
+        is_across && stride > 4 * CACHE_LINE ? ceil(length / CACHE_LINE) / 2 : stride > 2 * held;
     return (Reach){row_count(box, rank) * held, row_count(box, rank) * (held + gaps * gap)};
 }
 
@@ -362,11 +364,9 @@ void yl_meter_collective(Meter *meter)
     pay(meter);
 }
 
-void yl_meter_requests(Meter *meter, const YlField *where)
+void yl_meter_requests(Meter *meter, const YlField *where, const YlField *array)
 {
-    YlBox block = yl_field_block(where);
-    meter->clock +=
-        yl_request_seconds(&meter->problem, (double)box_volume(&block, where->space.rank));
+    meter->clock += yl_request_seconds(&meter->problem, where, array);
     yl_meter_collective(meter);
 }
 

@@ -98,10 +98,10 @@ void yl_meter_demand(Meter *meter, const Demand *demand, bool has_pieces);
 /* The pieces come in order of peer. */
 bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent);
 void yl_meter_wait(Meter *meter);
-/* These three charge only a simulation. This rank's part of `where` names elements anywhere. */
+/* These three charge only a simulation. This rank's part of `where` names elements of `array`. */
 void yl_meter_tape(Meter *meter, double bytes, double total);
 void yl_meter_collective(Meter *meter);
-void yl_meter_requests(Meter *meter, const YlField *where);
+void yl_meter_requests(Meter *meter, const YlField *where, const YlField *array);
 
 /* Each charges what has gathered since the last: to launches that ran together, or to a remap. */
 void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count);

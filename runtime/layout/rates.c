@@ -58,12 +58,6 @@ double yl_tape_seconds(const YlProblem *problem, double bytes, double total)
     return bytes * problem->machine->tape_traffic * yl_byte_seconds(problem, total);
 }
 
-/* A lone rank makes one pass over them, and others make four. */
-double yl_request_seconds(const YlProblem *problem, double requests)
-{
-    return requests * problem->machine->request_seconds / (problem->ranks == 1 ? 4 : 1);
-}
-
 /* Within a node, messages travel side by side as far as no processor has to copy them. */
 double yl_flight_seconds(const YlProblem *problem, Load load)
 {

@@ -36,9 +36,6 @@ double yl_byte_seconds(const YlProblem *problem, double distance);
 /* What a trajectory of `total` bytes adds for so many of them: no computation hides their trips. */
 double yl_tape_seconds(const YlProblem *problem, double bytes, double total);
 
-/* Finding, sorting and serving so many elements at computed places. */
-double yl_request_seconds(const YlProblem *problem, double requests);
-
 double yl_flight_seconds(const YlProblem *problem, Load load);
 /* With the processor's time to pack, send and receive it. */
 double yl_transfer_seconds(const YlProblem *problem, Load load);

@@ -251,27 +251,41 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     refill(rehearsal, action->other, old && !old->is_pointwise ? old : field);
 }
 
+static void deliver(YlEngine *engine, YlField *values, void *unused)
+{
+    (void)unused;
+    values->storage = yl_field_storage(engine, values, NULL);
+}
+
+/* Receivers keep the launches before them alive, and what they record follows the queue. */
+static void play_receivers(Rehearsal *rehearsal, const YlAction *action, const YlField *where)
+{
+    YlEngine *engine = rehearsal->engine;
+    YlField **array = field_of(rehearsal, action->other);
+    yl_launch_sink(engine, yl_sampling_kernel(1), *array, &(YlPlaces){0});
+    YlField *values = yl_field_on(engine, &where->space, (*array)->type);
+    yl_assign(engine, &rehearsal->variables[action->gathered].field, values);
+    yl_follow(engine, (Follower){.field = yl_field_share(values), deliver});
+}
+
 /* A few points are served inside the chain, and more end it. */
 static void play_indirect(Rehearsal *rehearsal, const YlAction *action, double count)
 {
     const YlField *where = *field_of(rehearsal, action->array),
                   *array = *field_of(rehearsal, action->other);
-    bool ends_chain = !yl_are_few_points(rehearsal->engine, array, where);
     YlCost *cost = &rehearsal->totals[action->phase];
-    if (ends_chain) {
-        yl_engine_finish(rehearsal->engine);
-        yl_guess_indirect(rehearsal->problem, where, array, action->gathered != YL_NO_ARRAY, count,
-                          cost);
-    } else {
+    bool gathers = action->gathered != YL_NO_ARRAY;
+    if (yl_are_few_points(rehearsal->engine, array, where)) {
         yl_guess_points(rehearsal->problem, where, count, cost);
-        /* Receivers keep the launches before them alive. */
-        if (action->gathered != YL_NO_ARRAY)
-            yl_launch_sink(rehearsal->engine, yl_sampling_kernel(1),
-                           *field_of(rehearsal, action->other), &(YlPlaces){0});
+        if (gathers)
+            play_receivers(rehearsal, action, where);
+        return;
     }
-    if (action->gathered != YL_NO_ARRAY)
+    yl_engine_finish(rehearsal->engine);
+    yl_guess_indirect(rehearsal->problem, where, array, gathers, count, cost);
+    if (gathers)
         refill(rehearsal, action->gathered, where);
-    else if (ends_chain && (array->is_zero || array->references > 1))
+    else if (array->is_zero || array->references > 1)
         refill(rehearsal, action->other, array);
 }
 
@@ -335,17 +349,19 @@ static int play_period(Rehearsal *rehearsal, const YlAction *loop, int done, dou
 static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, double trips)
 {
     Meter *meter = rehearsal->meter;
-    const Queue *queue = &rehearsal->engine->queue;
+    const YlEngine *engine = rehearsal->engine;
     int phases = rehearsal->problem->workload->phase_count + 1;
     YlCost *outer = meter->costs, *sample = meter->costs = yl_allocate(phases * sizeof(YlCost));
     double periods = trips / play_period(rehearsal, loop, done, trips);
     for (int phase = 0; phase < phases; phase++)
         yl_cost_add(&outer[phase], &sample[phase], periods);
-    for (size_t k = 0; k < queue->count; k++) {
-        Account *account = &queue->launches[k]->account;
-        if (account->costs == sample) {
-            account->costs = outer;
-            account->weight *= periods;
+    for (size_t k = 0; k < engine->queue.count + engine->follower_count; k++) {
+        Launch *waiting = k < engine->queue.count
+                              ? engine->queue.launches[k]
+                              : engine->followers[k - engine->queue.count].launch;
+        if (waiting && waiting->account.costs == sample) {
+            waiting->account.costs = outer;
+            waiting->account.weight *= periods;
         }
     }
     meter->costs = outer;

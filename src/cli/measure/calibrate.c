@@ -15,7 +15,7 @@
 #include <string.h>
 
 #define NOWHERE ((Position){0})
-#define CASE_SECONDS 0.015
+#define CASE_SECONDS 0.03
 
 typedef struct {
     Measurement measurement; /* first, so that a list of these is a list of those */

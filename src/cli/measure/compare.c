@@ -45,7 +45,7 @@ static void add_arguments(GPtrArray *words, const Plan *plan, Batch *batch)
             }
     /* The first pass through a program also sizes its halos, which a meter does not charge for. */
     if (!batch_is_on(batch, "simgrid") || !batch->is_metered)
-        add_words(words, (const char *[]){"--repeat", "2", NULL});
+        add_words(words, (const char *[]){"--repeat", "3", NULL});
 }
 
 /* The first --top schemes, and those that --layout names. */
