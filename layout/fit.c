@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum { MOST_KEYS = sizeof(YlMachine) / sizeof(double), MOST_ROUNDS = 14, MOST_RETRIES = 6 };
-#define PULL 0.06        /* a constant that is e times off its start weighs as an error of 6% */
+#define PULL 0.06 /* a constant that is e times off its start weighs as an error of 6% */
+#define FIRM_PULL 0.2
 #define USUAL_ERROR 0.15 /* greater ones count less: a busy machine spoils some times */
 #define LONGEST_STEP 1.5
 
@@ -49,7 +50,8 @@ static double find_residuals(const Fit *fit, const double *logs, double *residua
         residuals[measurement_at] = USUAL_ERROR * copysign(sqrt(2 * (hypot(1, error) - 1)), error);
     }
     for (int k = 0; k < fit->count; k++)
-        residuals[fit->measurements->len + k] = PULL * (logs[k] - fit->start[k]);
+        residuals[fit->measurements->len + k] =
+            (fit->keys[k]->source == ADJUSTED ? FIRM_PULL : PULL) * (logs[k] - fit->start[k]);
     return dot(residuals, residuals, fit->rows);
 }
 
@@ -113,7 +115,7 @@ void fit_machine(YlMachine *machine, const GPtrArray *measurements)
     Fit fit = {machine, measurements, .count = 0};
     double logs[MOST_KEYS], damping = 0.01;
     for (const MachineKey *key = machine_keys; key->name; key++)
-        if (key->is_fitted && *machine_value(machine, key) > 0) {
+        if (key->source != GIVEN && *machine_value(machine, key) > 0) {
             logs[fit.count] = fit.start[fit.count] = log(*machine_value(machine, key));
             fit.keys[fit.count++] = key;
         }

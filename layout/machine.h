@@ -6,11 +6,14 @@
 
 #include <stddef.h>
 
+/* What calibration does with a key. Ratios differ little between machines, so they move less. */
+typedef enum { GIVEN, FITTED, ADJUSTED } KeySource;
+
 typedef struct {
     const char *name; /* in files and in YlMachine */
     size_t offset;
     double typical, least, greatest;
-    bool is_fitted; /* by `calibrate` */
+    KeySource source;
 } MachineKey;
 
 extern const MachineKey machine_keys[]; /* ends with a NULL name */

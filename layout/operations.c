@@ -11,7 +11,7 @@
 enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 12 };
 /* Assumed of a loop inside an iteration. */
 enum { INNER_TRIPS = 8, MOST_INNER_TRIPS = 1 << 12 };
-enum { LANES = 4, JAMMED_ROWS = 4 };
+enum { LANES = 4, JAMMED_ROWS = 4, CROWDING_PORTS = 24 };
 
 typedef struct {
     YlWork work;
@@ -84,7 +84,7 @@ static double operation_cost(const Tally *tally, const Expr *expr)
     case EXPR_CALL:
         return price_in(cheap_calls, expr->function);
     case EXPR_CAST:
-        return is_long && type_is_real(expr->type) ? by_lane : 0.5;
+        return is_long && type_is_real(expr->type) ? by_lane : 1;
     case EXPR_MUL:
         return is_long && tally->is_vector ? by_lane / 2 : 1;
     case EXPR_DIV:
@@ -96,6 +96,19 @@ static double operation_cost(const Tally *tally, const Expr *expr)
     default:
         return 1;
     }
+}
+
+/* AVX-512 has registers for masks, and multiplies and converts long integers. */
+static double cost_with_avx512(const Tally *tally, const Expr *expr, double cost)
+{
+    if (!tally->is_vector)
+        return cost;
+    if (expr->kind == EXPR_CAST)
+        return 1;
+    bool is_division = expr->kind == EXPR_DIV || expr->kind == EXPR_REM || expr->kind == EXPR_WRAP;
+    if (is_division && expr->operands[1]->kind != EXPR_INTEGER)
+        return cost;
+    return MAX(1, cost / (is_division || expr->kind == EXPR_MUL ? 3 : 2));
 }
 
 /* Whether its lanes lie apart, or reach vectors one by one. */
@@ -167,7 +180,10 @@ static int count_node(Tally *tally, Expr *expr)
         count_call(tally, expr);
         return CALL_LATENCY;
     }
-    work->operations += tally->weight * (is_square ? 1 : operation_cost(tally, expr));
+    double cost = is_square ? 1 : operation_cost(tally, expr);
+    double least = cost_with_avx512(tally, expr, cost);
+    work->operations += tally->weight * least;
+    work->emulations += tally->weight * (cost - least);
     return 1;
 }
 
@@ -270,10 +286,14 @@ YlWork count_work(const Program *program, const Stmt *stmt)
             work.divides = MAX(0, work.divides - (quotient->type == TYPE_FLOAT ? 0.7 : 1));
             work.operations += OPERATIONS_A_QUOTIENT;
         }
+    /* Many arrays overflow the registers that address them, and the first cache. */
+    double *loads[] = {&work.accesses, &work.shifts, &work.picks};
+    for (size_t k = 0; k < G_N_ELEMENTS(loads); k++)
+        *loads[k] *= (CROWDING_PORTS + body.ports->len) / (CROWDING_PORTS + 4.0);
     int lanes = tally.is_wide ? LANES : 2 * LANES;
     if (tally.is_vector) {
-        double *counts[] = {&work.operations, &work.divides, &work.calls, &work.accesses,
-                            &work.shifts};
+        double *counts[] = {&work.operations, &work.emulations, &work.divides,
+                            &work.calls,      &work.accesses,   &work.shifts};
         for (size_t k = 0; k < G_N_ELEMENTS(counts); k++)
             *counts[k] *= (double)LANES / lanes;
         *(body.jammed ? &work.rows : &work.lanes) = lanes;

@@ -84,6 +84,7 @@ typedef void YlKernelBody(const YlBox *box, const YlView *views, const void *sca
 /* What one iteration does, for the estimator. In vectors of floats it counts half. */
 typedef struct {
     double operations, divides, calls, accesses;
+    double emulations; /* more operations, on a processor without AVX-512 */
     double picks;      /* accesses that fill a vector lane by lane */
     double shifts;     /* loads of a vector that is not aligned */
     double lone_calls; /* of libm, which takes a lane at a time */

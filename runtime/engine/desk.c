@@ -287,7 +287,8 @@ static void list_tasks(const Tiling *tiling, Desk *desk)
 static bool meter_tile(const Tiling *tiling, const Desk *desk)
 {
     Meter *meter = tiling->chain->engine->meter;
-    bool is_dry = yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes);
+    bool is_dry =
+        yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes, tiling->revisited_bytes);
     for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++)
         if (task->launch)
             yl_meter_kernel(meter, task->launch, &task->box, task->views,

@@ -298,5 +298,7 @@ Tiling yl_tiling_of(Chain *chain)
         return yl_tiling_of(chain);
     }
     choose_extents(&tiling, space);
+    if (engine->meter && tiling.wave_axis != YL_NO_AXIS)
+        tiling.revisited_bytes = revisited_bytes(&tiling);
     return tiling;
 }

@@ -11,6 +11,7 @@ typedef struct {
     long tile_extents[YL_MAX_RANK];
     int threads, thread_axis;
     size_t buffer_bytes;
+    size_t revisited_bytes; /* of other arrays; known only to a metered engine */
 } Tiling;
 
 /* Its hull is empty if this rank has nothing to do. The chain may cease to be skewed. */

@@ -40,7 +40,7 @@ double yl_request_seconds(const YlProblem *problem, const YlField *where, const 
 {
     YlBox block = yl_field_block(where);
     double share = problem->ranks == 1                                   ? 0.25
-                   : neighbours_asked(&where->space, &array->space) >= 0 ? 0.4
+                   : neighbours_asked(&where->space, &array->space) >= 0 ? 0.3
                                                                          : 1;
     return share * (double)box_volume(&block, where->space.rank) *
            problem->machine->request_seconds;

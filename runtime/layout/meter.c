@@ -7,7 +7,9 @@
 /* In launches of a kernel with two ports. */
 #define TILE_SETUP 0.25
 #define PIECE_SETUP 0.25
-#define SLICE_SETUP 0.04
+#define SLICE_SETUP 0.01
+#define COPY_SETUP 0.15
+#define CHAIN_SETUP 0.7
 
 Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
 {
@@ -70,13 +72,13 @@ bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
     return yl_meter_sample(meter, count);
 }
 
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes)
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisited_bytes)
 {
     meter->tile++;
     meter->is_in_tile = true;
     meter->threads = threads;
-    meter->window = (double)buffer_bytes;
-    meter->scratch_bytes = greater(meter->scratch_bytes, meter->window * threads);
+    meter->window = (double)(buffer_bytes + revisited_bytes);
+    meter->scratch_bytes = greater(meter->scratch_bytes, (double)buffer_bytes * threads);
     double barrier = threads > 1 ? meter->problem.machine->barrier_seconds : 0;
     meter->clock += barrier * (meter->is_piped ? meter->scale : 1);
     meter->compute_seconds += barrier * (meter->is_piped ? meter->scale : 1);
@@ -250,7 +252,8 @@ static double copy_seconds(Meter *meter, const Storage *to, const Storage *from,
     const YlMachine *machine = meter->problem.machine;
     int rank = to ? to->rank : from->rank;
     meter->events++;
-    double seconds = row_count(box, rank) * machine->row_seconds +
+    double seconds = COPY_SETUP * machine->launch_seconds +
+                     row_count(box, rank) * machine->row_seconds +
                      (double)box_volume(box, rank) * machine->access_seconds +
                      touch_storage(meter, from, box, false) + touch_storage(meter, to, box, true);
     meter->clock += meter->scale * seconds;
@@ -405,6 +408,8 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
     meter->flushes += queue->count && queue->launches[queue->count - 1] == launches[count - 1];
     if (meter->is_piped)
         meter->message_seconds += yl_pipeline_seconds(meter, launches[0], take_load(meter));
+    charge(meter, launches[0], YL_COST_OVERHEAD,
+           CHAIN_SETUP * meter->problem.machine->launch_seconds);
     for (size_t k = 0; k < count && meter->is_dry; k++) {
         total += size_of(launches[k]);
         FOR_OPERANDS (operand, launches[k])

@@ -57,7 +57,7 @@ struct Meter {
     long run, tile;
     double compute_seconds, message_seconds, hidden_seconds; /* that its launches share */
     double scale;                                            /* how many tiles this stands for */
-    double window;                                           /* bytes of rolling buffers */
+    double window;                                           /* that the wave goes back to */
     int threads;
     bool is_in_tile, is_piped;
 
@@ -86,7 +86,7 @@ bool yl_meter_sample(Meter *meter, double count);
 /* Likewise for a strip of a launch that runs alone. */
 bool yl_meter_strip(Meter *meter, const Launch *launch, double count);
 /* One of so many threads starts on a tile, whose kernels and moves follow. */
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes);
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisited_bytes);
 /* The kernel is called on `box` in so many slices. */
 void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
                      long slices);

@@ -18,7 +18,8 @@ double yl_memory_per_rank(const YlProblem *problem)
 /* Additions, loads and divisions have units of their own, so the busiest counts most. */
 double yl_point_seconds(const YlMachine *machine, const YlWork *work)
 {
-    double adds = work->operations * machine->operation_seconds;
+    double adds = (work->operations + (machine->vector_bytes < 64) * work->emulations) *
+                  machine->operation_seconds;
     double loads = work->accesses * machine->access_seconds +
                    work->shifts * machine->shift_seconds + work->picks * machine->pick_seconds;
     double divides = work->divides * machine->divide_seconds;
