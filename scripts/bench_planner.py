@@ -21,9 +21,11 @@ from model import Model, find_models  # noqa: E402
 # first group, and of other models, in view. Keep the second for judging: never tune on it.
 GROUPS: dict[str, tuple[str, ...]] = {
     "tuning": ("shallow", "wave3d", "adi", "transpose", "heat_swap", "poisson_cg", "tracer3d",
-               "columns", "seismic"),
-    "held out": ("burgers", "gauss_seidel", "ginzburg", "jacobi", "lattice", "ocean_modules",
-                 "spinodal", "sponge")}
+               "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal"),
+    "held out": ("boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
+                 "perona_malik", "plankton", "richards", "sine_gordon")}
+# A shared host changes its pace for half a minute at a time, so the models take turns.
+ROUNDS = 6
 # The least MiB of a model's inputs.
 REAL_SIZES, SIMULATED_SIZE = {"forward": 16, "gradient": 4}, 8
 # A plan cannot know when a solver converges, so it is stopped sooner, or the plan is told.
@@ -63,13 +65,49 @@ def compare(model: Model, options: list, *more: str | int) -> list[dict]:
     return json.loads(done.stdout)["schemes"]
 
 
-def first_without_overlap(model: Model) -> float:
-    """Runs the first scheme of the last comparison again, waiting for its halos."""
-    script = model.folder / "batch" / "run.sh"
-    script.write_text(re.sub(r"^run (?!1 ).*\n", "", script.read_text(), flags=re.MULTILINE))
-    run("sh", script.name, cwd=script.parent, timeout=3600, YAOLAYOUT_OVERLAP="0")
-    return min(json.loads(report.read_text())["seconds"]
-               for report in script.parent.glob("trial-1-*.json"))
+class Contest:
+    """The first scheme of a model, and those that it is judged against."""
+
+    def __init__(self, model: Model, ranks: int, machine: Path, job: str, top: int) -> None:
+        self.name, self.ranks, self.batch = model.entry, ranks, model.folder / "batch"
+        inputs = model.inputs_of_size((SIMULATED_SIZE if ranks > 2 else REAL_SIZES[job]) << 20)
+        if "maxit" in inputs:
+            inputs["maxit"] = SOLVER_PASSES
+        options = ["--in", model.write(inputs), "--procs", ranks, "--job", job]
+        options += KNOWN_TRIPS.get(model.entry, [])
+        options += simulated_cluster(machine) if ranks > 2 else ["--machine", machine]
+        planned = model.plan(*options)["schemes"]
+        self.rivals = rivals_of(model, ranks, len(planned[0]["phases"][0]["grid"]))
+        static = [scheme["id"] for scheme in planned if "/" not in scheme["id"]]
+        schemes = compare(model, options, "--on", "simgrid" if ranks > 2 else "local", "--runs", 1,
+                          "--top", 1, "--layout", ",".join(static[:top] + self.rivals))
+        self.estimates = {scheme["id"]: scheme["estimated_seconds"] for scheme in schemes}
+        self.times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
+        script = (self.batch / "run.sh").read_text()
+        (self.batch / "first.sh").write_text(re.sub(r"^run (?!1 ).*\n", "", script, flags=re.M))
+        self.without_overlap = self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0")[0]
+
+    def seconds_of(self, script: str, **settings: str) -> list[float]:
+        run("sh", script, cwd=self.batch, timeout=3600, **settings)
+        reports = (self.batch / f"trial-{k + 1}-1.json" for k in range(len(self.times)))
+        return [json.loads(report.read_text())["seconds"] for report in reports if report.exists()]
+
+    def run_again(self) -> None:
+        for name, seconds in zip(self.times, self.seconds_of("run.sh"), strict=True):
+            self.times[name] = min(self.times[name], seconds)
+        self.without_overlap = min(self.without_overlap,
+                                   *self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0"))
+
+    def judge(self) -> Verdict:
+        times = self.times
+        errors = {name: self.estimates[name] / seconds - 1 for name, seconds in times.items()}
+        first, worst = next(iter(times)), max(errors, key=lambda name: math.fabs(errors[name]))
+        verdict = Verdict(errors[first], times[first] / min(times.values()))
+        others = [*(times[rival] for rival in self.rivals), self.without_overlap]
+        row(self.name, self.ranks, first, f"{times[first] * 1e3:.3g}", f"{verdict.error:+.0%}",
+            f"{worst} {errors[worst]:+.0%}", f"{verdict.to_fastest:.2f}",
+            *(f"{seconds / times[first]:.2f}" for seconds in others))
+        return verdict
 
 
 def simulated_cluster(machine: Path) -> list:
@@ -89,30 +127,6 @@ def rivals_of(model: Model, ranks: int, axes: int) -> list[str]:
             for grid in (strips[::-1] if model.is_fortran else strips, dims_create(ranks, axes))]
 
 
-def accuracy(model: Model, ranks: int, machine: Path, job: str, top: int) -> Verdict:
-    is_simulated = ranks > 2
-    inputs = model.inputs_of_size((SIMULATED_SIZE if is_simulated else REAL_SIZES[job]) << 20)
-    if "maxit" in inputs:
-        inputs["maxit"] = SOLVER_PASSES
-    options = ["--in", model.write(inputs), "--procs", ranks, "--job", job]
-    options += KNOWN_TRIPS.get(model.entry, [])
-    options += simulated_cluster(machine) if is_simulated else ["--machine", machine]
-    planned = model.plan(*options)["schemes"]
-    rivals = rivals_of(model, ranks, len(planned[0]["phases"][0]["grid"]))
-    static = [scheme["id"] for scheme in planned if "/" not in scheme["id"]]
-    options += ["--on", "simgrid", "--runs", 1] if is_simulated else ["--runs", 5]
-    schemes = compare(model, options, "--top", 1, "--layout", ",".join(static[:top] + rivals))
-    times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
-    errors = {s["id"]: s["estimated_seconds"] / s["measured_seconds"] - 1 for s in schemes}
-    first, worst = schemes[0]["id"], max(errors, key=lambda name: math.fabs(errors[name]))
-    verdict = Verdict(errors[first], times[first] / min(times.values()))
-    others = [*(times[rival] for rival in rivals), first_without_overlap(model)]
-    row(model.entry, ranks, first, f"{times[first] * 1e3:.3g}", f"{verdict.error:+.0%}",
-        f"{worst} {errors[worst]:+.0%}", f"{verdict.to_fastest:.2f}",
-        *(f"{seconds / times[first]:.2f}" for seconds in others))
-    return verdict
-
-
 def summarise(group: str, verdicts: list[Verdict]) -> None:
     errors = [math.fabs(verdict.error) for verdict in verdicts]
     print(f"{group}: of {len(verdicts)}, {sum(error <= 0.25 for error in errors)} are estimated "
@@ -128,10 +142,12 @@ def all_accuracy(model: Callable[[str], Model], machine: Path, options: argparse
     others = tuple(name for name in options.names if all(name not in g for g in GROUPS.values()))
     for ranks in options.ranks or (2, 64, 256):
         for group, names in {**GROUPS, "others": others}.items():
-            verdicts = [accuracy(model(name), ranks, machine, options.job, options.top)
+            contests = [Contest(model(name), ranks, machine, options.job, options.top)
                         for name in names if name in (options.names or names)]
-            if verdicts:
-                summarise(group, verdicts)
+            for contest in contests * (ROUNDS - 1 if ranks <= 2 else 0):
+                contest.run_again()
+            if contests:
+                summarise(group, [contest.judge() for contest in contests])
 
 
 def weak_scaling(model: Model, counts: list[int], machine: Path) -> None:
@@ -180,7 +196,7 @@ def main() -> int:
         if options.machine:
             machine.write_text(options.machine.read_text())
         elif set(options.only) != {"speed"}:
-            yaolayout("calibrate", "-o", machine, timeout=3600)
+            yaolayout("calibrate", "--runs", ROUNDS, "-o", machine, timeout=3600)
         if "accuracy" in options.only:
             all_accuracy(model, machine, options)
         if "scaling" in options.only:

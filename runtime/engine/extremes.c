@@ -116,6 +116,21 @@ double yl_local_extreme(YlEngine *engine, YlField **terms, int sign, long *place
     return by_thread->value;
 }
 
+typedef struct {
+    double value;
+    long place;
+} Bid;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature */
+static void keep_highest(void *others, void *kept, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    const Bid *other = others;
+    for (Bid *bid = kept; bid < (Bid *)kept + *count; bid++, other++)
+        if (other->value > bid->value || (other->value == bid->value && other->place < bid->place))
+            *bid = *other;
+}
+
 bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long *position)
 {
     const Space space = (*terms)->space;
@@ -124,14 +139,19 @@ bool yl_extreme(YlEngine *engine, YlField **terms, int sign, double *best, long 
         yl_engine_finish(engine);
     double own = (*terms)->renumbered ? engine->mesh->extreme(engine, *terms, sign, &place)
                                       : yl_local_extreme(engine, terms, sign, &place);
-    double overall = own;
-    yl_reduce_all(engine, &overall, 1, MPI_DOUBLE, MPI_MAX);
-    if (overall == -INFINITY || overall <= sign * *best)
-        return false;
     /* Zeros of both signs are equal, so the winner's sign travels with its place. */
-    place = own == overall ? 2 * place + (signbit(own) != 0) : 2 * FAR;
-    yl_reduce_all(engine, &place, 1, MPI_LONG, MPI_MIN);
-    *best = sign * copysign(overall, place % 2 ? -1 : 1);
-    box_unravel(&space.box, space.rank, place / 2, position);
+    Bid bid = {own, 2 * place + (signbit(own) != 0)};
+    MPI_Datatype type;
+    MPI_Op highest;
+    yl_check_mpi(MPI_Type_contiguous(sizeof bid, MPI_BYTE, &type));
+    yl_check_mpi(MPI_Type_commit(&type));
+    yl_check_mpi(MPI_Op_create(keep_highest, true, &highest));
+    yl_reduce_all(engine, &bid, 1, type, highest);
+    yl_check_mpi(MPI_Op_free(&highest));
+    yl_check_mpi(MPI_Type_free(&type));
+    if (bid.value == -INFINITY || bid.value <= sign * *best)
+        return false;
+    *best = sign * copysign(bid.value, bid.place % 2 ? -1 : 1);
+    box_unravel(&space.box, space.rank, bid.place / 2, position);
     return true;
 }

@@ -34,18 +34,32 @@ static YlBox block_of_node(const Space *space, const YlBox *node, const Width *w
     return block;
 }
 
-/* Of `box`, or of its periodic images, by what `iterations` read. */
-static double bytes_reached(const Demand *demand, const YlBox *iterations, const YlBox *box)
+/* The cells along `d` that the node's ranks need more than once, as their halos overlap. */
+static double repeated_cells(const Demand *demand, const YlBox *node, int d)
+{
+    const Index *index = &demand->indices[d];
+    if (index->kind != YL_ALONG || !cut_is_split(&demand->space.cuts[index->loop]))
+        return 0;
+    const Cut *cut = &demand->space.cuts[index->loop];
+    int a = cut->axis;
+    double busy_share = lesser(1, (double)cut->ruler / demand->space.grid->shape.ranks[a]);
+    double overlap = (double)(demand->width.lo[a] + demand->width.hi[a] + index->high - index->low);
+    return (double)(node->hi[a] - node->lo[a] - 1) * busy_share * overlap;
+}
+
+/* What `readers` need of `box`, or of its periodic images. */
+static double bytes_reached(const Demand *demand, const YlBox *readers, const YlBox *box)
 {
     const Space *space = &demand->field->space;
-    YlBox need = yl_image(demand->indices, space, iterations, demand->space.rank);
+    YlBox iterations = block_of_node(&demand->space, readers, &demand->width);
+    YlBox need = yl_image(demand->indices, space, &iterations, demand->space.rank);
     double bytes = (double)yl_type_size(demand->field->type);
     for (int d = 0; d < space->rank; d++) {
         long period = demand->indices[d].period, cells = 0;
         for (long turn = period ? -1 : 0; turn <= (period > 0); turn++)
             cells += most(0, least(need.hi[d], box->hi[d] + turn * period) -
                                  most(need.lo[d], box->lo[d] + turn * period));
-        bytes *= (double)cells;
+        bytes *= cells ? (double)cells + repeated_cells(demand, readers, d) : 0;
     }
     return bytes;
 }
@@ -70,7 +84,7 @@ void yl_load_link(Meter *meter, const Demand *demand)
         return;
     const Space *readers = &demand->space, *held = &demand->field->space;
     YlBox node = node_in(readers->grid, sharing), holders = node_in(held->grid, sharing);
-    YlBox iterations = block_of_node(readers, &node, &demand->width);
+    YlBox everyone = node_in(readers->grid, meter->problem.ranks);
     YlBox own = block_of_node(held, &holders, NULL);
     double copies_here = 1, copies_served = 1;
     for (int a = 0; a < YL_MAX_RANK; a++) {
@@ -81,8 +95,7 @@ void yl_load_link(Meter *meter, const Demand *demand)
         copies_served *=
             is_replicated ? (double)(node.hi[a] - node.lo[a]) : readers->grid->shape.ranks[a];
     }
-    meter->link_bytes[0] += copies_here * (bytes_reached(demand, &iterations, &held->box) -
-                                           bytes_reached(demand, &iterations, &own));
-    meter->link_bytes[1] +=
-        (copies_served - copies_here) * bytes_reached(demand, &readers->box, &own);
+    meter->link_bytes[0] += copies_here * (bytes_reached(demand, &node, &held->box) -
+                                           bytes_reached(demand, &node, &own));
+    meter->link_bytes[1] += (copies_served - copies_here) * bytes_reached(demand, &everyone, &own);
 }

@@ -30,6 +30,7 @@ typedef struct {
     int depth;           /* of loops that are sampled */
     YlField **taped;     /* held until the chain that makes them has run */
     size_t taped_count, taped_capacity;
+    long run_after_broadcast;
     /* Of the tape, the pool holds what the chain at hand pushes or pops. */
     long run;
     double pooled_tape, most_pooled_tape;
@@ -224,6 +225,16 @@ static bool peeks(Rehearsal *rehearsal, YlField *field)
     return piece != NULL;
 }
 
+/* Nobody waits for the end of a broadcast, so those that follow it travel close behind. */
+static double broadcast_seconds(Rehearsal *rehearsal)
+{
+    const YlProblem *problem = rehearsal->problem;
+    bool follows = rehearsal->run_after_broadcast == rehearsal->meter->run + 1;
+    rehearsal->run_after_broadcast = rehearsal->meter->run + 1;
+    return follows ? ceil(log2(problem->ranks)) * problem->machine->message_seconds
+                   : yl_collective_seconds(problem, 0);
+}
+
 /* What these do depends on values, so formulas price all their runs when they are first met. */
 static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double count)
 {
@@ -232,7 +243,7 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     YlField *field = action->array == YL_NO_ARRAY ? NULL : *field_of(rehearsal, action->array);
     if (action->kind == YL_ACT_EXTREME && field) {
         yl_local_extreme(rehearsal->engine, field_of(rehearsal, action->array), 1, &(long){0});
-        cost->seconds[YL_COST_COLLECTIVES] += 2 * count * yl_collective_seconds(problem, 0);
+        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, 0);
         return;
     }
     bool is_element = action->kind == YL_ACT_COLLECTIVE && field;
@@ -242,9 +253,10 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
         yl_guess_whole(problem, field, count, cost);
     else if (action->kind == YL_ACT_SLABS && field)
         yl_guess_slabs(problem, field, count, cost);
+    else if (!field)
+        cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, sizeof(Bins));
     else
-        cost->seconds[YL_COST_COLLECTIVES] +=
-            count * yl_collective_seconds(problem, field ? 0 : sizeof(Bins));
+        cost->seconds[YL_COST_COLLECTIVES] += count * broadcast_seconds(rehearsal);
     if (action->other == YL_NO_ARRAY || !field)
         return;
     const YlField *old = rehearsal->variables[action->other].field;

@@ -6,7 +6,8 @@ import pytest
 from harness import MODELS, yaolayout
 from model import Model, find_models
 
-CLUSTER = {"cores_per_node": 8, "network_bandwidth": 5e9, "node_overlap": 1, "network_overlap": 1}
+# The link is slow, so that a miscount of its bytes shows.
+CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "network_overlap": 1}
 
 
 @pytest.mark.parametrize("name, scale, layout", [
