@@ -39,8 +39,8 @@ static int neighbours_asked(const Space *where, const Space *array)
 double yl_request_seconds(const YlProblem *problem, const YlField *where, const YlField *array)
 {
     YlBox block = yl_field_block(where);
-    double share = problem->ranks == 1                                   ? 0.25
-                   : neighbours_asked(&where->space, &array->space) >= 0 ? 0.3
+    double share = problem->ranks == 1                                   ? 0.06
+                   : neighbours_asked(&where->space, &array->space) >= 0 ? 0.08
                                                                          : 1;
     return share * (double)box_volume(&block, where->space.rank) *
            problem->machine->request_seconds;
