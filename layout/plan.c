@@ -100,6 +100,7 @@ static void search_on(Plan *plan, int ranks, int threads)
     Search search = search_schemes(&space);
     bool is_first = plan->schemes->len == 0;
     g_ptr_array_extend(plan->schemes, search.schemes, NULL, NULL);
+    g_ptr_array_extend(plan->statics, search.statics, NULL, NULL);
     schemes_sort(plan->schemes);
     if (is_first || list_has(search.schemes, plan->schemes->pdata[0])) {
         plan->space = space;
@@ -140,6 +141,11 @@ Scheme *plan_find_scheme(const Plan *plan, const char *layout)
     FOR_EACH (Scheme, scheme, plan->schemes)
         if (g_str_equal(scheme->id, layout))
             return scheme;
+    FOR_EACH (Scheme, unlisted, plan->statics)
+        if (g_str_equal(unlisted->id, layout)) {
+            g_ptr_array_add(plan->schemes, unlisted);
+            return unlisted;
+        }
     refuse(plan->context, (Position){0},
            "`yaolayout plan`, with the same --procs, sizes and machine, lists the schemes",
            "--layout %s is neither a number from 1 to %u nor the id of a scheme of this plan",
@@ -174,6 +180,7 @@ Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const Pl
                    .machine = machine_read(context, request->machine_file),
                    .sizes = sizes_new(kernels, request->settings, request->inputs),
                    .schemes = list_new(context),
+                   .statics = list_new(context),
                    .scaling = list_new(context)};
     if (request->ranks_per_node)
         plan->machine.ranks_per_node = request->ranks_per_node;
@@ -185,6 +192,7 @@ Plan *plan_layout(Program *normal, GPtrArray *phases, Program *kernels, const Pl
         search_on(plan, MAX(request->ranks, 1), MAX(request->threads, 1));
     if (!plan->schemes->len)
         refuse_pin(&plan->space, plan->search.unmet);
+    schemes_name(context, plan->statics, request->cores > 0);
     schemes_name(context, plan->schemes, request->cores > 0);
     plan->chosen =
         request->layout ? plan_find_scheme(plan, request->layout) : plan->schemes->pdata[0];

@@ -33,6 +33,7 @@ typedef struct {
     SearchSpace space;          /* these two are for the first scheme's ranks and threads */
     Search search;
     GPtrArray *schemes;  /* best first */
+    GPtrArray *statics;  /* one that is not listed joins the list when it is asked for */
     Scheme *chosen;      /* the first, or the one that request.layout names */
     GPtrArray *scaling;  /* empty, unless a command adds the best schemes on several rank counts */
     GPtrArray *messages; /* NULL, unless a command adds those of report/messages.h */

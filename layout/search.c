@@ -284,7 +284,7 @@ static void drop_bare_gains(GPtrArray *schemes)
 static void gather_schemes(Searcher *searcher)
 {
     GPtrArray *schemes = searcher->result.schemes;
-    g_autoptr(GPtrArray) allowed = g_ptr_array_new();
+    GPtrArray *allowed = searcher->result.statics;
     FOR_EACH (Scheme, uniform, searcher->uniform)
         if (!broken_pin(searcher->space, 0, uniform->layouts[0]))
             g_ptr_array_add(allowed, uniform);
@@ -317,13 +317,14 @@ Search search_schemes(const SearchSpace *space)
 {
     Context *context = space->context;
     int phase_count = space->workload->tables.phase_count;
-    Searcher searcher = {.space = space,
-                         .result = {.schemes = list_new(context), .is_exact = true},
-                         .deadline = processor_seconds() + space->seconds,
-                         .phase_count = phase_count,
-                         .uniform = list_new(context),
-                         .candidates = NEW_ARRAY(context, GPtrArray *, phase_count + 1),
-                         .sizes = NEW_ARRAY(context, int, phase_count + 1)};
+    Searcher searcher = {
+        .space = space,
+        .result = {.schemes = list_new(context), .statics = list_new(context), .is_exact = true},
+        .deadline = processor_seconds() + space->seconds,
+        .phase_count = phase_count,
+        .uniform = list_new(context),
+        .candidates = NEW_ARRAY(context, GPtrArray *, phase_count + 1),
+        .sizes = NEW_ARRAY(context, int, phase_count + 1)};
     price_uniform_schemes(&searcher);
     for (int phase = 0; phase <= phase_count && !searcher.result.unmet; phase++) {
         searcher.candidates[phase] = list_candidates(&searcher, phase);

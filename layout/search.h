@@ -7,6 +7,7 @@ enum { BEST_SCHEMES = 8, MOST_STATIC_SCHEMES = 100 };
 
 typedef struct {
     GPtrArray *schemes; /* the best, and every static one unless they are too many; unsorted */
+    GPtrArray *statics; /* all that were priced and meet the pins */
     long distributions;
     bool is_exact, is_late;
     const Pin *unmet; /* if so, there are no schemes */
