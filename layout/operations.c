@@ -11,7 +11,7 @@
 enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 12 };
 /* Assumed of a loop inside an iteration. */
 enum { INNER_TRIPS = 8, MOST_INNER_TRIPS = 1 << 12 };
-enum { LANES = 4, JAMMED_ROWS = 4, CROWDING_PORTS = 24 };
+enum { LANES = 4, JAMMED_ROWS = 4, CROWDING_PORTS = 24, CALLS_IN_FLIGHT = 12 };
 
 typedef struct {
     YlWork work;
@@ -35,22 +35,22 @@ static const Price cheap_calls[] = {{"fabs", 1},  {"fma", 1},      {"fmin", 4}, 
 /* SLEEF's vectors, over its `exp`. */
 static const Price vector_calls[] = {{"exp", 1},
                                      {"exp2", 0.8},
-                                     {"expm1", 2.3},
-                                     {"log", 1.9},
-                                     {"log10", 1.9},
-                                     {"log1p", 2},
-                                     {"log2", 2},
+                                     {"expm1", 2.6},
+                                     {"log", 1.6},
+                                     {"log10", 1.7},
+                                     {"log1p", 2.4},
+                                     {"log2", 1.8},
                                      {"sin", 1.5},
                                      {"cos", 1.6},
-                                     {"tan", 1.8},
-                                     {"asin", 1.6},
-                                     {"acos", 2},
-                                     {"atan", 2.1},
-                                     {"tanh", 3.2},
-                                     {"cbrt", 3.9},
-                                     {"atan2", 3.2},
-                                     {"pow", 6},
-                                     {"hypot", 2.2},
+                                     {"tan", 2.1},
+                                     {"asin", 1.9},
+                                     {"acos", 2.4},
+                                     {"atan", 2.7},
+                                     {"tanh", 3.5},
+                                     {"cbrt", 4.3},
+                                     {"atan2", 4},
+                                     {"pow", 7},
+                                     {"hypot", 2.8},
                                      {0}};
 
 static double price_in(const Price *prices, const char *function)
@@ -286,6 +286,8 @@ YlWork count_work(const Program *program, const Stmt *stmt)
             work.divides = MAX(0, work.divides - (quotient->type == TYPE_FLOAT ? 0.7 : 1));
             work.operations += OPERATIONS_A_QUOTIENT;
         }
+    /* The longer its calls, the less of the next iteration a processor starts meanwhile. */
+    work.calls *= 1 + 0.5 * work.calls / (work.calls + CALLS_IN_FLIGHT);
     /* Many arrays overflow the registers that address them, and the first cache. */
     double *loads[] = {&work.accesses, &work.shifts, &work.picks};
     for (size_t k = 0; k < G_N_ELEMENTS(loads); k++)

@@ -15,17 +15,20 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from harness import MODELS, YAOLAYOUT, run, yaolayout  # noqa: E402
 from long_models import many_phases  # noqa: E402
-from model import Model, find_models  # noqa: E402
+from model import Model, find_models, model_name  # noqa: E402
 
 # None of these is in the training set. The estimator's formulas were chosen with the errors of the
 # first group, and of other models, in view. Keep the second for judging: never tune on it.
 GROUPS: dict[str, tuple[str, ...]] = {
     "tuning": ("shallow", "wave3d", "adi", "transpose", "heat_swap", "poisson_cg", "tracer3d",
-               "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal"),
-    "held out": ("boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
-                 "perona_malik", "plankton", "richards", "sine_gordon")}
+               "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal",
+               "boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
+               "perona_malik", "plankton", "richards", "sine_gordon"),
+    "held out": ("cloud_motion", "dendrite", "mantle", "orszag_tang", "reactor", "warm_rain",
+                 "waterflood", "weld")}
 # A shared host changes its pace for half a minute at a time, so the models take turns.
 ROUNDS = 6
+FEW_COMPONENTS = 9
 # The least MiB of a model's inputs.
 REAL_SIZES, SIMULATED_SIZE = {"forward": 16, "gradient": 4}, 8
 # A plan cannot know when a solver converges, so it is stopped sooner, or the plan is told.
@@ -69,7 +72,8 @@ class Contest:
     """The first scheme of a model, and those that it is judged against."""
 
     def __init__(self, model: Model, ranks: int, machine: Path, job: str, top: int) -> None:
-        self.name, self.ranks, self.batch = model.entry, ranks, model.folder / "batch"
+        self.name, self.ranks = model_name(model.source), ranks
+        self.batch = model.folder / "batch"
         inputs = model.inputs_of_size((SIMULATED_SIZE if ranks > 2 else REAL_SIZES[job]) << 20)
         if "maxit" in inputs:
             inputs["maxit"] = SOLVER_PASSES
@@ -77,7 +81,7 @@ class Contest:
         options += KNOWN_TRIPS.get(model.entry, [])
         options += simulated_cluster(machine) if ranks > 2 else ["--machine", machine]
         planned = model.plan(*options)["schemes"]
-        self.rivals = rivals_of(model, ranks, len(planned[0]["phases"][0]["grid"]))
+        self.rivals = rivals_of(model, ranks, len(planned[0]["phases"][0]["grid"]), inputs)
         static = [scheme["id"] for scheme in planned if "/" not in scheme["id"]]
         schemes = compare(model, options, "--on", "simgrid" if ranks > 2 else "local", "--runs", 1,
                           "--top", 1, "--layout", ",".join(static[:top] + self.rivals))
@@ -120,11 +124,18 @@ def simulated_cluster(machine: Path) -> list:
     return ["--machine", cluster]
 
 
-def rivals_of(model: Model, ranks: int, axes: int) -> list[str]:
-    """The ids of strips along the outermost dimension, and of MPI_Dims_create's grid."""
-    strips = [ranks] + [1] * (axes - 1)
-    return ["x".join(map(str, grid)) + ("r" if axes == 1 else "")
-            for grid in (strips[::-1] if model.is_fortran else strips, dims_create(ranks, axes))]
+def rivals_of(model: Model, ranks: int, axes: int, inputs: dict) -> list[str]:
+    """The ids of strips along the outermost dimension, and of MPI_Dims_create's grid.
+
+    Neither splits a short dimension, such as that of a vector's components."""
+    shape = max((getattr(value, "shape", ()) for value in inputs.values()), key=len)
+    is_long = [extent > FEW_COMPONENTS for extent in shape] if len(shape) == axes else [True] * axes
+    count, order = sum(is_long), -1 if model.is_fortran else 1
+    ids = []
+    for parts in ([ranks] + [1] * (count - 1), dims_create(ranks, count)[::order]):
+        grid = [parts.pop(0) if is_split else 1 for is_split in is_long][::order]
+        ids.append("x".join(map(str, grid)) + ("r" if axes == 1 else ""))
+    return ids
 
 
 def summarise(group: str, verdicts: list[Verdict]) -> None:

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PASSES = 64, DEEPEST_WARM_UP = 4 };
+enum { MOST_PASSES = 64, MOST_WARM_UPS = 3, DEEPEST_WARM_UP = 4 };
 
 typedef struct {
     YlField *field;
@@ -380,13 +380,27 @@ static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, do
     free(sample);
 }
 
-/* The first period takes the arrays as it finds them, and counts once. */
+/* The first period takes the arrays as it finds them, and counts once. So do the next, until each
+ * leaves as much queued as it found: those launches pay for the sample's trips through memory. */
+static int warm_up(Rehearsal *rehearsal, const YlAction *loop, double trips)
+{
+    const Queue *queue = &rehearsal->engine->queue;
+    int passes = 0, periods = 0;
+    size_t found;
+    do {
+        found = periods ? queue->count : 0;
+        passes += play_period(rehearsal, loop, passes, trips - passes);
+    } while (queue->count != found && ++periods < MOST_WARM_UPS &&
+             passes < lesser(trips, MOST_PASSES));
+    return passes;
+}
+
 static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
 {
     double trips = rehearsal->problem->sizes[loop->trips], left = trips;
     if (trips < 1)
         return;
-    int first = rehearsal->depth++ < DEEPEST_WARM_UP ? play_period(rehearsal, loop, 0, left) : 0;
+    int first = rehearsal->depth++ < DEEPEST_WARM_UP ? warm_up(rehearsal, loop, left) : 0;
     left -= first;
     if (left > first)
         sample_loop(rehearsal, loop, first, left);

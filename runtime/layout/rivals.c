@@ -83,29 +83,57 @@ static void consider_owner(Meter *meter, const Space *space, const YlBox *box, d
     add_spot(meter, owner);
 }
 
-/* The last rank along an axis also takes what lies beyond the ruler. */
-static void consider_last(Meter *meter, const Space *space, double weight)
+static long thickness(const Space *space, int d, int coordinate)
 {
+    YlBox range;
+    yl_space_range(space, d, coordinate, NULL, &range);
+    return least(range.hi[d], space->box.hi[d]) - most(range.lo[d], space->box.lo[d]);
+}
+
+/* Blocks differ by a cell, and the last also takes what lies beyond the ruler. */
+static void consider_thicker(Meter *meter, const Space *space, double weight)
+{
+    enum { TRIES = 8, NOTICEABLE = 32 };
     YlBox block = yl_space_block(space, &space->grid->here, NULL);
-    double own = (double)box_volume(&block, space->rank);
-    for (int d = 0; d < space->rank && own > 0; d++) {
+    double points = weight * (double)box_volume(&block, space->rank);
+    for (int d = 0; d < space->rank && points > 0; d++) {
         if (!cut_is_split(&space->cuts[d]))
             continue;
-        int axis = space->cuts[d].axis;
-        Spot last = spot_in(space->grid);
-        Coordinates place = space->grid->here;
-        place.at[axis] = last.place.at[axis] = space->grid->shape.ranks[axis] - 1;
-        YlBox theirs = yl_space_block(space, &place, NULL);
-        last.points = weight * ((double)box_volume(&theirs, space->rank) - own);
-        if (last.points > weight * own / 16)
-            add_spot(meter, last);
+        int axis = space->cuts[d].axis, ranks = space->grid->shape.ranks[axis];
+        long own = block.hi[d] - block.lo[d], greatest = own + own / NOTICEABLE;
+        Spot thicker = spot_in(space->grid);
+        for (int k = 0; k <= TRIES; k++) {
+            int at = k < TRIES ? (space->grid->here.at[axis] + 1 + k) % ranks : ranks - 1;
+            if (thickness(space, d, at) > greatest) {
+                greatest = thickness(space, d, at);
+                thicker.place.at[axis] = at;
+            }
+        }
+        thicker.points = points * (double)(greatest - own) / (double)own;
+        add_spot(meter, thicker);
+    }
+}
+
+/* The ranks at a periodic seam also fill the images beyond it. */
+static void consider_seams(Meter *meter, const Demand *demand)
+{
+    const Space *held = &demand->field->space;
+    YlBox block = yl_field_block(demand->field);
+    for (int d = 0; d < held->rank; d++) {
+        if (!demand->indices[d].period || !cut_is_split(&held->cuts[d]))
+            continue;
+        Spot end = spot_in(held->grid);
+        end.place.at[held->cuts[d].axis] = held->grid->shape.ranks[held->cuts[d].axis] - 1;
+        end.points = meter->weight * (double)box_volume(&block, held->rank) /
+                     (double)most(1, block.hi[d] - block.lo[d]);
+        add_spot(meter, end);
     }
 }
 
 void yl_spot_iterations(Meter *meter, const Launch *launch)
 {
     consider_owner(meter, &launch->space, &launch->needed, launch->account.weight);
-    consider_last(meter, &launch->space, launch->account.weight);
+    consider_thicker(meter, &launch->space, launch->account.weight);
 }
 
 void yl_spot_senders(Meter *meter, const Demand *demand)
@@ -114,6 +142,7 @@ void yl_spot_senders(Meter *meter, const Demand *demand)
     YlBox read = yl_image(demand->indices, held, &space->box, space->rank);
     consider_owner(meter, held, &read, meter->weight);
     consider_neighbour(meter, demand);
+    consider_seams(meter, demand);
 }
 
 /* Narrows `spot` to where the other lies too, as an edge and an edge make a corner. */

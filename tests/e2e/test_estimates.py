@@ -8,6 +8,9 @@ from model import Model, find_models
 
 # The link is slow, so that a miscount of its bytes shows.
 CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "network_overlap": 1}
+FEWER_TRIPS = {
+    "transposed reads": {"ncycle": 1, "nreverse": 2},  # later, pairs of ranks drift out of step
+    "sums that share a link": {"maxit": 10}}  # a plan cannot foresee when it converges
 
 
 @pytest.mark.parametrize("name, scale, layout", [
@@ -15,15 +18,14 @@ CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "ne
     pytest.param("spinodal", 8, "4x4", id="a corner with two seams"),
     pytest.param("transpose", 20, "8x2/8x2a2", id="remaps"),
     pytest.param("transpose", 20, "4x4", id="transposed reads"),
+    pytest.param("richards", 3, "1x1x16", id="blocks that differ by a cell"),
     pytest.param("poisson_cg", 4, "16x1", id="sums that share a link"),
     pytest.param("lossy", 4, "1x16", id="pipelines in one direction"),
     pytest.param("adi", 8, "4x4", id="pipelines there and back")])
-def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, name, scale, layout):
+def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, name, scale, layout):
     model, machine = Model(find_models(MODELS)[name], tmp_path), tmp_path / "machine.json"
     machine.write_text(json.dumps(CLUSTER))
-    inputs = model.arguments(scale)
-    if "maxit" in inputs:  # it must stop before it converges, which a plan cannot foresee
-        inputs["maxit"] = 10
+    inputs = model.arguments(scale) | FEWER_TRIPS.get(request.node.callspec.id, {})
     done = yaolayout("compare", *model.options, "--in", model.write(inputs),
                      "--machine", machine, "--procs", 16, "--top", 1, "--layout", layout,
                      "--runs", 1, "--on", "simgrid", "--json")
@@ -37,3 +39,16 @@ def test_extents_that_are_nearly_equal_are_each_cut_evenly():
                      "nt=20,nz=49,ny=65,nx=200")
     (costs,) = [s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "2x8x1"]
     assert costs["imbalance"] < 0.2 * costs["arithmetic"]
+
+
+def test_a_remap_that_cuts_the_first_chain_short_gains_nothing_by_it():
+    """Nothing but zeros is laid out otherwise, so no such scheme can beat the static one."""
+    done = yaolayout("plan", MODELS / "elastic.c", "--procs", 2, "--json", "--set",
+                     "nt=12,nz=61,ny=73,nx=85")
+    assert "/" not in json.loads(done.stdout)["schemes"][0]["id"]
+
+
+def test_a_static_layout_can_be_named_though_there_are_too_many_to_list():
+    options = ("plan", MODELS / "plankton.f90", "--procs", 256, "--json")
+    assert "256x1x1x1" not in [s["id"] for s in json.loads(yaolayout(*options).stdout)["schemes"]]
+    assert json.loads(yaolayout(*options, "--layout", "256x1x1x1").stdout)["chosen"] == "256x1x1x1"
