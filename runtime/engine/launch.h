@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     YlCost *costs; /* by phase */
     int phase;
-    double weight, points, point_seconds;
+    double weight, runs, points, point_seconds;
 } Account;
 
 typedef struct {

@@ -17,7 +17,7 @@ Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
     meter->problem = *problem;
     meter->is_dry = is_dry;
     meter->rank = rank;
-    meter->weight = meter->scale = meter->threads = 1;
+    meter->weight = meter->runs = meter->scale = meter->threads = 1;
     return meter;
 }
 
@@ -55,7 +55,7 @@ void yl_meter_launch(YlEngine *engine, Launch *launch)
         meter->grid = &engine->stage_grids[engine->layout->stage_of_phase[meter->phase]]->shape;
     }
     if (meter->is_dry)
-        launch->account = (Account){meter->costs, meter->phase, .weight = meter->weight};
+        launch->account = (Account){meter->costs, meter->phase, meter->weight, .runs = meter->runs};
     charge(meter, launch, YL_COST_OVERHEAD, launch_seconds(meter, launch));
 }
 
@@ -382,7 +382,7 @@ static void close_account(Meter *meter, const Launch *launch)
     double seconds = lesser(fair, account->points) * account->point_seconds * account->weight;
     account->costs[account->phase].seconds[YL_COST_ARITHMETIC] += seconds;
     account->costs[account->phase].seconds[YL_COST_IMBALANCE] -= seconds;
-    meter->own_points += account->points * account->weight;
+    meter->own_points += account->points * account->runs;
     yl_spot_iterations(meter, launch);
 }
 

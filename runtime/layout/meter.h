@@ -46,6 +46,7 @@ struct Meter {
     /* Where launches are charged from now on: by phase, so many times over. */
     YlCost *costs;
     double weight;
+    double runs; /* roughly, with those of the loops that are sampled; it ranks the spots */
     int phase;
     const YlGrid *grid;
 

@@ -364,7 +364,10 @@ static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, do
     const YlEngine *engine = rehearsal->engine;
     int phases = rehearsal->problem->workload->phase_count + 1;
     YlCost *outer = meter->costs, *sample = meter->costs = yl_allocate(phases * sizeof(YlCost));
+    double runs = meter->runs;
+    meter->runs *= trips / greater(done, 1);
     double periods = trips / play_period(rehearsal, loop, done, trips);
+    meter->runs = runs;
     for (int phase = 0; phase < phases; phase++)
         yl_cost_add(&outer[phase], &sample[phase], periods);
     for (size_t k = 0; k < engine->queue.count + engine->follower_count; k++) {
@@ -418,13 +421,16 @@ static void play_branch(Rehearsal *rehearsal, const YlAction *branch, double new
 {
     Meter *meter = rehearsal->meter;
     YlCost *costs = meter->costs;
-    double weight = meter->weight;
+    double weight = meter->weight, runs = meter->runs;
     bool is_likely = branch->kind == YL_ACT_LIKELY;
-    meter->weight = is_likely ? weight * rehearsal->problem->sizes[branch->trips] : new_count;
+    double odds = is_likely ? rehearsal->problem->sizes[branch->trips] : 0;
+    meter->weight = is_likely ? weight * odds : new_count;
+    meter->runs = is_likely ? runs * odds : new_count;
     meter->costs = is_likely ? costs : rehearsal->totals;
     if (meter->weight > 0)
         play(rehearsal, branch + 1, branch + 1 + branch->length);
     meter->weight = weight;
+    meter->runs = runs;
     meter->costs = costs;
 }
 

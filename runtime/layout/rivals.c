@@ -52,14 +52,14 @@ static void consider_neighbour(Meter *meter, const Demand *demand)
             !cut_is_split(&held->cuts[d]))
             continue;
         Spot next = {space->grid, space->grid->here,
-                     meter->weight * (double)box_volume(&need, held->rank)};
+                     meter->runs * (double)box_volume(&need, held->rank)};
         next.place.at[cut->axis] += next.place.at[cut->axis] ? -1 : 1;
         add_spot(meter, next);
         return;
     }
 }
 
-static void consider_owner(Meter *meter, const Space *space, const YlBox *box, double weight)
+static void consider_owner(Meter *meter, const Space *space, const YlBox *box, double runs)
 {
     Spot owner = spot_in(space->grid);
     double points = (double)box_volume(box, space->rank);
@@ -79,7 +79,7 @@ static void consider_owner(Meter *meter, const Space *space, const YlBox *box, d
             owner.place.at[axis] = yl_space_owner(space, d, (box->lo[d] + box->hi[d]) / 2);
         points /= (double)least(labs(last - first) + 1, box->hi[d] - box->lo[d]);
     }
-    owner.points = weight * (points + YL_LEAST_THREADED_WORK / 8.0);
+    owner.points = runs * (points + YL_LEAST_THREADED_WORK / 8.0);
     add_spot(meter, owner);
 }
 
@@ -91,11 +91,11 @@ static long thickness(const Space *space, int d, int coordinate)
 }
 
 /* Blocks differ by a cell, and the last also takes what lies beyond the ruler. */
-static void consider_thicker(Meter *meter, const Space *space, double weight)
+static void consider_thicker(Meter *meter, const Space *space, double runs)
 {
     enum { TRIES = 8, NOTICEABLE = 32 };
     YlBox block = yl_space_block(space, &space->grid->here, NULL);
-    double points = weight * (double)box_volume(&block, space->rank);
+    double points = runs * (double)box_volume(&block, space->rank);
     for (int d = 0; d < space->rank && points > 0; d++) {
         if (!cut_is_split(&space->cuts[d]))
             continue;
@@ -124,7 +124,7 @@ static void consider_seams(Meter *meter, const Demand *demand)
             continue;
         Spot end = spot_in(held->grid);
         end.place.at[held->cuts[d].axis] = held->grid->shape.ranks[held->cuts[d].axis] - 1;
-        end.points = meter->weight * (double)box_volume(&block, held->rank) /
+        end.points = meter->runs * (double)box_volume(&block, held->rank) /
                      (double)most(1, block.hi[d] - block.lo[d]);
         add_spot(meter, end);
     }
@@ -132,15 +132,15 @@ static void consider_seams(Meter *meter, const Demand *demand)
 
 void yl_spot_iterations(Meter *meter, const Launch *launch)
 {
-    consider_owner(meter, &launch->space, &launch->needed, launch->account.weight);
-    consider_thicker(meter, &launch->space, launch->account.weight);
+    consider_owner(meter, &launch->space, &launch->needed, launch->account.runs);
+    consider_thicker(meter, &launch->space, launch->account.runs);
 }
 
 void yl_spot_senders(Meter *meter, const Demand *demand)
 {
     const Space *space = &demand->space, *held = &demand->field->space;
     YlBox read = yl_image(demand->indices, held, &space->box, space->rank);
-    consider_owner(meter, held, &read, meter->weight);
+    consider_owner(meter, held, &read, meter->runs);
     consider_neighbour(meter, demand);
     consider_seams(meter, demand);
 }

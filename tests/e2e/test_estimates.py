@@ -29,15 +29,24 @@ def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, na
     done = yaolayout("compare", *model.options, "--in", model.write(inputs),
                      "--machine", machine, "--procs", 16, "--top", 1, "--layout", layout,
                      "--runs", 1, "--on", "simgrid", "--json")
-    (scheme,) = [s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout]
+    (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout)
     assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+
+
+def test_long_nested_loops_do_not_hide_the_ranks_off_the_diagonal():
+    """Each of them fetches a whole block, twice in a pass."""
+    done = yaolayout("plan", MODELS / "transpose.f.c", "--procs", 16, "--json", "--set",
+                     "n=2048,ncycle=1000,nlocal=1000,nreverse=1000")
+    (costs,) = (s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "4x4")
+    flights = 1000 * 1000 * 2 * (512 * 512 * 8) / 5e9  # at the default node_bandwidth
+    assert flights < costs["fetches"] < 1.5 * flights
 
 
 def test_extents_that_are_nearly_equal_are_each_cut_evenly():
     """The last rank along J must not get the 16 rows by which ny exceeds nz."""
     done = yaolayout("plan", MODELS / "wave3d.f.c", "--procs", 16, "--json", "--set",
                      "nt=20,nz=49,ny=65,nx=200")
-    (costs,) = [s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "2x8x1"]
+    (costs,) = (s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "2x8x1")
     assert costs["imbalance"] < 0.2 * costs["arithmetic"]
 
 
