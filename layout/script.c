@@ -79,7 +79,8 @@ static void add_indirect(Script *script, Stmt *stmt, int count)
     YlAction *action = script_add(script, YL_ACT_INDIRECT, stmt, count);
     action->array = number_of(script, stmt->where);
     action->other = number_of(script, stmt->var);
-    action->gathered = stmt->mode <= INDIRECT_TAKE ? number_of(script, stmt->other) : YL_NO_ARRAY;
+    action->values = number_of(script, stmt->other);
+    action->trips = formula_constant(script->formulas, stmt->mode);
 }
 
 void script_add_stmt(Script *script, Stmt *stmt, int count)

@@ -103,9 +103,9 @@ typedef struct {
     int count; /* a formula: how often it runs in all; for a side of a branch, how often it is taken
                 */
     int array, other;
-    int gathered; /* the array that YL_ACT_INDIRECT defines, or YL_NO_ARRAY if it scatters */
-    int length;   /* of the body, whose actions follow */
-    int trips;    /* a formula; for a side of a branch, its likelihood; for a map, its dimension */
+    int values; /* the array that YL_ACT_INDIRECT defines or scatters */
+    int length; /* of the body, whose actions follow */
+    int trips;  /* a formula; else a branch's likelihood, a map's dimension or a YlIndirectMode */
     int index, step; /* of a loop that counts: a formula of kind YL_FORMULA_INDEX; else 0 */
     const YlKernel *kernel;
     /* Formulas for the first and last index of each loop. Then, for each port, its array, and

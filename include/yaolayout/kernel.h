@@ -129,7 +129,8 @@ void yl_swap(YlField **a, YlField **b);
 void yl_element(YlEngine *engine, YlField *field, const long *index, void *out);
 
 /* The first two define `*values`; YL_TAKE leaves zeros behind, and gives a repeated element to the
- * last iteration that names it. The other two apply `*values` in the iterations' order. */
+ * last iteration that names it. The other two apply `*values` in the iterations' order, but that
+ * many terms for a short array are summed as yl_sum does. */
 typedef enum { YL_GATHER, YL_TAKE, YL_ADD, YL_STORE } YlIndirectMode;
 
 /* Collective. `where` holds, for each iteration, 1 + a row-major offset into the array, or 0. */

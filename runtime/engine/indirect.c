@@ -3,6 +3,7 @@
  * What a rank asks of itself needs no request. */
 #include "points.h"
 #include "state.h"
+#include "tables.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -341,8 +342,8 @@ static void send_and_serve(Post *post)
     yl_pool_give(&engine->pool, &memory);
 }
 
-void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
-                 YlField *where)
+void yl_use_owners(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
+                   YlField *where)
 {
     if (mode != YL_TAKE && yl_are_few_points(engine, *array, where)) {
         yl_launch_points(engine, mode, array, values, where);
@@ -376,4 +377,11 @@ void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField
     else
         send_and_serve(&post);
     free(post.counts);
+}
+
+void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
+                 YlField *where)
+{
+    bool is_table = yl_is_table(engine, mode, *array, where);
+    (is_table ? yl_use_table : yl_use_owners)(engine, mode, array, values, where);
 }

@@ -1,5 +1,6 @@
 /* What streams and restarts need of the engine's insides. */
 #include "state.h"
+#include "tables.h"
 #include "yaolayout/pacer.h"
 #include "yaolayout/streams.h"
 
@@ -112,6 +113,8 @@ void yl_indirect_in_record(YlEngine *engine, YlStream *stream, int dimension, lo
     where = yl_field_share(where);
     if (stream)
         move_places(engine, &where, &(*whole)->space, &(*array)->space.box, dimension);
-    yl_indirect(engine, mode, array, values, where);
+    /* The window's size must have no say, or streams would change the bits of sums. */
+    bool is_table = yl_is_table(engine, mode, *whole, where);
+    (is_table ? yl_use_table : yl_use_owners)(engine, mode, array, values, where);
     yl_field_release(engine, where);
 }

@@ -17,14 +17,14 @@
      false,                                                                                        \
      0}
 /* `is_placed` if the body looks at where it is. */
-#define OWN_KERNEL(rank, body, Scalars, ports, is_placed, work)                                    \
+#define OWN_KERNEL(rank, body, Scalars, ports, is_placed, ...)                                     \
     {                                                                                              \
         body, 0, sizeof(Scalars), rank,                                                            \
             {[0 ... YL_MAX_RANK -                                                                  \
               1] = {.kind = YL_PARALLEL, .step = 1, .is_positional = is_placed}},                  \
             sizeof(ports) / sizeof *(ports), ports,                                                \
         {                                                                                          \
-            work                                                                                   \
+            __VA_ARGS__                                                                            \
         }                                                                                          \
     }
 #define KERNEL_OF_DIMENSION(d, ...) OWN_KERNEL((d) + 1, __VA_ARGS__)

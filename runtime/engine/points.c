@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_POINTS = 4096, EVERY_RANK = -1 };
-
 typedef struct {
     long position, iteration;
 } Point;

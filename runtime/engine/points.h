@@ -4,6 +4,8 @@
 #include "field.h"
 #include "places.h"
 
+enum { MOST_POINTS = 4096, EVERY_RANK = -1 };
+
 /* Whether yl_launch_points can do as yl_indirect does, and leave that chain queued. */
 bool yl_are_few_points(const YlEngine *engine, const YlField *array, const YlField *where);
 /* Collective. For any mode but YL_TAKE. */

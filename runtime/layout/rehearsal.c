@@ -3,6 +3,7 @@
 #include "engine/bins.h"
 #include "engine/points.h"
 #include "engine/reduce.h"
+#include "engine/tables.h"
 #include "guesses.h"
 #include "meter.h"
 #include "streamed.h"
@@ -276,28 +277,52 @@ static void play_receivers(Rehearsal *rehearsal, const YlAction *action, const Y
     YlField **array = field_of(rehearsal, action->other);
     yl_launch_sink(engine, yl_sampling_kernel(1), *array, &(YlPlaces){0});
     YlField *values = yl_field_on(engine, &where->space, (*array)->type);
-    yl_assign(engine, &rehearsal->variables[action->gathered].field, values);
+    yl_assign(engine, &rehearsal->variables[action->values].field, values);
     yl_follow(engine, (Follower){.field = yl_field_share(values), deliver});
 }
 
-/* A few points are served inside the chain, and more end it. */
+static void play_table(Rehearsal *rehearsal, const YlAction *action, YlIndirectMode mode,
+                       double count)
+{
+    const YlProblem *problem = rehearsal->problem;
+    const YlField *array = *field_of(rehearsal, action->other);
+    YlCost *cost = &rehearsal->totals[action->phase];
+    if (mode == YL_GATHER && array->is_pending)
+        yl_engine_finish(rehearsal->engine);
+    yl_rehearse_table(rehearsal->engine, mode, array, field_of(rehearsal, action->values),
+                      *field_of(rehearsal, action->array));
+    if (mode == YL_GATHER) {
+        yl_guess_whole(problem, array, count, cost);
+        return;
+    }
+    yl_engine_finish(rehearsal->engine);
+    double bytes = (double)box_volume(&array->space.box, array->space.rank) * sizeof(Bins);
+    cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, bytes);
+}
+
+/* A few points, and lookups in a table, are served inside the chain. Others end it. */
 static void play_indirect(Rehearsal *rehearsal, const YlAction *action, double count)
 {
     const YlField *where = *field_of(rehearsal, action->array),
                   *array = *field_of(rehearsal, action->other);
     YlCost *cost = &rehearsal->totals[action->phase];
-    bool gathers = action->gathered != YL_NO_ARRAY;
+    YlIndirectMode mode = (YlIndirectMode)rehearsal->problem->sizes[action->trips];
+    bool gathers = mode <= YL_TAKE;
     if (yl_are_few_points(rehearsal->engine, array, where)) {
         yl_guess_points(rehearsal->problem, where, count, cost);
         if (gathers)
             play_receivers(rehearsal, action, where);
         return;
     }
-    yl_engine_finish(rehearsal->engine);
-    yl_guess_indirect(rehearsal->problem, where, array, gathers, count, cost);
-    if (gathers)
-        refill(rehearsal, action->gathered, where);
-    else if (array->is_zero || array->references > 1)
+    if (yl_is_table(rehearsal->engine, mode, array, where)) {
+        play_table(rehearsal, action, mode, count);
+    } else {
+        yl_engine_finish(rehearsal->engine);
+        yl_guess_indirect(rehearsal->problem, where, array, gathers, count, cost);
+        if (gathers)
+            refill(rehearsal, action->values, where);
+    }
+    if (!gathers && (array->is_zero || array->references > 1))
         refill(rehearsal, action->other, array);
 }
 

@@ -120,7 +120,7 @@ static void put_action(GString *out, Context *context, const YlAction *action)
 {
     g_string_append_printf(out, "    {%d, %d, %d, %d, %d, %d, %d, %d, %d, %d,", action->kind,
                            action->phase, action->count, action->array, action->other,
-                           action->gathered, action->length, action->trips, action->index,
+                           action->values, action->length, action->trips, action->index,
                            action->step);
     if (action->kernel) {
         put_kernel(out, context, action->kernel);
