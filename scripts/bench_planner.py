@@ -23,9 +23,9 @@ GROUPS: dict[str, tuple[str, ...]] = {
     "tuning": ("shallow", "wave3d", "adi", "transpose", "heat_swap", "poisson_cg", "tracer3d",
                "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal",
                "boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
-               "perona_malik", "plankton", "richards", "sine_gordon"),
-    "held out": ("cloud_motion", "dendrite", "mantle", "orszag_tang", "reactor", "warm_rain",
-                 "waterflood", "weld")}
+               "perona_malik", "plankton", "richards", "sine_gordon", "reactor"),
+    "held out": ("cloud_motion", "dendrite", "mantle", "orszag_tang", "warm_rain", "waterflood",
+                 "weld")}
 # A shared host changes its pace for half a minute at a time, so the models take turns.
 ROUNDS = 6
 FEW_COMPONENTS = 9
