@@ -23,6 +23,7 @@ const MachineKey machine_keys[] = {
     {KEY(pick_seconds), 1.5e-10, 0, 1, FITTED},
     {KEY(scalar_slowdown), 3, 1, 1e3, FITTED},
     {KEY(serial_operation_seconds), 1.2e-9, 0, 1, FITTED},
+    {KEY(operations_in_flight), 300, 1, 1e6, FITTED},
     {KEY(indirect_access_seconds), 2e-9, 0, 1, GIVEN},
     {KEY(request_seconds), 4e-8, 0, 1, FITTED},
     {KEY(sum_seconds), 5e-10, 0, 1, FITTED},

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A division and `exp`, in the latencies of an addition. */
-enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 12 };
+enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 20 };
 /* Assumed of a loop inside an iteration. */
 enum { INNER_TRIPS = 8, MOST_INNER_TRIPS = 1 << 12 };
 enum { LANES = 4, JAMMED_ROWS = 4, CROWDING_PORTS = 24, CALLS_IN_FLIGHT = 12 };
@@ -20,6 +20,7 @@ typedef struct {
     bool has_inner, is_vector, is_wide;
     GHashTable *seen;   /* an expression to its depth */
     GHashTable *depths; /* a scalar to its depth */
+    GHashTable *paths;  /* an expression or a scalar to the latency of its longest chain */
     int weight;
 } Tally;
 
@@ -198,6 +199,11 @@ static int load_depth(const Tally *tally, const Expr *load)
     return load->is_carried ? 2 : varies;
 }
 
+static int path_to(const Tally *tally, const Expr *expr)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(tally->paths, expr));
+}
+
 /* Returns the depth of `expr`: 0 if it is the same in every iteration, 1 if it needs no carried
  * value, and else 2 more than the latency from one. */
 static int count_expr(Tally *tally, Expr *expr)
@@ -207,12 +213,15 @@ static int count_expr(Tally *tally, Expr *expr)
         return GPOINTER_TO_INT(g_hash_table_lookup(tally->depths, expr->var));
     if (g_hash_table_lookup_extended(tally->seen, expr, NULL, &known))
         return GPOINTER_TO_INT(known);
-    int depth = expr->kind == EXPR_LOAD ? load_depth(tally, expr) : 0;
+    int depth = expr->kind == EXPR_LOAD ? load_depth(tally, expr) : 0, path = 0;
     for (int k = 0; k < expr->count && expr->kind != EXPR_LOAD; k++) {
         int operand = count_expr(tally, expr->operands[k]);
         depth = MAX(depth, operand);
+        path = MAX(path, path_to(tally, expr->operands[k]));
     }
     int latency = depth ? count_node(tally, expr) : 0;
+    g_hash_table_insert(tally->paths, expr, GINT_TO_POINTER(path + latency));
+    tally->work.path = MAX(tally->work.path, path + latency);
     depth += depth > 1 ? latency : 0;
     g_hash_table_insert(tally->seen, expr, GINT_TO_POINTER(depth));
     return depth;
@@ -233,6 +242,8 @@ static void count_block(Tally *tally, Block *block)
         if (stmt->target && expr_is_scalar(stmt->target)) {
             g_hash_table_insert(tally->depths, stmt->target->var,
                                 GINT_TO_POINTER(MAX(depth, weight > 1)));
+            g_hash_table_insert(tally->paths, stmt->target,
+                                GINT_TO_POINTER(stmt->value ? path_to(tally, stmt->value) : 0));
         } else if (stmt->target) {
             if (!tally->body || load_depth(tally, stmt->target))
                 count_access(tally, stmt->target, true);
@@ -252,11 +263,13 @@ static void count_body(Tally *tally, const Stmt *stmt)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new((GHashFunc)expr_hash, expr_same);
     g_autoptr(GHashTable) depths = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) paths = g_hash_table_new((GHashFunc)expr_hash, expr_same);
     int l = stmt->kernel->loop_count - 1;
     while (l >= 0 && stmt->kernel->loops[l].is_pinned)
         l--;
     tally->seen = seen;
     tally->depths = depths;
+    tally->paths = paths;
     tally->weight = 1;
     tally->has_inner = l >= 0;
     if (tally->has_inner)
@@ -294,8 +307,8 @@ YlWork count_work(const Program *program, const Stmt *stmt)
         *loads[k] *= (CROWDING_PORTS + body.ports->len) / (CROWDING_PORTS + 4.0);
     int lanes = tally.is_wide ? LANES : 2 * LANES;
     if (tally.is_vector) {
-        double *counts[] = {&work.operations, &work.emulations, &work.divides,
-                            &work.calls,      &work.accesses,   &work.shifts};
+        double *counts[] = {&work.operations, &work.emulations, &work.divides, &work.calls,
+                            &work.accesses,   &work.shifts,     &work.path};
         for (size_t k = 0; k < G_N_ELEMENTS(counts); k++)
             *counts[k] *= (double)LANES / lanes;
         *(body.jammed ? &work.rows : &work.lanes) = lanes;

@@ -12,6 +12,7 @@ struct YlMachine {
     double operation_seconds, divide_seconds, call_seconds, access_seconds;
     double shift_seconds, lone_call_seconds;
     double pick_seconds, scalar_slowdown, serial_operation_seconds, sum_seconds;
+    double operations_in_flight;
     double indirect_access_seconds, request_seconds;
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes, node_cache_share;

@@ -90,6 +90,7 @@ typedef struct {
     double lone_calls; /* of libm, which takes a lane at a time */
     double sums;
     double carried_operations; /* that it waits for, in a recurrence along the inner loop */
+    double path;               /* the operations, one after another, in its own longest chain */
     int lanes, rows;           /* that 32 bytes hold along the inner loop, or across it; or 0 */
     bool is_scalar;
 } YlWork;

@@ -15,6 +15,17 @@ double yl_memory_per_rank(const YlProblem *problem)
     return problem->machine->memory_bytes_per_node / yl_ranks_per_node(problem);
 }
 
+/* The longer an iteration, the fewer others a processor has in flight to hide its longest chain. */
+static double stall_seconds(const YlMachine *machine, const YlWork *work)
+{
+    enum { OPERATIONS_A_CALL = 35, LANES = 4 };
+    double size = work->operations + work->accesses + work->shifts + work->picks + work->divides +
+                  work->calls * OPERATIONS_A_CALL;
+    double lanes = work->is_scalar ? 1 : LANES * machine->vector_bytes / 32;
+    return work->path * machine->serial_operation_seconds / lanes * size /
+           (size + machine->operations_in_flight);
+}
+
 /* Additions, loads and divisions have units of their own, so the busiest counts most. */
 double yl_point_seconds(const YlMachine *machine, const YlWork *work)
 {
@@ -22,12 +33,15 @@ double yl_point_seconds(const YlMachine *machine, const YlWork *work)
                   machine->operation_seconds;
     double loads = work->accesses * machine->access_seconds +
                    work->shifts * machine->shift_seconds + work->picks * machine->pick_seconds;
-    double divides = work->divides * machine->divide_seconds;
-    double seconds =
-        sqrt(adds * adds + loads * loads + divides * divides) + work->calls * machine->call_seconds;
-    seconds *= work->is_scalar ? machine->scalar_slowdown : 1;
-    seconds += work->lone_calls * machine->lone_call_seconds;
-    double wait = work->carried_operations * machine->serial_operation_seconds;
+    double slowdown = work->is_scalar ? machine->scalar_slowdown : 1;
+    /* One division or call takes no longer than a vector of them. */
+    double lone = lesser(slowdown, machine->vector_bytes / sizeof(double));
+    double divides = lone * work->divides * machine->divide_seconds;
+    double seconds = sqrt(slowdown * slowdown * (adds * adds + loads * loads) + divides * divides) +
+                     lone * work->calls * machine->call_seconds +
+                     work->lone_calls * machine->lone_call_seconds;
+    double wait = greater(work->carried_operations * machine->serial_operation_seconds,
+                          stall_seconds(machine, work));
     return sqrt(seconds * seconds + wait * wait) + work->sums * machine->sum_seconds;
 }
 

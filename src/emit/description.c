@@ -42,9 +42,9 @@ const char *kernel_initialiser(Context *context, const YlKernel *kernel, const c
                                truth(loop->is_whole), truth(loop->is_positional));
     return context_printf(
         context,
-        "{%s, %d, %s, %d, {%s}, %d, %s, {%g, %g, %g, %g, %g, %g, %g, %g, %g, %g, %d, %d, %s}}",
+        "{%s, %d, %s, %d, {%s}, %d, %s, {%g, %g, %g, %g, %g, %g, %g, %g, %g, %g, %g, %d, %d, %s}}",
         body, kernel->phase, scalar_bytes, kernel->loop_count, loops->len ? loops->str : "{0}",
         kernel->port_count, ports, work->operations, work->divides, work->calls, work->accesses,
         work->emulations, work->picks, work->shifts, work->lone_calls, work->sums,
-        work->carried_operations, work->lanes, work->rows, truth(work->is_scalar));
+        work->carried_operations, work->path, work->lanes, work->rows, truth(work->is_scalar));
 }

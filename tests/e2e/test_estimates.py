@@ -61,3 +61,17 @@ def test_a_static_layout_can_be_named_though_there_are_too_many_to_list():
     options = ("plan", MODELS / "plankton.f90", "--procs", 256, "--json")
     assert "256x1x1x1" not in [s["id"] for s in json.loads(yaolayout(*options).stdout)["schemes"]]
     assert json.loads(yaolayout(*options, "--layout", "256x1x1x1").stdout)["chosen"] == "256x1x1x1"
+
+
+def test_one_long_chain_costs_more_than_the_same_operations_side_by_side(tmp_path):
+    def arithmetic(chains):
+        source, names = tmp_path / "chains.c", [f"x{k}" for k in range(chains)]
+        starts = "".join(f"double {name} = a[i] + {k + 1};" for k, name in enumerate(names))
+        steps = "".join(f"{names[k % chains]} = {names[k % chains]} * a[i] + {k};"
+                        for k in range(64))
+        source.write_text("void chains(int n, double a[n]) { for (int i = 0; i < n; i++) {"
+                          f"{starts} {steps} a[i] = {' + '.join(names)}; }} }}")
+        (scheme,) = json.loads(yaolayout("plan", source, "--json").stdout)["schemes"]
+        return scheme["breakdown"]["arithmetic"]
+
+    assert arithmetic(1) > 1.3 * arithmetic(8)
