@@ -29,6 +29,8 @@ GROUPS: dict[str, tuple[str, ...]] = {
 # A shared host changes its pace for half a minute at a time, so the models take turns.
 ROUNDS = 6
 FEW_COMPONENTS = 9
+# Its strips send from all to all, which SimGrid is slow to play.
+MOST_RANKS = {"transpose": 64}
 # The least MiB of a model's inputs.
 REAL_SIZES, SIMULATED_SIZE = {"forward": 16, "gradient": 4}, 8
 # A plan cannot know when a solver converges, so it is stopped sooner, or the plan is told.
@@ -154,7 +156,8 @@ def all_accuracy(model: Callable[[str], Model], machine: Path, options: argparse
     for ranks in options.ranks or (2, 64, 256):
         for group, names in {**GROUPS, "others": others}.items():
             contests = [Contest(model(name), ranks, machine, options.job, options.top)
-                        for name in names if name in (options.names or names)]
+                        for name in names if name in (options.names or names)
+                        and ranks <= MOST_RANKS.get(name, ranks)]
             for contest in contests * (ROUNDS - 1 if ranks <= 2 else 0):
                 contest.run_again()
             if contests:
