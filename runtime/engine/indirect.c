@@ -342,8 +342,8 @@ static void send_and_serve(Post *post)
     yl_pool_give(&engine->pool, &memory);
 }
 
-void yl_use_owners(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
-                   YlField *where)
+static void use_owners(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
+                       YlField *where)
 {
     if (mode != YL_TAKE && yl_are_few_points(engine, *array, where)) {
         yl_launch_points(engine, mode, array, values, where);
@@ -379,9 +379,17 @@ void yl_use_owners(YlEngine *engine, YlIndirectMode mode, YlField **array, YlFie
     free(post.counts);
 }
 
+void yl_indirect_in_part(YlEngine *engine, YlIndirectMode mode, const YlField *whole,
+                         YlField **part, YlField **values, YlField *where)
+{
+    if (yl_is_table(engine, mode, whole, where))
+        yl_use_table(engine, mode, part, values, where);
+    else
+        use_owners(engine, mode, part, values, where);
+}
+
 void yl_indirect(YlEngine *engine, YlIndirectMode mode, YlField **array, YlField **values,
                  YlField *where)
 {
-    bool is_table = yl_is_table(engine, mode, *array, where);
-    (is_table ? yl_use_table : yl_use_owners)(engine, mode, array, values, where);
+    yl_indirect_in_part(engine, mode, *array, array, values, where);
 }

@@ -113,8 +113,6 @@ void yl_indirect_in_record(YlEngine *engine, YlStream *stream, int dimension, lo
     where = yl_field_share(where);
     if (stream)
         move_places(engine, &where, &(*whole)->space, &(*array)->space.box, dimension);
-    /* The window's size must have no say, or streams would change the bits of sums. */
-    bool is_table = yl_is_table(engine, mode, *whole, where);
-    (is_table ? yl_use_table : yl_use_owners)(engine, mode, array, values, where);
+    yl_indirect_in_part(engine, mode, *whole, array, values, where);
     yl_field_release(engine, where);
 }

@@ -105,11 +105,6 @@ void yl_import_sums(YlEngine *engine, const long *integers, long count)
     }
 }
 
-static double real_at(const YlField *field, const void *row, long k)
-{
-    return field->type == YL_FLOAT ? ((const float *)row)[k] : ((const double *)row)[k];
-}
-
 double yl_field_dot(YlEngine *engine, YlField *a, YlField *b)
 {
     enum { BATCH = 1024 };
@@ -128,7 +123,7 @@ double yl_field_dot(YlEngine *engine, YlField *a, YlField *b)
                 double products[BATCH];
                 long count = least(BATCH, length - at);
                 for (long k = 0; k < count; k++)
-                    products[k] = real_at(a, x, at + k) * real_at(b, y, at + k);
+                    products[k] = term_at(a->type, x, at + k) * term_at(b->type, y, at + k);
                 yl_bins_add(&bins, products, count);
             }
         }

@@ -54,13 +54,6 @@ static void look_up(const YlBox *box, const YlView *views, const void *scalars)
     }
 }
 
-static inline double term_at(YlType type, const void *terms, long k)
-{
-    return type == YL_DOUBLE  ? ((const double *)terms)[k]
-           : type == YL_FLOAT ? (double)((const float *)terms)[k]
-                              : (double)((const int *)terms)[k];
-}
-
 static void tally(const YlBox *box, const YlView *views, const void *scalars)
 {
     const Table table = *(const Table *)scalars;
