@@ -147,9 +147,21 @@ YL_EACH_VECTOR(YL_DECLARE)
 
 #define YL_LOAD_ONCE(vector, element) YL_ONCE(vector, YL_LOAD(vector, element))
 
+#ifdef YL_BLEND
+#define YL_IS_ZERO(vector) (__builtin_constant_p((vector)[0]) && (vector)[0] == 0)
+#define YL_TRY_BLEND(chosen, a, b)                                                                 \
+    if (!YL_IS_ZERO(a) && !YL_IS_ZERO(b)) {                                                        \
+        YL_BLEND(chosen, a, b);                                                                    \
+        return b;                                                                                  \
+    }
+#else
+#define YL_TRY_BLEND(chosen, a, b)
+#endif
+
 #define YL_DEFINE_SELECT(vector, type, lanes, mask, real)                                          \
     YL_INLINE yl_##vector yl_select_##vector(yl_##mask chosen, yl_##vector a, yl_##vector b)       \
     {                                                                                              \
+        YL_TRY_BLEND(chosen, a, b)                                                                 \
         if (__builtin_constant_p(a[0]))                                                            \
             b = YL_ONCE(vector, b);                                                                \
         return (yl_##vector)((chosen & (yl_##mask)a) | (~chosen & (yl_##mask)b));                  \

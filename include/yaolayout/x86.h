@@ -51,6 +51,9 @@ typedef int yl_mask_float2N __attribute__((vector_size(32)));
     ((yl_##real *)(to), (yl_mask_##real)(own), (yl_##real)(value))
 #define YL_IF_DIFFERENT(real, a, b)                                                                \
     YL_NAMED(__builtin_ia32_blendv, real)(b, a, YL_NAMED(__builtin_ia32_cmp, real)(a, b, 12))
+/* gcc would take three operations in a row. */
+#define YL_BLEND(chosen, a, b)                                                                     \
+    __asm__("vblendvps %3, %2, %1, %0" : "=x"(b) : "x"(b), "xm"(a), "x"(chosen))
 
 #else
 #define YL_VECTOR_BYTES 32

@@ -207,7 +207,7 @@ static bool is_mask(const Vectors *v, const Expr *expr)
 }
 
 static Expr *vector_of(const Vectors *v, Expr *expr);
-static const char *mask_code(const Vectors *v, Expr *condition);
+static const char *mask_code(const Vectors *v, Expr *condition, Type mask);
 
 /* Values are written as late as they can be, which keeps few in registers. */
 static Expr *define(Expr *expr, void *data)
@@ -217,8 +217,8 @@ static Expr *define(Expr *expr, void *data)
     if (!value || !g_hash_table_add(v->written, expr->var))
         return expr;
     bool is_vector = varies(v, value), as_mask = is_mask(v, value);
-    const char *code =
-        is_vector && as_mask ? mask_code(v, value) : code_of(v->writer, vector_of(v, value));
+    const char *code = is_vector && as_mask ? mask_code(v, value, mask_type(v))
+                                            : code_of(v->writer, vector_of(v, value));
     line(v->writer, "const %s%s %s = %s;", is_vector ? "yl_" : "",
          is_vector ? vector_name(v, as_mask ? mask_type(v) : expr->type) : type_name(expr->type),
          name_of(v->writer, expr->var), code);
@@ -247,30 +247,31 @@ static Expr *operation(const Vectors *v, const Expr *expr, Type type)
     return result;
 }
 
-static const char *mask_code(const Vectors *v, Expr *condition)
+static const char *mask_code(const Vectors *v, Expr *condition, Type mask)
 {
     Expr *const *x = condition->operands;
     if (!varies(v, condition))
-        return context_printf(v->context, "YL_SPREAD(%s, (%s) ? -1 : 0)",
-                              vector_name(v, mask_type(v)),
+        return context_printf(v->context, "YL_SPREAD(%s, (%s) ? -1 : 0)", vector_name(v, mask),
                               code_of(v->writer, vector_of(v, condition)));
     if (!is_mask(v, condition))
         return mask_code(
-            v, expr_binary(EXPR_NE, condition, expr_constant(v->context, condition->type, 0)));
+            v, expr_binary(EXPR_NE, condition, expr_constant(v->context, condition->type, 0)),
+            mask);
     if (expr_is_scalar(condition))
-        return name_of(v->writer, define(condition, (void *)v)->var);
+        return converted(v, name_of(v->writer, define(condition, (void *)v)->var), mask_type(v),
+                         mask);
     if (condition->kind == EXPR_NE && expr_is_integer(x[1], 0) && is_mask(v, x[0]))
-        return mask_code(v, x[0]);
+        return mask_code(v, x[0], mask);
     if (condition->kind == EXPR_NOT)
-        return context_printf(v->context, "~%s", mask_code(v, x[0]));
+        return context_printf(v->context, "~%s", mask_code(v, x[0], mask));
     if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
-        const char *first = mask_code(v, x[0]);
+        const char *first = mask_code(v, x[0], mask);
         return context_printf(v->context, "(%s %c %s)", first,
-                              condition->kind == EXPR_AND ? '&' : '|', mask_code(v, x[1]));
+                              condition->kind == EXPR_AND ? '&' : '|', mask_code(v, x[1], mask));
     }
     Type type = expr_binary(EXPR_ADD, x[0], x[1])->type;
     const char *code = code_of(v->writer, operation(v, condition, type));
-    return converted(v, context_printf(v->context, "(%s)", code), mask_for(type), mask_type(v));
+    return converted(v, context_printf(v->context, "(%s)", code), mask_for(type), mask);
 }
 
 static const char *select_code(const Vectors *v, const Expr *select)
@@ -282,8 +283,7 @@ static const char *select_code(const Vectors *v, const Expr *select)
         return context_printf(v->context, "((%s) ? %s : %s)",
                               code_of(v->writer, vector_of(v, x[0])), then, otherwise);
     return context_printf(v->context, "yl_select_%s(%s, %s, %s)", vector_name(v, select->type),
-                          converted(v, mask_code(v, x[0]), mask_type(v), mask_for(select->type)),
-                          then, otherwise);
+                          mask_code(v, x[0], mask_for(select->type)), then, otherwise);
 }
 
 static const char *by_lane_code(const Vectors *v, const Expr *expr)
@@ -308,8 +308,9 @@ static const char *function_code(const Vectors *v, Expr *expr)
     Expr *const *x = expr->operands;
     const char *vector = vector_name(v, expr->type);
     if (is_mask(v, expr))
-        return converted(v, context_printf(v->context, "(-%s)", mask_code(v, expr)), mask_type(v),
-                         expr->type);
+        return converted(
+            v, context_printf(v->context, "(-%s)", mask_code(v, expr, mask_for(expr->type))),
+            mask_for(expr->type), expr->type);
     if (expr_is_element(expr))
         return load_code(v, expr);
     if (expr_is_scalar(expr) && expr->var == v->loop->index && v->body->jammed)
