@@ -22,6 +22,11 @@ static void offer(Leader *leader, double value, long place)
         *leader = (Leader){value, place};
 }
 
+YL_INLINE yl_doubleN greater_lanes(yl_doubleN own, yl_doubleN best)
+{
+    return YL_BY_LANE(doubleN, own[lane] > best[lane] ? own[lane] : best[lane]);
+}
+
 /* The greatest of sign * value. NaN never is. */
 static double greatest_of(const double *values, long count, double sign)
 {
@@ -34,12 +39,12 @@ static double greatest_of(const double *values, long count, double sign)
 #pragma GCC unroll 4
         for (long c = 0; c < CHAINS; c++) {
             yl_doubleN own = sign * YL_LOAD(doubleN, values[k + c * LANES]);
-            best[c] = yl_select_doubleN(own > best[c], own, best[c]);
+            best[c] = greater_lanes(own, best[c]);
         }
     }
 #pragma GCC unroll 4
     for (int c = 1; c < CHAINS; c++)
-        best[0] = yl_select_doubleN(best[c] > best[0], best[c], best[0]);
+        best[0] = greater_lanes(best[c], best[0]);
     double greatest = -INFINITY;
 #pragma GCC unroll 8
     for (int lane = 0; lane < LANES; lane++)
@@ -49,23 +54,37 @@ static double greatest_of(const double *values, long count, double sign)
     return greatest;
 }
 
-/* Narrows a row to the first of its parts that holds its greatest; to nothing if that would lose.
- */
-static void narrow(const double *values, double sign, double to_beat, long *from, long *to)
+/* The first place of `wanted`, which must be there. */
+static long place_of(const double *values, long count, double wanted)
+{
+    long first = count, k = count;
+    for (; k % YL_LANES_N; k--)
+        first = values[k - 1] == wanted ? k - 1 : first;
+    yl_longN firsts = YL_SPREAD(longN, first);
+    for (k -= YL_LANES_N; k >= 0; k -= YL_LANES_N)
+        firsts =
+            yl_select_longN(YL_LOAD(doubleN, values[k]) == wanted, YL_COUNT(longN, N, k), firsts);
+    for (int lane = 0; lane < YL_LANES_N; lane++)
+        first = least(first, firsts[lane]);
+    return first;
+}
+
+/* Only the first part of the row that holds its greatest is searched for the place. */
+static void offer_row(Leader *leader, const double *values, long count, double sign, long start)
 {
     enum { PART = 256 };
     double best = -INFINITY;
-    long length = *to;
-    *to = 0;
-    for (long at = 0; at < length; at += PART) {
-        long end = least(length, at + PART);
-        double own = greatest_of(values + at, end - at, sign);
-        if (own > best && own >= to_beat) {
-            best = own;
-            *from = at;
-            *to = end;
-        }
+    long from = 0;
+    for (long at = 0; at < count; at += PART) {
+        double own = greatest_of(values + at, least(PART, count - at), sign);
+        from = own > best ? at : from;
+        best = yl_max_double(best, own);
     }
+    if (best == -INFINITY || best < leader->value ||
+        (best == leader->value && leader->place < start))
+        return;
+    long k = from + place_of(values + from, least(PART, count - from), sign * best);
+    offer(leader, sign * values[k], start + k);
 }
 
 static void search_row(const Search *search, const double *values, const long *first, long length)
@@ -79,12 +98,11 @@ static void search_row(const Search *search, const double *values, const long *f
         if ((first[d] - whole->lo[d]) % search->steps[d])
             return;
     Leader own = *leader;
-    long from = round_up(skipped, step) - skipped, to = length;
     if (step == 1)
-        narrow(values, search->sign, own.place < start ? nextafter(own.value, INFINITY) : own.value,
-               &from, &to);
-    for (long k = from; k < to; k += step)
-        offer(&own, search->sign * values[k], start + k);
+        offer_row(&own, values, length, search->sign, start);
+    else
+        for (long k = round_up(skipped, step) - skipped; k < length; k += step)
+            offer(&own, search->sign * values[k], start + k);
     *leader = own;
 }
 
