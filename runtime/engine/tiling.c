@@ -136,12 +136,31 @@ static long hull_extent(const Tiling *tiling, int axis)
     return axis == YL_NO_AXIS ? 1 : tiling->hull.hi[axis] - tiling->hull.lo[axis];
 }
 
+/* The axes along which a good part of the work has its rows. The largest launch may have another,
+ * if it only gathers a vector's components. */
+static unsigned row_axes(const Chain *chain)
+{
+    long work[YL_MAX_RANK] = {0}, total = 0;
+    for (size_t k = 0; k < chain->count; k++) {
+        const Launch *launch = chain->launches[k];
+        int axis = launch->space.cuts[launch->space.rank - 1].axis;
+        long own = box_volume(&launch->needed, launch->space.rank) * launch->kernel->port_count;
+        total += own;
+        if (axis != YL_NO_AXIS)
+            work[axis] += own;
+    }
+    unsigned axes = 0;
+    for (int a = 0; a < YL_MAX_RANK; a++)
+        axes |= work[a] * 4 > total ? axis_bit(a) : 0;
+    return axes;
+}
+
 /* Cuts the outer axes across the wave first, since short rows defeat vectors and prefetching. */
-static bool cut_finer(Tiling *tiling, const Space *space)
+static bool cut_finer(Tiling *tiling, const Space *space, unsigned row_axes)
 {
     for (int l = 0; l < space->rank; l++) {
         int a = space->cuts[l].axis;
-        long shortest = l == space->rank - 1 ? 384 : 16;
+        long shortest = l == space->rank - 1 || row_axes & axis_bit(a) ? 384 : 16;
         if (a == YL_NO_AXIS || a == tiling->wave_axis || tiling->tile_extents[a] <= shortest)
             continue;
         Chain *chain = tiling->chain;
@@ -265,7 +284,7 @@ static void choose_extents(Tiling *tiling, const Space *space)
     for (int a = 0; a < YL_MAX_RANK; a++)
         tiling->tile_extents[a] = hull_extent(tiling, a);
     size_t allowed = chain->engine->tuning.tile_bytes[space->rank > 2], used;
-    unsigned known_axes = ~0U;
+    unsigned known_axes = ~0U, rows = row_axes(tiling->chain);
     bool is_finer;
     do {
         if (tiling->wave_axis != YL_NO_AXIS && known_axes != chain->skewed_axes)
@@ -274,7 +293,7 @@ static void choose_extents(Tiling *tiling, const Space *space)
         choose_step(tiling, space);
         used = tiling->buffer_bytes = buffer_bytes(tiling);
         used += chain->is_skewed && tiling->wave_axis != YL_NO_AXIS ? revisited_bytes(tiling) : 0;
-        is_finer = used > allowed && cut_finer(tiling, space);
+        is_finer = used > allowed && cut_finer(tiling, space, rows);
     } while (is_finer || known_axes != chain->skewed_axes);
 }
 
