@@ -106,15 +106,10 @@ static const char *launcher(const Batch *batch)
                                                    " \\\n        --nodes=$(((ranks - 1) / %d + 1))",
                                                    batch->options->ranks_per_node)
                                   : "");
-    if (batch_is_on(
-            batch,
-            "local")) { /* Left alone, mpirun binds a rank and all its threads to one core. */
-        bool has_threads = false;
-        FOR_EACH (Trial, trial, batch->trials)
-            has_threads |= trial->threads > 1;
-        return has_threads ? "mpirun --oversubscribe --bind-to none -n \"$ranks\""
-                           : "mpirun --oversubscribe -n \"$ranks\"";
-    }
+    /* Left alone, mpirun binds a rank and all its threads to one core. */
+    if (batch_is_on(batch, "local"))
+        return "mpirun --oversubscribe $([ \"$threads\" = 1 ] || echo --bind-to none) -n "
+               "\"$ranks\"";
     const char *folder = batch->is_whole_program ? "\"$here\"/" : "";
     const char *computation =
         batch->is_metered
