@@ -207,11 +207,36 @@ static Expr *trip_limit(const Formulas *formulas, Expr *condition)
                : NULL;
 }
 
+/* By how much the loop's body multiplies or divides a scalar of its condition, or 0. */
+static double scaling_of(const Stmt *loop)
+{
+    FOR_EACH (Stmt, stmt, loop->body) {
+        const Expr *value = stmt->kind == STMT_ASSIGN ? stmt->value : NULL;
+        if (!value || value->count != 2 || !expr_is_scalar(stmt->target) ||
+            !expr_uses(loop->value, stmt->target->var))
+            continue;
+        int at = value->kind == EXPR_MUL && value->operands[0]->kind == EXPR_INTEGER;
+        const Expr *by = value->operands[!at];
+        if (!expr_equal(value->operands[at], stmt->target) || by->kind != EXPR_INTEGER)
+            continue;
+        if (value->kind == EXPR_SHIFT_LEFT || value->kind == EXPR_SHIFT_RIGHT)
+            return exp2((double)by->integer);
+        if (value->kind == EXPR_MUL || value->kind == EXPR_DIV)
+            return (double)by->integer;
+    }
+    return 0;
+}
+
 int formula_enter_loop(Formulas *formulas, const Stmt *loop)
 {
     Context *context = formulas->program->context;
     if (loop->kind == STMT_WHILE) {
         Expr *limit = trip_limit(formulas, loop->value);
+        double scaling = limit ? scaling_of(loop) : 0;
+        if (scaling > 1) {
+            double end = fmax(1, formula_planned(formulas, formula_of(formulas, limit)));
+            return formula_constant(formulas, ceil(log2(end) / log2(scaling)));
+        }
         int trips =
             limit ? formula_of(formulas, limit)
                   : assumed(formulas, context_printf(context, "trips_%d", loop->at.line), NULL);

@@ -4,23 +4,23 @@
 #include "analysis/kernel/tidy.h"
 #include "emit/body.h"
 #include "ir/linear.h"
+#include "layout/dataflow.h"
 
 #include <math.h>
+#include <string.h>
 
-/* A division and `exp`, in the latencies of an addition. */
-enum { DIVIDE_LATENCY = 4, CALL_LATENCY = 20 };
 /* Assumed of a loop inside an iteration. */
 enum { INNER_TRIPS = 8, MOST_INNER_TRIPS = 1 << 12 };
-enum { LANES = 4, JAMMED_ROWS = 4, CROWDING_PORTS = 24, CALLS_IN_FLIGHT = 12 };
+enum { EXP_LATENCY = 18, EXP_INSTRUCTIONS = 36 };
+enum { LANES = 4, JAMMED_ROWS = 4, LOOP_OPERATIONS = 4, CROWDING_PORTS = 24 };
 
 typedef struct {
     YlWork work;
     const Body *body;       /* NULL for loops as written */
     const Program *program; /* likewise */
     bool has_inner, is_vector, is_wide;
-    GHashTable *seen;   /* an expression to its depth */
-    GHashTable *depths; /* a scalar to its depth */
-    GHashTable *paths;  /* an expression or a scalar to the latency of its longest chain */
+    GArray *operations; /* of Operation */
+    GHashTable *values; /* an expression or a scalar to its operation; 0 if the same all along */
     int weight;
 } Tally;
 
@@ -61,7 +61,7 @@ static double price_in(const Price *prices, const char *function)
     return prices->cost;
 }
 
-static void count_call(Tally *tally, const Expr *call)
+static Operation count_call(Tally *tally, const Expr *call)
 {
     const Program *program = tally->program;
     double cost = price_in(vector_calls, call->function);
@@ -70,6 +70,10 @@ static void count_call(Tally *tally, const Expr *call)
         tally->work.calls += tally->weight * cost;
     else /* over libm's `sinh` */
         tally->work.lone_calls += tally->weight * (cost ? (2.5 + cost) / 7 : 1);
+    /* Longer functions do more side by side. */
+    double length = cost ? cost : 1;
+    return (Operation){EXP_LATENCY * sqrt(length),
+                       .instructions = (int)(EXP_INSTRUCTIONS * length)};
 }
 
 /* In additions. Where processors have no such vector operation, each lane takes several. */
@@ -78,14 +82,15 @@ static double operation_cost(const Tally *tally, const Expr *expr)
     const Expr *first = expr->operands[0], *last = expr->operands[expr->count - 1];
     bool is_long = !type_is_real(first->type) && type_size(first->type) == 8;
     double by_lane = tally->is_vector ? 3 * LANES : 1;
-    /* A mask of narrow lanes has to be converted. */
-    if (expr->kind == EXPR_SELECT || (expr->kind >= EXPR_LT && expr->kind <= EXPR_NE))
-        return type_size(last->type) == 4 && tally->is_vector ? 4 : 2;
     switch (expr->kind) {
+    case EXPR_SELECT:
+    case EXPR_MIN:
+    case EXPR_MAX:
+        return 2;
     case EXPR_CALL:
         return price_in(cheap_calls, expr->function);
     case EXPR_CAST:
-        return is_long && type_is_real(expr->type) ? by_lane : 1;
+        return is_long && type_is_real(expr->type) ? 2 * by_lane : 1;
     case EXPR_MUL:
         return is_long && tally->is_vector ? by_lane / 2 : 1;
     case EXPR_DIV:
@@ -99,10 +104,10 @@ static double operation_cost(const Tally *tally, const Expr *expr)
     }
 }
 
-/* AVX-512 has registers for masks, and multiplies and converts long integers. */
+/* AVX-512 multiplies, converts and compares long integers. */
 static double cost_with_avx512(const Tally *tally, const Expr *expr, double cost)
 {
-    if (!tally->is_vector)
+    if (!tally->is_vector || expr->kind == EXPR_SELECT)
         return cost;
     if (expr->kind == EXPR_CAST)
         return 1;
@@ -153,11 +158,20 @@ static void count_access(Tally *tally, Expr *element, bool is_store)
     else if (tally->is_vector && !is_store && is_shifted(tally, element))
         tally->work.shifts += tally->weight;
     else
-        tally->work.accesses += tally->weight * (is_store ? 3 : 1);
+        tally->work.accesses += tally->weight * (is_store ? 2 : 1);
 }
 
-/* Counts the node itself, and returns its latency. */
-static int count_node(Tally *tally, Expr *expr)
+static double latency_of(const Expr *expr)
+{
+    bool is_arithmetic = (expr->kind >= EXPR_ADD && expr->kind <= EXPR_MUL) ||
+                         (expr->kind == EXPR_CALL && !g_str_equal(expr->function, "fabs"));
+    if (expr->kind == EXPR_CAST || (is_arithmetic && type_is_real(expr->type)))
+        return 1;
+    return expr->kind >= EXPR_LT && expr->kind <= EXPR_NE ? 0.6 : 0.3;
+}
+
+/* Counts the node itself, and describes it but for its inputs. */
+static Operation count_node(Tally *tally, Expr *expr)
 {
     YlWork *work = &tally->work;
     bool is_call = expr->kind == EXPR_CALL && !price_in(cheap_calls, expr->function);
@@ -166,65 +180,71 @@ static int count_node(Tally *tally, Expr *expr)
     tally->is_wide |= type_size(expr->type) == 8;
     if (expr->kind == EXPR_LOAD) {
         count_access(tally, expr, false);
-        return 0;
+        return is_picked(tally, expr) ? (Operation){2.5, .instructions = LANES, expr->is_carried}
+                                      : (Operation){0.3, .instructions = 1, expr->is_carried};
     }
     if (is_exact_scaling(expr)) {
         work->operations += tally->weight;
-        return 1;
+        return (Operation){1, .instructions = 1};
     }
     if (is_call ? g_str_equal(expr->function, "sqrt")
                 : expr->kind == EXPR_DIV && type_is_real(expr->type)) {
-        work->divides += tally->weight * (is_call ? 1.7 : 1) * (expr->type == TYPE_FLOAT ? 0.7 : 1);
-        return DIVIDE_LATENCY;
+        work->divides += tally->weight * (is_call ? 2 : 1) * (expr->type == TYPE_FLOAT ? 0.7 : 1);
+        return (Operation){is_call ? 6 : 4, .instructions = 1};
     }
-    if (is_call && !is_square) {
-        count_call(tally, expr);
-        return CALL_LATENCY;
-    }
+    if (is_call && !is_square)
+        return count_call(tally, expr);
     double cost = is_square ? 1 : operation_cost(tally, expr);
     double least = cost_with_avx512(tally, expr, cost);
     work->operations += tally->weight * least;
     work->emulations += tally->weight * (cost - least);
-    return 1;
+    return cost > 2 ? (Operation){sqrt(cost) / 2, .instructions = (int)cost / 2 + 1}
+                    : (Operation){latency_of(expr), .instructions = 1};
 }
 
-static int load_depth(const Tally *tally, const Expr *load)
+static int add_operation(Tally *tally, Operation operation)
 {
-    bool varies = !tally->has_inner || tally->weight > 1;
+    g_array_append_val(tally->operations, operation);
+    return (int)tally->operations->len - 1;
+}
+
+static int operation_of(const Tally *tally, const Expr *expr)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(tally->values, expr));
+}
+
+static bool moves(const Tally *tally, const Expr *element)
+{
+    bool varies = !tally->has_inner || tally->weight > 1 || element->is_carried;
     g_autoptr(GPtrArray) vars = g_ptr_array_new();
-    for (int d = 0; d < load->count; d++)
-        expr_collect_vars(load->operands[d], vars);
+    for (int d = 0; d < element->count; d++)
+        expr_collect_vars(element->operands[d], vars);
     FOR_EACH (Var, var, vars)
-        varies |= var->rank || g_hash_table_lookup(tally->depths, var);
-    return load->is_carried ? 2 : varies;
+        varies |= var->rank || operation_of(tally, expr_var(var));
+    return varies;
 }
 
-static int path_to(const Tally *tally, const Expr *expr)
-{
-    return GPOINTER_TO_INT(g_hash_table_lookup(tally->paths, expr));
-}
-
-/* Returns the depth of `expr`: 0 if it is the same in every iteration, 1 if it needs no carried
- * value, and else 2 more than the latency from one. */
+/* Returns its operation, or 0 if it is the same in every iteration. */
 static int count_expr(Tally *tally, Expr *expr)
 {
-    void *known = NULL;
-    if (expr_is_scalar(expr))
-        return GPOINTER_TO_INT(g_hash_table_lookup(tally->depths, expr->var));
-    if (g_hash_table_lookup_extended(tally->seen, expr, NULL, &known))
-        return GPOINTER_TO_INT(known);
-    int depth = expr->kind == EXPR_LOAD ? load_depth(tally, expr) : 0, path = 0;
+    if (expr_is_scalar(expr) || g_hash_table_contains(tally->values, expr))
+        return operation_of(tally, expr);
+    int inputs[MOST_INPUTS] = {0}, number = 0;
+    bool varies = expr->kind == EXPR_LOAD && moves(tally, expr);
     for (int k = 0; k < expr->count && expr->kind != EXPR_LOAD; k++) {
-        int operand = count_expr(tally, expr->operands[k]);
-        depth = MAX(depth, operand);
-        path = MAX(path, path_to(tally, expr->operands[k]));
+        inputs[MIN(k, MOST_INPUTS - 1)] = count_expr(tally, expr->operands[k]);
+        varies |= inputs[MIN(k, MOST_INPUTS - 1)];
     }
-    int latency = depth ? count_node(tally, expr) : 0;
-    g_hash_table_insert(tally->paths, expr, GINT_TO_POINTER(path + latency));
-    tally->work.path = MAX(tally->work.path, path + latency);
-    depth += depth > 1 ? latency : 0;
-    g_hash_table_insert(tally->seen, expr, GINT_TO_POINTER(depth));
-    return depth;
+    if (varies) {
+        Operation operation = count_node(tally, expr);
+        memcpy(operation.inputs, inputs, sizeof inputs);
+        /* The trips of an inner loop are taken to wait for each other. */
+        operation.latency *= tally->weight;
+        operation.instructions *= MIN(tally->weight, INNER_TRIPS);
+        number = add_operation(tally, operation);
+    }
+    g_hash_table_insert(tally->values, expr, GINT_TO_POINTER(number));
+    return number;
 }
 
 static long inner_trips(const Stmt *loop)
@@ -238,16 +258,14 @@ static long inner_trips(const Stmt *loop)
 static void count_block(Tally *tally, Block *block)
 {
     FOR_EACH (Stmt, stmt, block) {
-        int depth = stmt->value ? count_expr(tally, stmt->value) : 0, weight = tally->weight;
+        int value = stmt->value ? count_expr(tally, stmt->value) : 0, weight = tally->weight;
         if (stmt->target && expr_is_scalar(stmt->target)) {
-            g_hash_table_insert(tally->depths, stmt->target->var,
-                                GINT_TO_POINTER(MAX(depth, weight > 1)));
-            g_hash_table_insert(tally->paths, stmt->target,
-                                GINT_TO_POINTER(stmt->value ? path_to(tally, stmt->value) : 0));
+            value = value || weight == 1 ? value : add_operation(tally, (Operation){0});
+            g_hash_table_insert(tally->values, stmt->target, GINT_TO_POINTER(value));
         } else if (stmt->target) {
-            if (!tally->body || load_depth(tally, stmt->target))
+            if (!tally->body || moves(tally, stmt->target))
                 count_access(tally, stmt->target, true);
-            tally->work.carried_operations = MAX(tally->work.carried_operations, depth - 2);
+            add_operation(tally, (Operation){0, 1, .is_store = true, {value}});
         }
         if (stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE)
             tally->weight = (int)MIN(weight * inner_trips(stmt), MOST_INNER_TRIPS);
@@ -261,20 +279,21 @@ static void count_block(Tally *tally, Block *block)
 
 static void count_body(Tally *tally, const Stmt *stmt)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new((GHashFunc)expr_hash, expr_same);
-    g_autoptr(GHashTable) depths = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) paths = g_hash_table_new((GHashFunc)expr_hash, expr_same);
+    g_autoptr(GHashTable) values = g_hash_table_new((GHashFunc)expr_hash, expr_same);
+    g_autoptr(GArray) operations = g_array_new(false, true, sizeof(Operation));
     int l = stmt->kernel->loop_count - 1;
     while (l >= 0 && stmt->kernel->loops[l].is_pinned)
         l--;
-    tally->seen = seen;
-    tally->depths = depths;
-    tally->paths = paths;
+    tally->values = values;
+    tally->operations = g_array_set_size(operations, 1);
     tally->weight = 1;
     tally->has_inner = l >= 0;
     if (tally->has_inner)
-        g_hash_table_insert(depths, stmt->kernel->loops[l].index, GINT_TO_POINTER(1));
+        g_hash_table_insert(
+            values, expr_var(stmt->kernel->loops[l].index),
+            GINT_TO_POINTER(add_operation(tally, (Operation){1, .instructions = 3})));
     count_block(tally, stmt->body);
+    measure_dataflow(operations, &tally->work);
     tally->work.is_scalar = !tally->is_vector;
 }
 
@@ -299,8 +318,7 @@ YlWork count_work(const Program *program, const Stmt *stmt)
             work.divides = MAX(0, work.divides - (quotient->type == TYPE_FLOAT ? 0.7 : 1));
             work.operations += OPERATIONS_A_QUOTIENT;
         }
-    /* The longer its calls, the less of the next iteration a processor starts meanwhile. */
-    work.calls *= 1 + 0.5 * work.calls / (work.calls + CALLS_IN_FLIGHT);
+    work.operations += LOOP_OPERATIONS;
     /* Many arrays overflow the registers that address them, and the first cache. */
     double *loads[] = {&work.accesses, &work.shifts, &work.picks};
     for (size_t k = 0; k < G_N_ELEMENTS(loads); k++)
@@ -308,7 +326,7 @@ YlWork count_work(const Program *program, const Stmt *stmt)
     int lanes = tally.is_wide ? LANES : 2 * LANES;
     if (tally.is_vector) {
         double *counts[] = {&work.operations, &work.emulations, &work.divides, &work.calls,
-                            &work.accesses,   &work.shifts,     &work.path};
+                            &work.accesses,   &work.shifts,     &work.stalls};
         for (size_t k = 0; k < G_N_ELEMENTS(counts); k++)
             *counts[k] *= (double)LANES / lanes;
         *(body.jammed ? &work.rows : &work.lanes) = lanes;

@@ -2,6 +2,7 @@
 
 #include "ir/kernel.h"
 #include "ir/linear.h"
+#include "ir/mesh.h"
 
 #include <glob.h>
 #include <math.h>
@@ -165,6 +166,15 @@ static void guess_extents(Sizes *sizes, Program *kernels)
         }
 }
 
+/* About six triangles share a node. */
+static void guess_turns(Sizes *sizes, const Mesh *mesh)
+{
+    static const int last_turn = 5;
+    FOR_EACH (MeshMap, map, mesh->maps)
+        if (map->last_turn)
+            g_hash_table_insert(sizes->guesses, map->last_turn, (void *)&last_turn);
+}
+
 Sizes *sizes_new(Program *kernels, char **settings, char **inputs)
 {
     Context *context = kernels->context;
@@ -180,6 +190,8 @@ Sizes *sizes_new(Program *kernels, char **settings, char **inputs)
                      g_ascii_strtod(strchr(*word, '=') + 1, NULL));
     }
     guess_extents(sizes, kernels);
+    if (kernels->mesh)
+        guess_turns(sizes, kernels->mesh);
     return sizes;
 }
 

@@ -17,7 +17,7 @@ struct YlMachine {
     double row_seconds, launch_seconds, barrier_seconds;
     double core_cache_bytes, node_cache_bytes, node_cache_share;
     double core_cache_bandwidth, cache_bandwidth, memory_bandwidth, node_memory_bandwidth;
-    double store_traffic, tape_traffic, gap_bytes;
+    double store_traffic, traffic_overlap, tape_traffic, gap_bytes;
     double node_latency_seconds, node_bandwidth;
     double network_latency_seconds, network_bandwidth;
     double message_seconds, node_overlap, network_overlap;

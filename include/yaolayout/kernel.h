@@ -90,7 +90,8 @@ typedef struct {
     double lone_calls; /* of libm, which takes a lane at a time */
     double sums;
     double carried_operations; /* that it waits for, in a recurrence along the inner loop */
-    double path;               /* the operations, one after another, in its own longest chain */
+    double stalls;             /* likewise for its own results, with a usual number in flight */
+    int registers;             /* the most values that it holds at once */
     int lanes, rows;           /* that 32 bytes hold along the inner loop, or across it; or 0 */
     bool is_scalar;
 } YlWork;

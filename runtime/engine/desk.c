@@ -289,12 +289,13 @@ static bool meter_tile(const Tiling *tiling, const Desk *desk)
     Meter *meter = tiling->chain->engine->meter;
     bool is_dry =
         yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes, tiling->revisited_bytes);
-    for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++)
+    for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++) {
+        long slices = 1 + (task->hi - task->lo - 1) / tiling->step;
         if (task->launch)
-            yl_meter_kernel(meter, task->launch, &task->box, task->views,
-                            1 + (task->hi - task->lo - 1) / tiling->step);
+            yl_meter_kernel(meter, task->launch, &task->box, task->views, slices);
         else if (task->to)
-            yl_meter_move(meter, task->to, task->from, &task->box);
+            yl_meter_move(meter, task->to, task->from, &task->box, slices);
+    }
     return is_dry;
 }
 

@@ -34,6 +34,8 @@ static YlEngine *engine_on(const YlProblem *problem, int rank, const YlLayout *l
     engine->ranks = problem->ranks;
     engine->threads = problem->threads;
     engine->meter = meter;
+    if (meter)
+        meter->pool = &engine->pool;
     engine->memory = INFINITY;
     engine->layout = layout;
     engine->tuning = tuning(problem, grids);

@@ -19,6 +19,11 @@ static double bytes_since(const Meter *meter, long run)
     return bytes / meter->problem.threads;
 }
 
+static double pool_bytes(const Meter *meter)
+{
+    return (double)meter->pool->most_busy_bytes;
+}
+
 static UsedBlock *admit(Meter *meter, const void *data)
 {
     UsedBlock *block = meter->blocks;
@@ -29,7 +34,7 @@ static UsedBlock *admit(Meter *meter, const void *data)
             block = other->run < block->run ? other : block;
     *block = (UsedBlock){data, .run = meter->run, .tile = -1};
     block->distance = greater(bytes_since(meter, 0),
-                              (meter->pool_bytes + meter->tape_bytes) / meter->problem.threads);
+                              (pool_bytes(meter) + meter->tape_bytes) / meter->problem.threads);
     return block;
 }
 
@@ -55,9 +60,11 @@ double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_writt
 {
     double bytes = reach.bytes;
     const YlProblem *problem = &meter->problem;
-    double near = yl_byte_seconds(problem, window), stores = problem->machine->store_traffic;
-    if (!data)
-        return bytes * near * (1 + is_written * stores);
+    const double near_store = 0.5; /* in loads */
+    double near = reach.held * yl_byte_seconds(problem, window);
+    double near_loads = near * !reach.is_at_hand, near_stores = near * is_written * near_store;
+    if (!data || !bytes)
+        return near_loads + near_stores;
     UsedBlock *block = use(meter, data);
     if (block->tile != meter->tile) {
         block->tile = meter->tile;
@@ -70,13 +77,14 @@ double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_writt
     block->bytes += greater(0, reach.held - block->held) * meter->scale * meter->threads;
     block->held = greater(block->held, reach.held);
     double far = yl_byte_seconds(problem, greater(block->distance, window));
-    return (bytes - fetched) * near + (fetched + dirtied * stores) * far;
+    return near_loads * (1 - fetched / bytes) + near_stores * (1 - dirtied / bytes) +
+           far * (fetched + dirtied * problem->machine->store_traffic);
 }
 
 void yl_meter_slice(Meter *meter, const void *data)
 {
     UsedBlock *block = use(meter, data);
-    block->distance = greater(block->distance, meter->pool_bytes / meter->problem.threads);
+    block->distance = greater(block->distance, pool_bytes(meter) / meter->problem.threads);
 }
 
 void yl_meter_forget(Meter *meter, const Storage *storage)

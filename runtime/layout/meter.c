@@ -4,12 +4,18 @@
 #include "engine/state.h"
 #include "guesses.h"
 
-/* In launches of a kernel with two ports. */
+/* In launches of a kernel with four ports. */
 #define TILE_SETUP 0.25
-#define PIECE_SETUP 0.25
-#define SLICE_SETUP 0.01
-#define COPY_SETUP 0.15
-#define CHAIN_SETUP 0.7
+#define PIECE_SETUP 0.55
+#define SLICE_SETUP 0.015
+#define COPY_SETUP 0.1
+#define CHAIN_SETUP 0.9
+#define PAIR_SETUP 0.008 /* for each two launches of a chain */
+/* The messages that a cold start of MPI is worth. */
+#define COLD_MESSAGES 8
+/* Prefetching starts over at each slice, and with so many ports it runs at half its pace. */
+#define SLICE_GAPS 4
+#define PREFETCHED_PORTS 64.0
 
 Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
 {
@@ -40,16 +46,23 @@ static void charge(Meter *meter, const Launch *launch, YlCostKind kind, double s
             seconds * launch->account.weight;
 }
 
+/* A long computation pushes the engine's and MPI's own data out of the core's cache. */
+static double coldness(const Meter *meter, double last_used_at)
+{
+    const YlMachine *machine = meter->problem.machine;
+    double idle = meter->clock - last_used_at;
+    return idle / (idle + 4 * machine->core_cache_bytes / machine->cache_bandwidth);
+}
+
 static double launch_seconds(const Meter *meter, const Launch *launch)
 {
-    return meter->problem.machine->launch_seconds * (launch->kernel->port_count + 2) / 4;
+    return meter->problem.machine->launch_seconds * launch->kernel->port_count / 4;
 }
 
 void yl_meter_launch(YlEngine *engine, Launch *launch)
 {
     Meter *meter = engine->meter;
     meter->queue = &engine->queue;
-    meter->pool_bytes = (double)engine->pool.most_busy_bytes;
     if (launch->kernel->phase || !meter->grid) {
         meter->phase = launch->kernel->phase;
         meter->grid = &engine->stage_grids[engine->layout->stage_of_phase[meter->phase]]->shape;
@@ -91,7 +104,7 @@ static double row_count(const YlBox *box, int rank)
 }
 
 /* Pieces of rows with wide gaps between them defeat prefetching. A kernel that goes across the rows
- * takes a line of each, and has more of those on their way at once. */
+ * takes a line of each. */
 static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, int rank,
                       size_t element_bytes, bool is_across)
 {
@@ -101,8 +114,8 @@ static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, 
     double held = length + CACHE_LINE, gap = meter->problem.machine->gap_bytes;
     double stride = rank > 1 ? (double)view->strides[rank - 2] * (double)element_bytes : 0;
     double gaps =
-        is_across && stride > 4 * CACHE_LINE ? ceil(length / CACHE_LINE) / 2 : stride > 2 * held;
-    return (Reach){row_count(box, rank) * held, row_count(box, rank) * (held + gaps * gap)};
+        is_across && stride > 4 * CACHE_LINE ? ceil(length / CACHE_LINE) : stride > 2 * held;
+    return (Reach){row_count(box, rank) * held, row_count(box, rank) * (held + gaps * gap), false};
 }
 
 /* The innermost loop below `end` with more than one iteration, or -1. */
@@ -153,6 +166,38 @@ static double revisit_seconds(const Meter *meter, const Operand *operand, const 
     return seconds;
 }
 
+static bool moves_with(const Operand *operand, int loop)
+{
+    for (int d = 0; d < operand->field->space.rank; d++)
+        if (operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == loop)
+            return true;
+    return false;
+}
+
+/* Each trip of an outer loop goes through all of an array that lacks its index. */
+static double repeat_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
+                             int inner, double held, double footprint)
+{
+    double passes = 1, seconds = 0;
+    for (int l = 0; l < inner; l++) {
+        double trips = (double)(box->hi[l] - box->lo[l]), outer = (double)box_volume(box, l + 1);
+        if (moves_with(operand, l))
+            continue;
+        double between = greater(footprint, held * passes * trips) / outer;
+        seconds += passes * (trips - 1) * held * yl_byte_seconds(&meter->problem, between);
+        passes *= trips;
+    }
+    return moves_with(operand, inner) ? seconds : 0;
+}
+
+/* Going across the rows, it comes back to a line for each element. */
+static double crossing_seconds(const Meter *meter, const YlBox *box, int rank, int inner)
+{
+    double lines = (double)(box->hi[inner] - box->lo[inner]);
+    return (double)box_volume(box, rank) * CACHE_LINE *
+           yl_byte_seconds(&meter->problem, lines * CACHE_LINE);
+}
+
 static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *box,
                               const YlView *views, long slices)
 {
@@ -175,13 +220,20 @@ static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *b
         long p = operand - launch->operands;
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set above */
         Reach own = reaches[p];
+        own.bytes += (double)slices * SLICE_GAPS * meter->problem.machine->gap_bytes;
+        for (long q = 0; q < p; q++)
+            own.is_at_hand |= is_touched(&launch->operands[q]) && views[q].data == views[p].data;
         const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
         if (block && is_slice(launch, operand))
             yl_meter_slice(meter, block);
         seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
                    own.held * revisit_seconds(meter, operand, box, footprint);
+        seconds +=
+            own.is_at_hand ? 0 : repeat_seconds(meter, operand, box, inner, own.held, footprint);
+        if (inner >= 0 && is_strided(operand, inner))
+            seconds += crossing_seconds(meter, box, launch->space.rank, inner);
     }
-    return seconds;
+    return seconds * (1 + launch->kernel->port_count / PREFETCHED_PORTS);
 }
 
 static double iterations(const Launch *launch, const YlBox *box, int l)
@@ -228,7 +280,9 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
                     each * idle_lanes(machine, launch, box, inner, points);
     double arithmetic = points * each;
     double traffic = traffic_seconds(meter, launch, box, views, slices);
-    double setup = launch_seconds(meter, launch) * (TILE_SETUP + SLICE_SETUP * (double)slices);
+    traffic -= machine->traffic_overlap * (arithmetic + traffic - hypot(arithmetic, traffic));
+    double setup = launch_seconds(meter, launch) * TILE_SETUP +
+                   machine->launch_seconds * SLICE_SETUP * (double)slices;
     charge(meter, launch, YL_COST_IMBALANCE, meter->scale * arithmetic);
     charge(meter, launch, YL_COST_MEMORY, meter->scale * traffic);
     charge(meter, launch, YL_COST_OVERHEAD, meter->scale * (starts + setup));
@@ -260,9 +314,12 @@ static double copy_seconds(Meter *meter, const Storage *to, const Storage *from,
     return meter->scale * seconds;
 }
 
-void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
+void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box,
+                   long slices)
 {
     meter->compute_seconds += copy_seconds(meter, to, from, box);
+    meter->compute_seconds +=
+        meter->scale * (double)slices * 2 * SLICE_SETUP * meter->problem.machine->launch_seconds;
 }
 
 static void leave_tile(Meter *meter)
@@ -280,7 +337,7 @@ bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const Y
     if (meter->is_in_tile || (has_source && (!from->meter || box == &from->box)))
         return meter->is_dry;
     meter->tile++;
-    yl_meter_move(meter, to, from, box);
+    yl_meter_move(meter, to, from, box, 1);
     return meter->is_dry;
 }
 
@@ -297,7 +354,7 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
 {
     const YlMachine *machine = meter->problem.machine;
     Load load = {0};
-    double packed = 0, message = 0;
+    double packed = 0, message = 0, cold = coldness(meter, meter->posted_at);
     int sharing = yl_ranks_per_node(&meter->problem);
     leave_tile(meter);
     for (const Piece *piece = traffic->pieces; piece < traffic->pieces + traffic->count; piece++) {
@@ -318,8 +375,9 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
         meter->message_seconds +=
             copy_seconds(meter, is_sent ? NULL : storage, is_sent ? storage : NULL, &piece->box);
     }
+    double messages = load.messages + (meter->is_piped ? 0 : COLD_MESSAGES * cold);
     double seconds =
-        meter->scale * (load.messages * machine->message_seconds / 2 +
+        meter->scale * (messages * machine->message_seconds / 2 +
                         (double)traffic->count * PIECE_SETUP * machine->launch_seconds);
     meter->message_seconds += seconds;
     meter->clock += seconds;
@@ -409,7 +467,10 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
     if (meter->is_piped)
         meter->message_seconds += yl_pipeline_seconds(meter, launches[0], take_load(meter));
     charge(meter, launches[0], YL_COST_OVERHEAD,
-           CHAIN_SETUP * meter->problem.machine->launch_seconds);
+           (CHAIN_SETUP * (1 + coldness(meter, meter->ran_at)) +
+            PAIR_SETUP * (double)(count * count)) *
+               meter->problem.machine->launch_seconds);
+    meter->ran_at = meter->clock;
     for (size_t k = 0; k < count && meter->is_dry; k++) {
         total += size_of(launches[k]);
         FOR_OPERANDS (operand, launches[k])

@@ -12,8 +12,9 @@
 enum { METERED_BLOCKS = 96, METERED_SPOTS = 16 };
 
 typedef struct {
-    double held;  /* the bytes of the elements */
-    double bytes; /* the traffic that reaching them is worth */
+    double held;     /* the bytes of the elements */
+    double bytes;    /* the traffic that reaching them is worth */
+    bool is_at_hand; /* another of the kernel's ports has just reached them */
 } Reach;
 
 /* A block of memory that was used lately. */
@@ -52,6 +53,7 @@ struct Meter {
 
     /* Pieces of the engine's queue may run ahead of it. This counts the runs of the whole. */
     const Queue *queue;
+    const Pool *pool;
     long flushes;
 
     /* The chain, or the lone launch, at hand. */
@@ -63,12 +65,12 @@ struct Meter {
     bool is_in_tile, is_piped;
 
     double clock, paid; /* the processor's seconds, and those that SimGrid has been told of */
-    double posted_at, strip_began, strip_arrived;
+    double ran_at, posted_at, strip_began, strip_arrived;
     Load loads[2];                    /* in flight: received, and sent */
     double link_bytes[2];             /* likewise, across the node's link */
     double buffer_bytes[2];           /* likewise */
     double scratch_bytes, seam_bytes; /* of tiles, at most */
-    double pool_bytes, tape_bytes;    /* that the rank holds */
+    double tape_bytes;                /* that the rank holds */
     long events;                      /* kernels, copies and pieces priced */
 
     Stagger staggers[YL_MAX_RANK];
@@ -91,7 +93,8 @@ bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisi
 /* The kernel is called on `box` in so many slices. */
 void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
                      long slices);
-void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
+void yl_meter_move(Meter *meter, const Storage *to, const Storage *from, const YlBox *box,
+                   long slices);
 /* A copy outside any tile. */
 bool yl_meter_copy(Meter *meter, const Storage *to, const Storage *from, const YlBox *box);
 /* `has_pieces` tells whether this rank sends or receives any of it. */

@@ -49,13 +49,14 @@ double yl_pipeline_seconds(Meter *meter, const Launch *launch, Load strip)
     double beat = (meter->clock - meter->strip_began) / meter->scale, seconds = 0, slowest = beat;
     /* A rank gets ready to receive while the strip is still on its way. */
     double passage = (meter->clock - meter->strip_arrived) / meter->scale;
-    double bytes = strip.bytes / greater(strip.messages, 1);
+    double bytes = strip.bytes / greater(strip.messages, 1), most_steps = 0;
     for (int l = 0; l < space->rank; l++) {
         int hops = hops_along(launch, l);
         if (!hops)
             continue;
         int axis = space->cuts[l].axis, stride = stride_of(space->grid, axis);
         double steps = fabs((double)hops), span = (steps + 1) * stride;
+        most_steps = greater(most_steps, steps);
         double crossing = lesser(1, (ceil(span / sharing) - 1) / steps);
         double near = bytes / machine->node_bandwidth;
         double far = bytes * lesser(stride, sharing) / machine->network_bandwidth;
@@ -64,7 +65,9 @@ double yl_pipeline_seconds(Meter *meter, const Launch *launch, Load strip)
         seconds += fill_seconds(&meter->staggers[axis], hops, passage + hop);
         slowest = greater(slowest, greater(crossing < 1 ? near : 0, crossing > 0 ? far : 0));
     }
-    return seconds + (meter->scale - 1) * (slowest - beat);
+    /* The first rank has no strip to receive, and the last none to send. */
+    double spared = most_steps > 1 ? lesser(seconds, meter->message_seconds / meter->scale) : 0;
+    return seconds - spared + (meter->scale - 1) * (slowest - beat);
 }
 
 void yl_meter_couple(Meter *meter, const Piece *received)

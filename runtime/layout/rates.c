@@ -15,54 +15,63 @@ double yl_memory_per_rank(const YlProblem *problem)
     return problem->machine->memory_bytes_per_node / yl_ranks_per_node(problem);
 }
 
-/* The longer an iteration, the fewer others a processor has in flight to hide its longest chain. */
-static double stall_seconds(const YlMachine *machine, const YlWork *work)
+/* In a vector's loads. The compiler keeps a few registers for constants. */
+static double spills(const YlMachine *machine, const YlWork *work)
 {
-    enum { OPERATIONS_A_CALL = 35, LANES = 4 };
-    double size = work->operations + work->accesses + work->shifts + work->picks + work->divides +
-                  work->calls * OPERATIONS_A_CALL;
-    double lanes = work->is_scalar ? 1 : LANES * machine->vector_bytes / 32;
-    return work->path * machine->serial_operation_seconds / lanes * size /
-           (size + machine->operations_in_flight);
+    enum { LOADS_A_VALUE = 9 };
+    return LOADS_A_VALUE * greater(0, work->registers - (machine->vector_bytes < 64 ? 12 : 28));
+}
+
+static double wait_seconds(const YlMachine *machine, const YlWork *work)
+{
+    const double usual_in_flight = 256;
+    double lanes = work->is_scalar ? 1 : machine->vector_bytes / sizeof(double);
+    return machine->serial_operation_seconds *
+           greater(work->carried_operations,
+                   work->stalls / lanes * usual_in_flight / machine->operations_in_flight);
+}
+
+static double cube(double value)
+{
+    return value * value * value;
 }
 
 /* Additions, loads and divisions have units of their own, so the busiest counts most. */
 double yl_point_seconds(const YlMachine *machine, const YlWork *work)
 {
-    double adds = (work->operations + (machine->vector_bytes < 64) * work->emulations) *
-                  machine->operation_seconds;
-    double loads = work->accesses * machine->access_seconds +
-                   work->shifts * machine->shift_seconds + work->picks * machine->pick_seconds;
     double slowdown = work->is_scalar ? machine->scalar_slowdown : 1;
     /* One division or call takes no longer than a vector of them. */
     double lone = lesser(slowdown, machine->vector_bytes / sizeof(double));
+    double operations = work->operations + (machine->vector_bytes < 64) * work->emulations;
+    double adds = slowdown * operations * machine->operation_seconds +
+                  lone * work->calls * machine->call_seconds +
+                  work->lone_calls * machine->lone_call_seconds;
+    double loads =
+        slowdown * ((work->accesses + spills(machine, work)) * machine->access_seconds +
+                    work->shifts * machine->shift_seconds + work->picks * machine->pick_seconds);
     double divides = lone * work->divides * machine->divide_seconds;
-    double seconds = sqrt(slowdown * slowdown * (adds * adds + loads * loads) + divides * divides) +
-                     lone * work->calls * machine->call_seconds +
-                     work->lone_calls * machine->lone_call_seconds;
-    double wait = greater(work->carried_operations * machine->serial_operation_seconds,
-                          stall_seconds(machine, work));
-    return sqrt(seconds * seconds + wait * wait) + work->sums * machine->sum_seconds;
+    return cbrt(cube(adds) + cube(loads) + cube(divides) + cube(wait_seconds(machine, work))) +
+           work->sums * machine->sum_seconds;
 }
 
 /* No cache is quite full or quite empty, so misses set in gradually. */
-static double miss_share(double distance, double capacity)
+static double miss_share(double distance, double capacity, int steepness)
 {
-    double ratio = distance / capacity, odds = ratio * ratio * ratio;
+    double odds = __builtin_powi(distance / capacity, steepness);
     return odds / (1 + odds);
 }
 
+/* Not all of a window lies between two uses, so a core's own cache overflows the more gently. */
 double yl_byte_seconds(const YlProblem *problem, double distance)
 {
     const double first_cache_bytes = 32 << 10;
     const YlMachine *machine = problem->machine;
     double cores = (double)yl_ranks_per_node(problem) * problem->threads;
-    double past_first = miss_share(distance, first_cache_bytes);
-    double past_own = lesser(past_first, miss_share(distance, machine->core_cache_bytes));
+    double shared_bytes = machine->node_cache_bytes * machine->node_cache_share / cores;
+    double past_first = miss_share(distance, first_cache_bytes, 3);
+    double past_own = lesser(past_first, miss_share(distance, machine->core_cache_bytes, 2));
     double past_all =
-        miss_share(distance, machine->core_cache_bytes +
-                                 machine->node_cache_bytes * machine->node_cache_share / cores);
-    past_all = lesser(past_own, past_all);
+        lesser(past_own, miss_share(distance, machine->core_cache_bytes + shared_bytes, 4));
     return (past_first - past_own) / machine->core_cache_bandwidth +
            (past_own - past_all) / machine->cache_bandwidth +
            past_all / lesser(machine->memory_bandwidth, machine->node_memory_bandwidth / cores);

@@ -24,12 +24,13 @@ typedef struct {
     double *sizes; /* the problem's, as the loops' indices now stand */
     YlEngine *engine;
     Meter *meter;
-    Variable *variables; /* by array */
-    YlCost *totals;      /* where a cost counts as it is, whatever loop is being sampled */
-    bool *has_run;       /* by action */
-    double farthest;     /* index */
-    int depth;           /* of loops that are sampled */
-    YlField **taped;     /* held until the chain that makes them has run */
+    Variable *variables;  /* by array */
+    YlCost *totals;       /* where a cost counts as it is, whatever loop is being sampled */
+    bool *has_run;        /* by action */
+    double *pushed_bytes; /* likewise */
+    double farthest;      /* index */
+    int depth;            /* of loops that are sampled */
+    YlField **taped;      /* held until the chain that makes them has run */
     size_t taped_count, taped_capacity;
     long run_after_broadcast;
     /* Of the tape, the pool holds what the chain at hand pushes or pops. */
@@ -170,9 +171,11 @@ static void push(Rehearsal *rehearsal, const YlAction *action)
     RESERVE(rehearsal->taped, rehearsal->taped_capacity, rehearsal->taped_count + 1);
     rehearsal->taped[rehearsal->taped_count++] = field;
     yl_assign(rehearsal->engine, &variable->pushed, yl_field_share(field));
-    rehearsal->meter->tape_bytes +=
-        bytes * rehearsal->problem->sizes[action->count] *
-        !rehearsal->has_run[action - rehearsal->problem->workload->actions];
+    /* The first value may be zero, or on the tape already. */
+    double *counted = &rehearsal->pushed_bytes[action - rehearsal->problem->workload->actions];
+    if (!*counted)
+        rehearsal->meter->tape_bytes += bytes * rehearsal->problem->sizes[action->count];
+    *counted += bytes;
 }
 
 /* Only a few passes were taped, so each pop makes a value like the last that was pushed. */
@@ -382,8 +385,9 @@ static int play_period(Rehearsal *rehearsal, const YlAction *loop, int done, dou
     return passes;
 }
 
-/* One period stands for all of `trips`. */
-static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, double trips)
+/* One period stands for all of `trips`. Launches that it leaves queued count as often, so they
+ * must run in a chain like any other: one more period is then played. Returns the passes left. */
+static int sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, double trips)
 {
     Meter *meter = rehearsal->meter;
     const YlEngine *engine = rehearsal->engine;
@@ -391,7 +395,9 @@ static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, do
     YlCost *outer = meter->costs, *sample = meter->costs = yl_allocate(phases * sizeof(YlCost));
     double runs = meter->runs;
     meter->runs *= trips / greater(done, 1);
-    double periods = trips / play_period(rehearsal, loop, done, trips);
+    int passes = play_period(rehearsal, loop, done, trips);
+    int left = engine->queue.count && trips >= 2 * passes && passes < MOST_PASSES ? passes : 0;
+    double periods = (trips - left) / passes;
     meter->runs = runs;
     for (int phase = 0; phase < phases; phase++)
         yl_cost_add(&outer[phase], &sample[phase], periods);
@@ -406,6 +412,7 @@ static void sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, do
     }
     meter->costs = outer;
     free(sample);
+    return left;
 }
 
 /* The first period takes the arrays as it finds them, and counts once. So do the next, until each
@@ -431,10 +438,12 @@ static void play_loop(Rehearsal *rehearsal, const YlAction *loop)
     int first = rehearsal->depth++ < DEEPEST_WARM_UP ? warm_up(rehearsal, loop, left) : 0;
     left -= first;
     if (left > first)
-        sample_loop(rehearsal, loop, first, left);
-    else
-        while (left > 0)
-            left -= play_period(rehearsal, loop, (int)(trips - left), left);
+        left = sample_loop(rehearsal, loop, first, left);
+    for (int done = first; left > 0;) {
+        int passes = play_period(rehearsal, loop, done, left);
+        done += passes;
+        left -= passes;
+    }
     rehearsal->depth--;
     if (loop->kind == YL_ACT_CHECKPOINTED_LOOP)
         yl_guess_replays(rehearsal->problem, trips, (double)rehearsal->engine->pool.most_busy_bytes,
@@ -541,7 +550,8 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
                            yl_allocate(workload->array_count * sizeof(Variable)),
                            costs,
                            .farthest = farthest_index(problem),
-                           .has_run = yl_allocate(workload->action_count)};
+                           .has_run = yl_allocate(workload->action_count),
+                           .pushed_bytes = yl_allocate(workload->action_count * sizeof(double))};
     meter->costs = costs;
     Streamed streamed = yl_find_streamed(problem);
     rehearsal.engine->pool.uncounted_from = streamed.least_bytes;
@@ -562,6 +572,7 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
     yl_engine_free(rehearsal.engine);
     free((void *)rehearsal.taped);
     free(rehearsal.has_run);
+    free(rehearsal.pushed_bytes);
     free(rehearsal.variables);
     free(sizes);
     return verdict;

@@ -155,6 +155,7 @@ static void reverse_control(Step *step, Stmt *stmt)
         back->phase = stmt->phase;
         back->last_line = stmt->last_line;
         back->is_time_loop = stmt->is_time_loop;
+        back->is_rare = stmt->is_rare;
         g_ptr_array_add(step->backward, back);
         add_replay(step->reverser, stmt, back);
     }

@@ -40,11 +40,13 @@ const char *kernel_initialiser(Context *context, const YlKernel *kernel, const c
         g_string_append_printf(loops, "%s{%s, %d, %s, %s, %s}", loops->len ? ", " : "",
                                kinds[loop->kind], loop->step, truth(loop->is_descending),
                                truth(loop->is_whole), truth(loop->is_positional));
-    return context_printf(
-        context,
-        "{%s, %d, %s, %d, {%s}, %d, %s, {%g, %g, %g, %g, %g, %g, %g, %g, %g, %g, %g, %d, %d, %s}}",
-        body, kernel->phase, scalar_bytes, kernel->loop_count, loops->len ? loops->str : "{0}",
-        kernel->port_count, ports, work->operations, work->divides, work->calls, work->accesses,
-        work->emulations, work->picks, work->shifts, work->lone_calls, work->sums,
-        work->carried_operations, work->path, work->lanes, work->rows, truth(work->is_scalar));
+    return context_printf(context,
+                          "{%s, %d, %s, %d, {%s}, %d, %s, {%g, %g, %g, %g, %g, %g, %g, %g, %g, %g, "
+                          "%g, %d, %d, %d, %s}}",
+                          body, kernel->phase, scalar_bytes, kernel->loop_count,
+                          loops->len ? loops->str : "{0}", kernel->port_count, ports,
+                          work->operations, work->divides, work->calls, work->accesses,
+                          work->emulations, work->picks, work->shifts, work->lone_calls, work->sums,
+                          work->carried_operations, work->stalls, work->registers, work->lanes,
+                          work->rows, truth(work->is_scalar));
 }

@@ -242,6 +242,7 @@ static void show(const Observing *observing, const Block *slice, Var *array, Var
         Stmt *ask = observation(observing, OBSERVE_ASK, output, number);
         ask->var = var_new(observing->context, "is_observed", TYPE_INT, output->at);
         Stmt *branch = stmt_if(expr_var(ask->var), output->at);
+        branch->is_rare = true;
         g_ptr_array_add(out, ask);
         g_ptr_array_add(out, branch);
         out = branch->body;

@@ -8,6 +8,7 @@ from model import Model, find_models
 
 # The link is slow, so that a miscount of its bytes shows.
 CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "network_overlap": 1}
+SQUARE = "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++)"
 FEWER_TRIPS = {
     "transposed reads": {"ncycle": 1, "nreverse": 2},  # later, pairs of ranks drift out of step
     "sums that share a link": {"maxit": 10}}  # a plan cannot foresee when it converges
@@ -33,13 +34,64 @@ def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, na
     assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
 
 
-def test_long_nested_loops_do_not_hide_the_ranks_off_the_diagonal():
+def costs_of(folder, source, *options, **machine):
+    """The chosen scheme's breakdown, on a machine with those keys."""
+    if isinstance(source, str):
+        (folder / "model.c").write_text(source)
+        source = folder / "model.c"
+    (folder / "machine.json").write_text(json.dumps(machine))
+    plan = json.loads(yaolayout("plan", source, "--machine", folder / "machine.json", "--json",
+                                *options).stdout)
+    return next(s["breakdown"] for s in plan["schemes"] if s["id"] == plan["chosen"])
+
+
+def test_long_nested_loops_do_not_hide_the_ranks_off_the_diagonal(tmp_path):
     """Each of them fetches a whole block, twice in a pass."""
-    done = yaolayout("plan", MODELS / "transpose.f.c", "--procs", 16, "--json", "--set",
-                     "n=2048,ncycle=1000,nlocal=1000,nreverse=1000")
-    (costs,) = (s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "4x4")
-    flights = 1000 * 1000 * 2 * (512 * 512 * 8) / 5e9  # at the default node_bandwidth
-    assert flights < costs["fetches"] < 1.5 * flights
+    costs = costs_of(tmp_path, MODELS / "transpose.f.c", "--procs", 16, "--layout", "4x4", "--set",
+                     "n=2048,ncycle=1000,nlocal=1000,nreverse=1000", node_bandwidth=1e8)
+    assert costs["fetches"] == pytest.approx(1000 * 1000 * 2 * (512 * 512 * 8) / 1e8, rel=0.05)
+
+
+def test_what_follows_a_loop_takes_no_share_of_its_messages(tmp_path):
+    source = f"""double f(int nt, int n, double a[n][n], double b[n][n]) {{
+        double cost = 0;
+        for (int t = 0; t < nt; t++) {{
+            {SQUARE} b[j][i] += a[i][j] + a[j][i];
+            {SQUARE} a[j][i] = 0.5 * b[j][i];
+        }}
+        {SQUARE} cost += a[j][i] * b[j][i];
+        return cost; }}"""
+    costs = costs_of(tmp_path, source, "--procs", 2, "--layout", "2x1a2", "--set", "n=1000,nt=100",
+                     node_bandwidth=1e8)
+    assert costs["fetches"] == pytest.approx(100 * (500 * 500 * 8) / 1e8, rel=0.05)
+
+
+def test_a_trajectory_that_starts_at_zero_goes_to_memory_too(tmp_path):
+    free, dear = (costs_of(tmp_path, MODELS / "jacobi.c", "--job", "gradient", "--control", "screening",
+                           "--set", "rows=500,cols=500,trips_25=400", tape_traffic=share,
+                           memory_bandwidth=1e10)["memory"] for share in (0, 1))
+    assert dear - free == pytest.approx(400 * 500**2 * 8 / 1e10, rel=0.15)
+
+
+@pytest.mark.parametrize("source, control", [("magnet.f90", "m"), ("lattice.c", "f")])
+def test_a_gradient_of_vectors_keeps_its_rows_long(tmp_path, source, control):
+    """Gathering the components takes a short row for each cell. That must not shape the tiles of
+    the other loops, nor be charged at each step for observations that nobody asked for."""
+    forward, gradient = (
+        costs_of(tmp_path, MODELS / source, "--entry", source.partition(".")[0], "--control",
+                 control, "--job", job, "--set", "nt=8,nx=400,ny=300", row_seconds=1e-3)["overhead"]
+        for job in ("forward", "gradient"))
+    assert gradient < 10 * forward
+
+
+def test_a_doubling_loop_takes_the_logarithm_of_its_limit(tmp_path):
+    def arithmetic(step, limit):
+        source = f"""void f(int n, int limit, double a[n]) {{
+            for (int k = 1; k < limit; {step}) for (int i = 0; i < n; i++) a[i] *= a[i]; }}"""
+        return costs_of(tmp_path, source, "--set", f"n=1000,limit={limit}")["arithmetic"]
+
+    for step, trips in (("k *= 2", 12), ("k <<= 2", 6), ("k = 8 * k", 4)):
+        assert arithmetic(step, 4096) == pytest.approx(arithmetic("k++", 1 + trips))
 
 
 def test_extents_that_are_nearly_equal_are_each_cut_evenly():

@@ -16,6 +16,8 @@
 
 #define NOWHERE ((Position){0})
 #define CASE_SECONDS 0.03
+/* The training set has no mesh. */
+#define PICKS_AN_INDIRECT_ACCESS 5
 
 typedef struct {
     Measurement measurement; /* first, so that a list of these is a list of those */
@@ -237,6 +239,7 @@ int command_calibrate(Context *context, const Options *options)
     start->node_memory_bandwidth =
         fmin(start->node_memory_bandwidth, 0.75 * start->cores_per_node * start->memory_bandwidth);
     fit_machine(&calibration.machine, calibration.samples);
+    start->indirect_access_seconds = PICKS_AN_INDIRECT_ACCESS * start->pick_seconds;
     print_fit(&calibration, is_simulated);
     write_file(context, target, machine_text(context, calibration.machine), -1, 0666);
     printf("Wrote %s.\n", target);
