@@ -267,7 +267,7 @@ static guint remapped_arrays(const Scheme *scheme)
 /* The estimate cannot tell so small a gain from none, so the scheme that remaps less is kept. */
 static void drop_bare_gains(GPtrArray *schemes)
 {
-    const double barely = 0.02;
+    const double barely = 0.06;
     for (guint k = schemes->len; k--;) {
         const Scheme *scheme = schemes->pdata[k];
         bool is_bare = false;

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,8 +27,8 @@ GROUPS: dict[str, tuple[str, ...]] = {
                "perona_malik", "plankton", "richards", "sine_gordon", "reactor"),
     "held out": ("cloud_motion", "dendrite", "mantle", "orszag_tang", "warm_rain", "waterflood",
                  "weld")}
-# A shared host changes its pace for half a minute at a time, so the models take turns.
-ROUNDS = 6
+# A shared host's memory changes its pace for minutes at a time, so the models take many turns.
+ROUNDS = 15
 FEW_COMPONENTS = 9
 # Its strips send from all to all, which SimGrid is slow to play.
 MOST_RANKS = {"transpose": 64}
@@ -154,12 +155,13 @@ def all_accuracy(model: Callable[[str], Model], machine: Path, options: argparse
         "Dims_create", "no overlap")
     others = tuple(name for name in options.names if all(name not in g for g in GROUPS.values()))
     for ranks in options.ranks or (2, 64, 256):
-        for group, names in {**GROUPS, "others": others}.items():
-            contests = [Contest(model(name), ranks, machine, options.job, options.top)
-                        for name in names if name in (options.names or names)
-                        and ranks <= MOST_RANKS.get(name, ranks)]
-            for contest in contests * (ROUNDS - 1 if ranks <= 2 else 0):
-                contest.run_again()
+        groups = {group: [Contest(model(name), ranks, machine, options.job, options.top)
+                          for name in names if name in (options.names or names)
+                          and ranks <= MOST_RANKS.get(name, ranks)]
+                  for group, names in {**GROUPS, "others": others}.items()}
+        for contest in [*chain(*groups.values())] * (ROUNDS - 1 if ranks <= 2 else 0):
+            contest.run_again()
+        for group, contests in groups.items():
             if contests:
                 summarise(group, [contest.judge() for contest in contests])
 
