@@ -16,6 +16,5 @@ typedef struct {
     int inputs[MOST_INPUTS]; /* earlier operations, by their place in the list; or 0 */
 } Operation;
 
-/* Sets `carried_operations`, `stalls` and `registers`. The first of `operations` stands for none.
- */
+/* Sets `carried_operations`, `stalls` and `registers`. Operation 0 stands for none. */
 void measure_dataflow(const GArray *operations, YlWork *work);

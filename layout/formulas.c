@@ -192,7 +192,7 @@ static bool is_derived(const Formulas *formulas, const Expr *expr)
     return true;
 }
 
-/* The n of a condition such as `error > tolerance && k < n`, or NULL. */
+/* The `k < n` of a condition such as `error > tolerance && k < n`, or NULL. */
 static Expr *trip_limit(const Formulas *formulas, Expr *condition)
 {
     if (condition->kind == EXPR_AND) {
@@ -203,45 +203,42 @@ static Expr *trip_limit(const Formulas *formulas, Expr *condition)
     return is_below && expr_is_scalar(condition->operands[0]) &&
                    !type_is_real(condition->operands[0]->type) &&
                    is_derived(formulas, condition->operands[1])
-               ? condition->operands[1]
+               ? condition
                : NULL;
 }
 
-/* By how much the loop's body multiplies or divides a scalar of its condition, or 0. */
-static double scaling_of(const Stmt *loop)
+/* By how much the body multiplies the counter, or 0. */
+static double growth_of(const Block *body, const Expr *counter)
 {
-    FOR_EACH (Stmt, stmt, loop->body) {
-        const Expr *value = stmt->kind == STMT_ASSIGN ? stmt->value : NULL;
-        if (!value || value->count != 2 || !expr_is_scalar(stmt->target) ||
-            !expr_uses(loop->value, stmt->target->var))
+    FOR_EACH (Stmt, stmt, body) {
+        const Expr *value = stmt->value;
+        if (stmt->kind != STMT_ASSIGN || !expr_equal(stmt->target, counter) ||
+            (value->kind != EXPR_MUL && value->kind != EXPR_SHIFT_LEFT))
             continue;
         int at = value->kind == EXPR_MUL && value->operands[0]->kind == EXPR_INTEGER;
         const Expr *by = value->operands[!at];
-        if (!expr_equal(value->operands[at], stmt->target) || by->kind != EXPR_INTEGER)
-            continue;
-        if (value->kind == EXPR_SHIFT_LEFT || value->kind == EXPR_SHIFT_RIGHT)
-            return exp2((double)by->integer);
-        if (value->kind == EXPR_MUL || value->kind == EXPR_DIV)
-            return (double)by->integer;
+        if (expr_equal(value->operands[at], counter) && by->kind == EXPR_INTEGER)
+            return value->kind == EXPR_MUL ? (double)by->integer : exp2((double)by->integer);
     }
     return 0;
 }
 
+static int while_trips(Formulas *formulas, const Stmt *loop)
+{
+    const Expr *limit = trip_limit(formulas, loop->value);
+    if (!limit)
+        return assumed(formulas,
+                       context_printf(formulas->program->context, "trips_%d", loop->at.line), NULL);
+    int end = formula_of(formulas, limit->operands[1]);
+    double growth = growth_of(loop->body, limit->operands[0]);
+    double doublings = log2(fmax(1, formula_planned(formulas, end)));
+    return growth > 1 ? formula_constant(formulas, ceil(doublings / log2(growth))) : end;
+}
+
 int formula_enter_loop(Formulas *formulas, const Stmt *loop)
 {
-    Context *context = formulas->program->context;
-    if (loop->kind == STMT_WHILE) {
-        Expr *limit = trip_limit(formulas, loop->value);
-        double scaling = limit ? scaling_of(loop) : 0;
-        if (scaling > 1) {
-            double end = fmax(1, formula_planned(formulas, formula_of(formulas, limit)));
-            return formula_constant(formulas, ceil(log2(end) / log2(scaling)));
-        }
-        int trips =
-            limit ? formula_of(formulas, limit)
-                  : assumed(formulas, context_printf(context, "trips_%d", loop->at.line), NULL);
-        return apply_constant(formulas, YL_FORMULA_GREATEST, trips, 0);
-    }
+    if (loop->kind == STMT_WHILE)
+        return apply_constant(formulas, YL_FORMULA_GREATEST, while_trips(formulas, loop), 0);
     int first = formula_of(formulas, loop->first), last = formula_of(formulas, loop->last);
     int ends = formula_apply(formulas, YL_FORMULA_SUM, first, last);
     int middle = apply_constant(formulas, YL_FORMULA_QUOTIENT, ends, 2);

@@ -12,7 +12,13 @@
 /* Assumed of a loop inside an iteration. */
 enum { INNER_TRIPS = 8, MOST_INNER_TRIPS = 1 << 12 };
 enum { EXP_LATENCY = 18, EXP_INSTRUCTIONS = 36 };
-enum { LANES = 4, JAMMED_ROWS = 4, LOOP_OPERATIONS = 4, CROWDING_PORTS = 24 };
+enum {
+    LANES = 4,
+    JAMMED_ROWS = 4,
+    LOOP_OPERATIONS = 4,
+    ADDRESS_REGISTERS = 10,
+    CROWDING_PORTS = 24
+};
 
 typedef struct {
     YlWork work;
@@ -318,8 +324,8 @@ YlWork count_work(const Program *program, const Stmt *stmt)
             work.divides = MAX(0, work.divides - (quotient->type == TYPE_FLOAT ? 0.7 : 1));
             work.operations += OPERATIONS_A_QUOTIENT;
         }
-    work.operations += LOOP_OPERATIONS;
     /* Many arrays overflow the registers that address them, and the first cache. */
+    work.operations += LOOP_OPERATIONS + 2 * MAX(0, (int)body.ports->len - ADDRESS_REGISTERS);
     double *loads[] = {&work.accesses, &work.shifts, &work.picks};
     for (size_t k = 0; k < G_N_ELEMENTS(loads); k++)
         *loads[k] *= (CROWDING_PORTS + body.ports->len) / (CROWDING_PORTS + 4.0);

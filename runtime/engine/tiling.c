@@ -140,11 +140,12 @@ static long hull_extent(const Tiling *tiling, int axis)
  * if it only gathers a vector's components. */
 static unsigned row_axes(const Chain *chain)
 {
-    long work[YL_MAX_RANK] = {0}, total = 0;
+    double work[YL_MAX_RANK] = {0}, total = 0;
     for (size_t k = 0; k < chain->count; k++) {
         const Launch *launch = chain->launches[k];
         int axis = launch->space.cuts[launch->space.rank - 1].axis;
-        long own = box_volume(&launch->needed, launch->space.rank) * launch->kernel->port_count;
+        double own =
+            (double)box_volume(&launch->needed, launch->space.rank) * launch->kernel->port_count;
         total += own;
         if (axis != YL_NO_AXIS)
             work[axis] += own;

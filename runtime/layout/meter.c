@@ -3,6 +3,7 @@
 #include "engine/chain.h"
 #include "engine/state.h"
 #include "guesses.h"
+#include "traffic.h"
 
 /* In launches of a kernel with four ports. */
 #define TILE_SETUP 0.25
@@ -13,9 +14,6 @@
 #define PAIR_SETUP 0.008 /* for each two launches of a chain */
 /* The messages that a cold start of MPI is worth. */
 #define COLD_MESSAGES 8
-/* Prefetching starts over at each slice, and with so many ports it runs at half its pace. */
-#define SLICE_GAPS 4
-#define PREFETCHED_PORTS 64.0
 
 Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
 {
@@ -98,144 +96,6 @@ bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisi
     return meter->is_dry;
 }
 
-static double row_count(const YlBox *box, int rank)
-{
-    return (double)box_volume(box, rank - 1);
-}
-
-/* Pieces of rows with wide gaps between them defeat prefetching. A kernel that goes across the rows
- * takes a line of each. */
-static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, int rank,
-                      size_t element_bytes, bool is_across)
-{
-    double length = (double)(box->hi[rank - 1] - box->lo[rank - 1]) * (double)element_bytes;
-    if (length <= 0)
-        return (Reach){0};
-    double held = length + CACHE_LINE, gap = meter->problem.machine->gap_bytes;
-    double stride = rank > 1 ? (double)view->strides[rank - 2] * (double)element_bytes : 0;
-    double gaps =
-        is_across && stride > 4 * CACHE_LINE ? ceil(length / CACHE_LINE) : stride > 2 * held;
-    return (Reach){row_count(box, rank) * held, row_count(box, rank) * (held + gaps * gap), false};
-}
-
-/* The innermost loop below `end` with more than one iteration, or -1. */
-static int moving_loop(const Launch *launch, int end)
-{
-    const YlBox *box = &launch->space.box;
-    while (--end >= 0 && box->hi[end] - box->lo[end] <= 1) {
-    }
-    return end;
-}
-
-static bool is_touched(const Operand *operand)
-{
-    return operand->field && operand->mode != YL_CARRIED && !operand->field->is_zero;
-}
-
-/* Whether successive iterations reach different cache lines. */
-static bool is_strided(const Operand *operand, int inner)
-{
-    int last = operand->field->space.rank - 1;
-    bool moves = false;
-    for (int d = 0; d < last; d++)
-        moves |= operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == inner;
-    return moves || operand->indices[last].kind == YL_ANY;
-}
-
-static bool is_slice(const Launch *launch, const Operand *operand)
-{
-    const Space *space = &operand->field->space;
-    YlBox image = operand_image(launch, operand, &launch->space.box);
-    return box_volume(&image, space->rank) * 8 < box_volume(&space->box, space->rank);
-}
-
-/* A stencil comes back to a row, or a plane, after the kernel has gone through a few of them. */
-static double revisit_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
-                              double footprint)
-{
-    double seconds = 0;
-    for (int d = 0; d < operand->field->space.rank - 1; d++) {
-        const Index *index = &operand->indices[d];
-        if (index->kind != YL_ALONG || index->high == index->low)
-            continue;
-        double span = (double)least(index->high - index->low, YL_WIDEST_HALO);
-        double layer = footprint / (double)box_volume(box, index->loop + 1);
-        seconds += span * yl_byte_seconds(&meter->problem,
-                                          greater(layer * span, index->loop ? 0 : meter->window));
-    }
-    return seconds;
-}
-
-static bool moves_with(const Operand *operand, int loop)
-{
-    for (int d = 0; d < operand->field->space.rank; d++)
-        if (operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == loop)
-            return true;
-    return false;
-}
-
-/* Each trip of an outer loop goes through all of an array that lacks its index. */
-static double repeat_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
-                             int inner, double held, double footprint)
-{
-    double passes = 1, seconds = 0;
-    for (int l = 0; l < inner; l++) {
-        double trips = (double)(box->hi[l] - box->lo[l]), outer = (double)box_volume(box, l + 1);
-        if (moves_with(operand, l))
-            continue;
-        double between = greater(footprint, held * passes * trips) / outer;
-        seconds += passes * (trips - 1) * held * yl_byte_seconds(&meter->problem, between);
-        passes *= trips;
-    }
-    return moves_with(operand, inner) ? seconds : 0;
-}
-
-/* Going across the rows, it comes back to a line for each element. */
-static double crossing_seconds(const Meter *meter, const YlBox *box, int rank, int inner)
-{
-    double lines = (double)(box->hi[inner] - box->lo[inner]);
-    return (double)box_volume(box, rank) * CACHE_LINE *
-           yl_byte_seconds(&meter->problem, lines * CACHE_LINE);
-}
-
-static double traffic_seconds(Meter *meter, const Launch *launch, const YlBox *box,
-                              const YlView *views, long slices)
-{
-    Reach reaches[launch->kernel->port_count + 1];
-    double footprint = 0, seconds = 0;
-    int inner = moving_loop(launch, launch->space.rank);
-    FOR_OPERANDS (operand, launch) {
-        if (!is_touched(operand))
-            continue;
-        YlBox image = operand_image(launch, operand, box);
-        reaches[operand - launch->operands] =
-            reach_of(meter, &views[operand - launch->operands], &image, operand->field->space.rank,
-                     yl_type_size(operand->field->type), is_strided(operand, inner));
-        footprint += reaches[operand - launch->operands].held;
-    }
-    double window = meter->window + footprint / (double)slices;
-    FOR_OPERANDS (operand, launch) {
-        if (!is_touched(operand))
-            continue;
-        long p = operand - launch->operands;
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): set above */
-        Reach own = reaches[p];
-        own.bytes += (double)slices * SLICE_GAPS * meter->problem.machine->gap_bytes;
-        for (long q = 0; q < p; q++)
-            own.is_at_hand |= is_touched(&launch->operands[q]) && views[q].data == views[p].data;
-        const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
-        if (block && is_slice(launch, operand))
-            yl_meter_slice(meter, block);
-        seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
-                   own.held * revisit_seconds(meter, operand, box, footprint);
-        seconds +=
-            own.is_at_hand ? 0 : repeat_seconds(meter, operand, box, inner, own.held, footprint);
-        if (inner >= 0 && is_strided(operand, inner))
-            seconds += crossing_seconds(meter, box, launch->space.rank, inner);
-    }
-    return seconds * (1 + launch->kernel->port_count / PREFETCHED_PORTS);
-}
-
 static double iterations(const Launch *launch, const YlBox *box, int l)
 {
     return ceil((double)most(0, box->hi[l] - box->lo[l]) / launch->kernel->loops[l].step);
@@ -279,7 +139,7 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     double starts = rows * machine->row_seconds * (kernel->port_count + 2) / 4 +
                     each * idle_lanes(machine, launch, box, inner, points);
     double arithmetic = points * each;
-    double traffic = traffic_seconds(meter, launch, box, views, slices);
+    double traffic = yl_kernel_traffic(meter, launch, box, views, slices);
     traffic -= machine->traffic_overlap * (arithmetic + traffic - hypot(arithmetic, traffic));
     double setup = launch_seconds(meter, launch) * TILE_SETUP +
                    machine->launch_seconds * SLICE_SETUP * (double)slices;
@@ -291,25 +151,15 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     account->point_seconds = each;
 }
 
-static double touch_storage(Meter *meter, const Storage *storage, const YlBox *box, bool is_written)
-{
-    if (!storage || !storage->view.data)
-        return 0;
-    Reach reach =
-        reach_of(meter, &storage->view, box, storage->rank, storage->element_bytes, false);
-    return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, reach, is_written,
-                          meter->is_in_tile ? meter->window : reach.held);
-}
-
 static double copy_seconds(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)
 {
     const YlMachine *machine = meter->problem.machine;
     int rank = to ? to->rank : from->rank;
     meter->events++;
-    double seconds = COPY_SETUP * machine->launch_seconds +
-                     row_count(box, rank) * machine->row_seconds +
-                     (double)box_volume(box, rank) * machine->access_seconds +
-                     touch_storage(meter, from, box, false) + touch_storage(meter, to, box, true);
+    double seconds =
+        COPY_SETUP * machine->launch_seconds + row_count(box, rank) * machine->row_seconds +
+        (double)box_volume(box, rank) * machine->access_seconds +
+        yl_copy_traffic(meter, from, box, false) + yl_copy_traffic(meter, to, box, true);
     meter->clock += meter->scale * seconds;
     return meter->scale * seconds;
 }

@@ -119,7 +119,7 @@ void yl_meter_synchronise(Meter *meter);
 /* Lists ranks that may be slower than the one played, and returns how many. */
 int yl_meter_rivals(Meter *meter, int *ranks, int room);
 
-/* For meter.c. */
+/* For meter.c and traffic.c. */
 bool yl_is_pipeline(const Launch *launch);
 /* The strip that was played sent or received so much. */
 double yl_pipeline_seconds(Meter *meter, const Launch *launch, Load strip);
