@@ -67,9 +67,9 @@ def test_what_follows_a_loop_takes_no_share_of_its_messages(tmp_path):
 
 
 def test_a_trajectory_that_starts_at_zero_goes_to_memory_too(tmp_path):
-    free, dear = (costs_of(tmp_path, MODELS / "jacobi.c", "--job", "gradient", "--control", "screening",
-                           "--set", "rows=500,cols=500,trips_25=400", tape_traffic=share,
-                           memory_bandwidth=1e10)["memory"] for share in (0, 1))
+    free, dear = (costs_of(tmp_path, MODELS / "jacobi.c", "--job", "gradient", "--control",
+                           "screening", "--set", "rows=500,cols=500,trips_25=400",
+                           tape_traffic=share, memory_bandwidth=1e10)["memory"] for share in (0, 1))
     assert dear - free == pytest.approx(400 * 500**2 * 8 / 1e10, rel=0.15)
 
 
