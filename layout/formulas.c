@@ -231,8 +231,7 @@ static int while_trips(Formulas *formulas, const Stmt *loop)
                        context_printf(formulas->program->context, "trips_%d", loop->at.line), NULL);
     int end = formula_of(formulas, limit->operands[1]);
     double growth = growth_of(loop->body, limit->operands[0]);
-    double doublings = log2(fmax(1, formula_planned(formulas, end)));
-    return growth > 1 ? formula_constant(formulas, ceil(doublings / log2(growth))) : end;
+    return growth > 1 ? apply_constant(formulas, YL_FORMULA_LOGARITHM, end, growth) : end;
 }
 
 int formula_enter_loop(Formulas *formulas, const Stmt *loop)

@@ -24,7 +24,7 @@ const MachineKey machine_keys[] = {
     {KEY(scalar_slowdown), 4, 1, 1e3, FITTED},
     {KEY(serial_operation_seconds), 1.2e-9, 0, 1, FITTED},
     {KEY(operations_in_flight), 256, 1, 1e6, FITTED},
-    {KEY(indirect_access_seconds), 7.5e-10, 0, 1, GIVEN},
+    {KEY(indirect_access_seconds), 7.5e-10, 0, 1, DERIVED},
     {KEY(request_seconds), 4e-8, 0, 1, FITTED},
     {KEY(sum_seconds), 5e-10, 0, 1, FITTED},
     {KEY(row_seconds), 4e-9, 0, 1, FITTED},

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* What calibration does with a key. Ratios differ little between machines, so they move less. */
-typedef enum { GIVEN, FITTED, ADJUSTED } KeySource;
+typedef enum { GIVEN, FITTED, ADJUSTED, DERIVED } KeySource;
 
 typedef struct {
     const char *name; /* in files and in YlMachine */

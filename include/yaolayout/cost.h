@@ -52,6 +52,7 @@ typedef enum {
     YL_FORMULA_QUOTIENT, /* rounded down */
     YL_FORMULA_LEAST,
     YL_FORMULA_GREATEST,
+    YL_FORMULA_LOGARITHM, /* of `left` to the base `right`, rounded up */
     YL_FORMULA_INDEX, /* of a loop: `left`, the middle of its range; `right` tells loops apart */
 } YlFormulaKind;
 

@@ -50,6 +50,15 @@ typedef struct {
     long divisor; /* counts only above 1 */
 } Index;
 
+/* Whether any of the first `count` subscripts runs along the loop. */
+static inline bool indices_follow(const Index *indices, int count, int loop)
+{
+    for (int d = 0; d < count; d++)
+        if (indices[d].kind == YL_ALONG && indices[d].loop == loop)
+            return true;
+    return false;
+}
+
 static inline bool cut_is_split(const Cut *cut)
 {
     return cut->ruler != 0;

@@ -157,11 +157,12 @@ static unsigned row_axes(const Chain *chain)
 }
 
 /* Cuts the outer axes across the wave first, since short rows defeat vectors and prefetching. */
-static bool cut_finer(Tiling *tiling, const Space *space, unsigned row_axes)
+static bool cut_finer(Tiling *tiling, const Space *space)
 {
+    unsigned rows = row_axes(tiling->chain);
     for (int l = 0; l < space->rank; l++) {
         int a = space->cuts[l].axis;
-        long shortest = l == space->rank - 1 || row_axes & axis_bit(a) ? 384 : 16;
+        long shortest = l == space->rank - 1 || rows & axis_bit(a) ? 384 : 16;
         if (a == YL_NO_AXIS || a == tiling->wave_axis || tiling->tile_extents[a] <= shortest)
             continue;
         Chain *chain = tiling->chain;
@@ -285,7 +286,7 @@ static void choose_extents(Tiling *tiling, const Space *space)
     for (int a = 0; a < YL_MAX_RANK; a++)
         tiling->tile_extents[a] = hull_extent(tiling, a);
     size_t allowed = chain->engine->tuning.tile_bytes[space->rank > 2], used;
-    unsigned known_axes = ~0U, rows = row_axes(tiling->chain);
+    unsigned known_axes = ~0U;
     bool is_finer;
     do {
         if (tiling->wave_axis != YL_NO_AXIS && known_axes != chain->skewed_axes)
@@ -294,7 +295,7 @@ static void choose_extents(Tiling *tiling, const Space *space)
         choose_step(tiling, space);
         used = tiling->buffer_bytes = buffer_bytes(tiling);
         used += chain->is_skewed && tiling->wave_axis != YL_NO_AXIS ? revisited_bytes(tiling) : 0;
-        is_finer = used > allowed && cut_finer(tiling, space, rows);
+        is_finer = used > allowed && cut_finer(tiling, space);
     } while (is_finer || known_axes != chain->skewed_axes);
 }
 

@@ -48,6 +48,8 @@ double yl_formula_apply(YlFormulaKind kind, double left, double right)
         return right == 0 ? 0 : floor(left / right);
     case YL_FORMULA_LEAST:
         return fmin(left, right);
+    case YL_FORMULA_LOGARITHM:
+        return ceil(log2(fmax(1, left)) / log2(right));
     case YL_FORMULA_INDEX:
         return left;
     default:

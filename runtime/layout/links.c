@@ -68,9 +68,8 @@ static double bytes_reached(const Demand *demand, const YlBox *readers, const Yl
 static bool is_broadcast(const Demand *demand, int axis)
 {
     int loop = yl_space_dimension(&demand->space, axis);
-    for (int d = 0; d < demand->field->space.rank; d++)
-        if (demand->indices[d].kind == YL_ALONG && demand->indices[d].loop == loop)
-            return false;
+    if (indices_follow(demand->indices, demand->field->space.rank, loop))
+        return false;
     if (loop < 0)
         return !demand->space.only[axis];
     return demand->space.box.hi[loop] - demand->space.box.lo[loop] >=

@@ -30,10 +30,7 @@ static bool is_touched(const Operand *operand)
 static bool is_strided(const Operand *operand, int inner)
 {
     int last = operand->field->space.rank - 1;
-    bool moves = false;
-    for (int d = 0; d < last; d++)
-        moves |= operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == inner;
-    return moves || operand->indices[last].kind == YL_ANY;
+    return indices_follow(operand->indices, last, inner) || operand->indices[last].kind == YL_ANY;
 }
 
 static bool is_slice(const Launch *launch, const Operand *operand)
@@ -60,28 +57,21 @@ static double revisit_seconds(const Meter *meter, const Operand *operand, const 
     return seconds;
 }
 
-static bool moves_with(const Operand *operand, int loop)
-{
-    for (int d = 0; d < operand->field->space.rank; d++)
-        if (operand->indices[d].kind == YL_ALONG && operand->indices[d].loop == loop)
-            return true;
-    return false;
-}
-
 /* Each trip of an outer loop goes through all of an array that lacks its index. */
 static double repeat_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
                              int inner, double held, double footprint)
 {
+    int rank = operand->field->space.rank;
     double passes = 1, seconds = 0;
     for (int l = 0; l < inner; l++) {
         double trips = (double)(box->hi[l] - box->lo[l]), outer = (double)box_volume(box, l + 1);
-        if (moves_with(operand, l))
+        if (indices_follow(operand->indices, rank, l))
             continue;
         double between = greater(footprint, held * passes * trips) / outer;
         seconds += passes * (trips - 1) * held * yl_byte_seconds(&meter->problem, between);
         passes *= trips;
     }
-    return moves_with(operand, inner) ? seconds : 0;
+    return indices_follow(operand->indices, rank, inner) ? seconds : 0;
 }
 
 /* Going across the rows, it comes back to a line for each element. */

@@ -44,11 +44,9 @@ DEEP_AND_FINE = "5,30,30,1,1,1,1,1,1"
 def run(*command, status=0, cwd=None, timeout=300, **settings):
     """Run a command, which must exit with `status` (None: any); `settings` join its environment."""
     words = [str(word) for word in command]
-    # Runs that share a session folder remove it under each other, and the jobs of two private
-    # Slurms have the same numbers, after which their shared memory is named.
+    # Runs that share a session folder remove it under each other.
     with tempfile.TemporaryDirectory(dir="/dev/shm", ignore_cleanup_errors=True) as sessions:
-        environment = {**ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": sessions,
-                       "OMPI_MCA_btl_vader_backing_directory": sessions, **settings}
+        environment = {**ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": sessions, **settings}
         done = subprocess.run(words, cwd=cwd, env=environment, timeout=timeout, text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     assert status in (None, done.returncode), (

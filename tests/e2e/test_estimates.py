@@ -5,6 +5,7 @@ import json
 import pytest
 from harness import MODELS, yaolayout
 from model import Model, find_models
+from plans import machine, plan, saved
 
 # The link is slow, so that a miscount of its bytes shows.
 CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "network_overlap": 1}
@@ -24,25 +25,20 @@ FEWER_TRIPS = {
     pytest.param("lossy", 4, "1x16", id="pipelines in one direction"),
     pytest.param("adi", 8, "4x4", id="pipelines there and back")])
 def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, name, scale, layout):
-    model, machine = Model(find_models(MODELS)[name], tmp_path), tmp_path / "machine.json"
-    machine.write_text(json.dumps(CLUSTER))
+    model = Model(find_models(MODELS)[name], tmp_path)
     inputs = model.arguments(scale) | FEWER_TRIPS.get(request.node.callspec.id, {})
     done = yaolayout("compare", *model.options, "--in", model.write(inputs),
-                     "--machine", machine, "--procs", 16, "--top", 1, "--layout", layout,
-                     "--runs", 1, "--on", "simgrid", "--json")
+                     "--machine", machine(tmp_path, **CLUSTER), "--procs", 16, "--top", 1,
+                     "--layout", layout, "--runs", 1, "--on", "simgrid", "--json")
     (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout)
     assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
 
 
-def costs_of(folder, source, *options, **machine):
+def costs_of(folder, source, *options, **keys):
     """The chosen scheme's breakdown, on a machine with those keys."""
-    if isinstance(source, str):
-        (folder / "model.c").write_text(source)
-        source = folder / "model.c"
-    (folder / "machine.json").write_text(json.dumps(machine))
-    plan = json.loads(yaolayout("plan", source, "--machine", folder / "machine.json", "--json",
-                                *options).stdout)
-    return next(s["breakdown"] for s in plan["schemes"] if s["id"] == plan["chosen"])
+    path = saved(folder, source) if isinstance(source, str) else source
+    planned = plan(path, "--machine", machine(folder, **keys), *options)
+    return next(s["breakdown"] for s in planned["schemes"] if s["id"] == planned["chosen"])
 
 
 def test_long_nested_loops_do_not_hide_the_ranks_off_the_diagonal(tmp_path):
@@ -94,25 +90,27 @@ def test_a_doubling_loop_takes_the_logarithm_of_its_limit(tmp_path):
         assert arithmetic(step, 4096) == pytest.approx(arithmetic("k++", 1 + trips))
 
 
+def test_a_mesh_is_assumed_to_update_each_node_in_six_turns():
+    assert plan(MODELS / "polygons.c")["assumed"]["last_turn"] == 5
+
+
 def test_extents_that_are_nearly_equal_are_each_cut_evenly():
     """The last rank along J must not get the 16 rows by which ny exceeds nz."""
-    done = yaolayout("plan", MODELS / "wave3d.f.c", "--procs", 16, "--json", "--set",
-                     "nt=20,nz=49,ny=65,nx=200")
-    (costs,) = (s["breakdown"] for s in json.loads(done.stdout)["schemes"] if s["id"] == "2x8x1")
+    planned = plan(MODELS / "wave3d.f.c", "--procs", 16, "--set", "nt=20,nz=49,ny=65,nx=200")
+    (costs,) = (s["breakdown"] for s in planned["schemes"] if s["id"] == "2x8x1")
     assert costs["imbalance"] < 0.2 * costs["arithmetic"]
 
 
 def test_a_remap_that_cuts_the_first_chain_short_gains_nothing_by_it():
     """Nothing but zeros is laid out otherwise, so no such scheme can beat the static one."""
-    done = yaolayout("plan", MODELS / "elastic.c", "--procs", 2, "--json", "--set",
-                     "nt=12,nz=61,ny=73,nx=85")
-    assert "/" not in json.loads(done.stdout)["schemes"][0]["id"]
+    planned = plan(MODELS / "elastic.c", "--procs", 2, "--set", "nt=12,nz=61,ny=73,nx=85")
+    assert "/" not in planned["schemes"][0]["id"]
 
 
 def test_a_static_layout_can_be_named_though_there_are_too_many_to_list():
-    options = ("plan", MODELS / "plankton.f90", "--procs", 256, "--json")
-    assert "256x1x1x1" not in [s["id"] for s in json.loads(yaolayout(*options).stdout)["schemes"]]
-    assert json.loads(yaolayout(*options, "--layout", "256x1x1x1").stdout)["chosen"] == "256x1x1x1"
+    options = (MODELS / "plankton.f90", "--procs", 256)
+    assert "256x1x1x1" not in [s["id"] for s in plan(*options)["schemes"]]
+    assert plan(*options, "--layout", "256x1x1x1")["chosen"] == "256x1x1x1"
 
 
 def test_one_long_chain_costs_more_than_the_same_operations_side_by_side(tmp_path):
@@ -123,7 +121,7 @@ def test_one_long_chain_costs_more_than_the_same_operations_side_by_side(tmp_pat
                         for k in range(64))
         source.write_text("void chains(int n, double a[n]) { for (int i = 0; i < n; i++) {"
                           f"{starts} {steps} a[i] = {' + '.join(names)}; }} }}")
-        (scheme,) = json.loads(yaolayout("plan", source, "--json").stdout)["schemes"]
+        (scheme,) = plan(source)["schemes"]
         return scheme["breakdown"]["arithmetic"]
 
     assert arithmetic(1) > 1.3 * arithmetic(8)

@@ -11,24 +11,12 @@ import numpy as np
 import pytest
 from harness import MODELS, YAOLAYOUT, as_browsed, run, write_netcdf, yaolayout
 from long_models import many_phases
+from plans import machine, plan, saved
 
 ADI, TRANSPOSE = MODELS / "adi.f.c", MODELS / "transpose.f.c"
 SHALLOW, WAVE3D = MODELS / "shallow.f.c", MODELS / "wave3d.f.c"
 SQUARE = "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)"
 INNER = "for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++)"
-
-
-def plan(*arguments):
-    return json.loads(yaolayout("plan", *arguments, "--json").stdout)
-
-
-def saved(folder, text, name="model.c"):
-    (folder / name).write_text(text)
-    return folder / name
-
-
-def machine(folder, **keys):
-    return saved(folder, json.dumps(keys), "machine.json")
 
 
 def squares(folder, names, body):
