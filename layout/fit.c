@@ -115,7 +115,8 @@ void fit_machine(YlMachine *machine, const GPtrArray *measurements)
     Fit fit = {machine, measurements, .count = 0};
     double logs[MOST_KEYS], damping = 0.01;
     for (const MachineKey *key = machine_keys; key->name; key++)
-        if ((key->source == FITTED || key->source == ADJUSTED) && *machine_value(machine, key) > 0) {
+        if ((key->source == FITTED || key->source == ADJUSTED) &&
+            *machine_value(machine, key) > 0) {
             logs[fit.count] = fit.start[fit.count] = log(*machine_value(machine, key));
             fit.keys[fit.count++] = key;
         }

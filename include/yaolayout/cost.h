@@ -42,6 +42,9 @@ typedef struct {
 
 #define YL_TUNING ((YlTuning){8, {12, 8}, 8, {6 << 20, 10 << 20}, 2000, 300000, 16 << 20})
 
+/* A shorter message sets out without waiting for its receiver. */
+#define YL_EAGER_BYTES 65536
+
 /* Sizes and counts are formulas of the model's integer parameters. Each refers to earlier ones. */
 typedef enum {
     YL_FORMULA_CONSTANT,

@@ -106,24 +106,19 @@ static int probe_rank(const YlProblem *problem, const YlStage *stages, int count
     return busy_rank(problem, busy, kept);
 }
 
-/* Its bytes include what the costs hold beside the engine's pool. */
-static Verdict price_rank(const YlProblem *problem, const YlLayout *layout, const YlGrid *grids,
-                          int rank, YlCost *costs)
+/* Applies the machine's scales. Returns the bytes that the costs hold beside the engine's pool. */
+static double settle_costs(const YlProblem *problem, YlCost *costs)
 {
     const YlMachine *machine = problem->machine;
-    int phases = problem->workload->phase_count + 1;
-    memset(costs, 0, phases * sizeof(YlCost));
-    Verdict verdict = yl_rehearse(problem, layout, grids, rank, costs);
     YlCost total = {0};
-    for (YlCost *cost = costs; cost < costs + phases; cost++) {
+    for (YlCost *cost = costs; cost <= costs + problem->workload->phase_count; cost++) {
         for (int kind = 0; kind < YL_COST_COUNT; kind++)
             cost->seconds[kind] =
                 greater(0, cost->seconds[kind]) *
                 (kind < YL_COST_HALOS ? machine->compute_scale : machine->communication_scale);
         yl_cost_add(&total, cost, 1);
     }
-    verdict.bytes += total.extra_bytes + total.tape_bytes;
-    return verdict;
+    return total.extra_bytes + total.tape_bytes;
 }
 
 /* Remaps hold all ranks back, so each stage takes as long as its own slowest. */
@@ -143,18 +138,28 @@ static void keep_slower_stages(const YlLayout *layout, YlCost *costs, const YlCo
 static YlEstimate price_layout(const YlProblem *problem, const YlLayout *layout,
                                const YlGrid *grids, int rank, YlCost *costs)
 {
-    int phases = problem->workload->phase_count + 1;
-    Verdict first = price_rank(problem, layout, grids, rank, costs);
-    YlEstimate estimate = {0, first.bytes, first.events};
-    YlCost *others = yl_allocate(phases * sizeof(YlCost));
-    for (int k = 0; k < first.rival_count; k++) {
-        Verdict other = price_rank(problem, layout, grids, first.rivals[k], others);
-        keep_slower_stages(layout, costs, others);
-        estimate.bytes = greater(estimate.bytes, other.bytes);
-        estimate.effort += other.events;
+    size_t phases = problem->workload->phase_count + 1;
+    memset(costs, 0, phases * sizeof(YlCost));
+    Verdict verdicts[1 + MOST_RIVALS] = {yl_rehearse(problem, layout, grids, rank, costs)};
+    Timeline timelines[1 + MOST_RIVALS] = {verdicts->timeline};
+    int rivals = verdicts->rival_count;
+    YlCost *others = yl_allocate(MOST_RIVALS * phases * sizeof(YlCost));
+    for (int k = 0; k < rivals; k++) {
+        verdicts[1 + k] =
+            yl_rehearse(problem, layout, grids, verdicts->rivals[k], others + k * phases);
+        timelines[1 + k] = verdicts[1 + k].timeline;
+    }
+    yl_follow_waits(timelines, 1 + rivals);
+    YlEstimate estimate = {0};
+    for (int k = 0; k <= rivals; k++) {
+        YlCost *own = k ? others + (k - 1) * phases : costs;
+        estimate.bytes = greater(estimate.bytes, verdicts[k].bytes + settle_costs(problem, own));
+        estimate.effort += verdicts[k].events;
+        keep_slower_stages(layout, costs, own);
+        yl_timeline_free(&timelines[k]);
     }
     free(others);
-    for (int phase = 0; phase < phases; phase++)
+    for (size_t phase = 0; phase < phases; phase++)
         estimate.seconds += yl_cost_seconds(&costs[phase]);
     return estimate;
 }

@@ -34,33 +34,41 @@ static YlBox block_of_node(const Space *space, const YlBox *node, const Width *w
     return block;
 }
 
-/* The cells along `d` that the node's ranks need more than once, as their halos overlap. */
-static double repeated_cells(const Demand *demand, const YlBox *node, int d)
+/* Along `d`, the cells of `box` or of its periodic images that some iterations read. */
+static long cells_reached(const Demand *demand, const YlBox *iterations, const YlBox *box, int d)
 {
-    const Index *index = &demand->indices[d];
-    if (index->kind != YL_ALONG || !cut_is_split(&demand->space.cuts[index->loop]))
-        return 0;
-    const Cut *cut = &demand->space.cuts[index->loop];
-    int a = cut->axis;
-    double busy_share = lesser(1, (double)cut->ruler / demand->space.grid->shape.ranks[a]);
-    double overlap = (double)(demand->width.lo[a] + demand->width.hi[a] + index->high - index->low);
-    return (double)(node->hi[a] - node->lo[a] - 1) * busy_share * overlap;
+    YlBox need = yl_image(demand->indices, &demand->field->space, iterations, demand->space.rank);
+    long period = demand->indices[d].period, cells = 0;
+    for (long turn = period ? -1 : 0; turn <= (period > 0); turn++)
+        cells += most(0, least(need.hi[d], box->hi[d] + turn * period) -
+                             most(need.lo[d], box->lo[d] + turn * period));
+    return cells;
 }
 
-/* What `readers` need of `box`, or of its periodic images. */
+/* Each reader fetches its own copy, so a cell counts once for every halo that it lies in. */
+static double cells_sent(const Demand *demand, const YlBox *readers, const YlBox *box, int d)
+{
+    const Space *space = &demand->space;
+    const Index *index = &demand->indices[d];
+    YlBox all = block_of_node(space, readers, &demand->width);
+    if (index->kind != YL_ALONG || !cut_is_split(&space->cuts[index->loop]))
+        return (double)cells_reached(demand, &all, box, d);
+    int axis = space->cuts[index->loop].axis;
+    double cells = 0;
+    for (long at = readers->lo[axis]; at < readers->hi[axis]; at++) {
+        YlBox own = all;
+        yl_space_range(space, index->loop, (int)at, &demand->width, &own);
+        box_clip(&own, &all, space->rank);
+        cells += (double)cells_reached(demand, &own, box, d);
+    }
+    return cells;
+}
+
 static double bytes_reached(const Demand *demand, const YlBox *readers, const YlBox *box)
 {
-    const Space *space = &demand->field->space;
-    YlBox iterations = block_of_node(&demand->space, readers, &demand->width);
-    YlBox need = yl_image(demand->indices, space, &iterations, demand->space.rank);
     double bytes = (double)yl_type_size(demand->field->type);
-    for (int d = 0; d < space->rank; d++) {
-        long period = demand->indices[d].period, cells = 0;
-        for (long turn = period ? -1 : 0; turn <= (period > 0); turn++)
-            cells += most(0, least(need.hi[d], box->hi[d] + turn * period) -
-                                 most(need.lo[d], box->lo[d] + turn * period));
-        bytes *= cells ? (double)cells + repeated_cells(demand, readers, d) : 0;
-    }
+    for (int d = 0; d < demand->field->space.rank; d++)
+        bytes *= cells_sent(demand, readers, box, d);
     return bytes;
 }
 
@@ -96,5 +104,7 @@ void yl_load_link(Meter *meter, const Demand *demand)
     }
     meter->link_bytes[0] += copies_here * (bytes_reached(demand, &node, &held->box) -
                                            bytes_reached(demand, &node, &own));
-    meter->link_bytes[1] += (copies_served - copies_here) * bytes_reached(demand, &everyone, &own);
+    if (copies_served > copies_here)
+        meter->link_bytes[1] +=
+            (copies_served - copies_here) * bytes_reached(demand, &everyone, &own);
 }

@@ -20,7 +20,7 @@ Meter *yl_meter_new(const YlProblem *problem, int rank, bool is_dry)
     Meter *meter = yl_allocate(sizeof *meter);
     meter->problem = *problem;
     meter->is_dry = is_dry;
-    meter->rank = rank;
+    meter->rank = meter->timeline.rank = rank;
     meter->weight = meter->runs = meter->scale = meter->threads = 1;
     return meter;
 }
@@ -231,8 +231,14 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
                         (double)traffic->count * PIECE_SETUP * machine->launch_seconds);
     meter->message_seconds += seconds;
     meter->clock += seconds;
-    load.remote_bytes = greater(load.remote_bytes, meter->link_bytes[is_sent]) / sharing;
+    load.remote_bytes /= sharing;
+    meter->meeting.lone_flight =
+        greater(meter->meeting.lone_flight, yl_flight_seconds(&meter->problem, load));
+    load.remote_bytes = greater(load.remote_bytes, meter->link_bytes[is_sent] / sharing);
     meter->loads[is_sent] = load;
+    if (!meter->is_piped)
+        *(is_sent ? &meter->meeting.targets : &meter->meeting.sources) =
+            yl_peers_of(traffic, meter->rank);
     meter->buffer_bytes[is_sent] = greater(meter->buffer_bytes[is_sent], packed);
     meter->posted_at = meter->clock;
     meter->strip_arrived = is_sent ? meter->strip_arrived : meter->clock;
@@ -257,11 +263,33 @@ void yl_meter_wait(Meter *meter)
     if (meter->is_piped)
         return;
     Load load = take_load(meter);
-    double flight = yl_flight_seconds(&meter->problem, load);
-    double hidden = (load.remote_bytes > 0 ? machine->network_overlap : machine->node_overlap) *
-                    lesser(flight, meter->clock - meter->posted_at);
-    meter->message_seconds += flight - hidden;
-    meter->hidden_seconds += hidden;
+    if (!load.bytes && !load.remote_bytes)
+        return;
+    Meeting *meeting = &meter->meeting;
+    meeting->posted_at = meter->posted_at;
+    meeting->waited_at = meter->clock;
+    meeting->flight = yl_flight_seconds(&meter->problem, load);
+    meeting->overlap = load.remote_bytes > 0 ? machine->network_overlap : machine->node_overlap;
+    meeting->is_eager = load.longest < YL_EAGER_BYTES;
+    double wait = yl_meeting_wait(meeting);
+    meter->message_seconds += wait;
+    meter->hidden_seconds += meeting->flight - wait;
+}
+
+static void end_meeting(Meter *meter, MeetingKind kind)
+{
+    Meeting *meeting = &meter->meeting;
+    if (kind != MEET_PEERS || !meeting->waited_at)
+        *meeting = (Meeting){kind, .posted_at = meter->clock, .waited_at = meter->clock};
+    if (meter->is_dry)
+        yl_timeline_add(&meter->timeline, meeting);
+    *meeting = (Meeting){0};
+}
+
+void yl_meter_meet_all(Meter *meter, int phase)
+{
+    yl_timeline_claim(&meter->timeline, meter->costs, phase, YL_COST_IMBALANCE, meter->weight);
+    end_meeting(meter, MEET_ALL);
 }
 
 void yl_meter_tape(Meter *meter, double bytes, double total)
@@ -290,12 +318,12 @@ static void close_account(Meter *meter, const Launch *launch)
     double seconds = lesser(fair, account->points) * account->point_seconds * account->weight;
     account->costs[account->phase].seconds[YL_COST_ARITHMETIC] += seconds;
     account->costs[account->phase].seconds[YL_COST_IMBALANCE] -= seconds;
-    meter->own_points += account->points * account->runs;
     yl_spot_iterations(meter, launch);
 }
 
-static void end_run(Meter *meter)
+static void end_run(Meter *meter, MeetingKind kind)
 {
+    end_meeting(meter, kind);
     meter->compute_seconds = meter->message_seconds = meter->hidden_seconds = 0;
     meter->is_piped = false;
     meter->run++;
@@ -333,9 +361,11 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
         account->costs[account->phase].seconds[YL_COST_MEMORY] += share * meter->compute_seconds;
         account->costs[account->phase].seconds[kind] += share * meter->message_seconds;
         account->costs[account->phase].hidden_seconds += share * meter->hidden_seconds;
+        if (meter->meeting.waited_at)
+            yl_timeline_claim(&meter->timeline, account->costs, account->phase, kind, share);
         close_account(meter, launches[k]);
     }
-    end_run(meter);
+    end_run(meter, MEET_PEERS);
 }
 
 void yl_meter_remapped(Meter *meter)
@@ -344,5 +374,5 @@ void yl_meter_remapped(Meter *meter)
         meter->costs[meter->phase].seconds[YL_COST_REMAPS] +=
             meter->weight * (meter->compute_seconds + meter->message_seconds);
     yl_meter_synchronise(meter);
-    end_run(meter);
+    end_run(meter, MEET_AFRESH);
 }

@@ -8,6 +8,7 @@
 
 #include "engine/launch.h"
 #include "rates.h"
+#include "waits.h"
 
 enum { METERED_BLOCKS = 96, METERED_SPOTS = 16 };
 
@@ -73,6 +74,8 @@ struct Meter {
     double tape_bytes;                /* that the rank holds */
     long events;                      /* kernels, copies and pieces priced */
 
+    Meeting meeting; /* of the chain at hand */
+    Timeline timeline;
     Stagger staggers[YL_MAX_RANK];
     Spot spots[METERED_SPOTS];
     double own_points;
@@ -114,7 +117,9 @@ void yl_meter_remapped(Meter *meter);
 /* The block will next be found in no cache. */
 void yl_meter_forget(Meter *meter, const Storage *storage);
 
-/* All ranks wait for each other. */
+/* No rank goes on before the slowest has come here. */
+void yl_meter_meet_all(Meter *meter, int phase);
+/* Pipelines have left no rank behind another. */
 void yl_meter_synchronise(Meter *meter);
 /* Lists ranks that may be slower than the one played, and returns how many. */
 int yl_meter_rivals(Meter *meter, int *ranks, int room);

@@ -248,11 +248,14 @@ static void leave_engine(Rehearsal *rehearsal, const YlAction *action, double co
     if (action->kind == YL_ACT_EXTREME && field) {
         yl_local_extreme(rehearsal->engine, field_of(rehearsal, action->array), 1, &(long){0});
         cost->seconds[YL_COST_COLLECTIVES] += count * yl_collective_seconds(problem, 0);
+        yl_meter_meet_all(rehearsal->meter, action->phase);
         return;
     }
     bool is_element = action->kind == YL_ACT_COLLECTIVE && field;
     if (!field || (field->is_pending && !(is_element && peeks(rehearsal, field))))
         yl_engine_finish(rehearsal->engine);
+    if (!is_element)
+        yl_meter_meet_all(rehearsal->meter, action->phase);
     if (action->kind == YL_ACT_WHOLE && field)
         yl_guess_whole(problem, field, count, cost);
     else if (action->kind == YL_ACT_SLABS && field)
@@ -410,6 +413,7 @@ static int sample_loop(Rehearsal *rehearsal, const YlAction *loop, int done, dou
             waiting->account.weight *= periods;
         }
     }
+    yl_timeline_repeat(&meter->timeline, sample, outer, periods);
     meter->costs = outer;
     free(sample);
     return left;
@@ -567,7 +571,7 @@ Verdict yl_rehearse(const YlProblem *problem, const YlLayout *layout, const YlGr
     Verdict verdict = {(double)rehearsal.engine->counters.peak_bytes - rehearsal.most_pooled_tape +
                            meter->scratch_bytes + meter->seam_bytes + meter->buffer_bytes[0] +
                            meter->buffer_bytes[1] + streamed.window_bytes,
-                       .events = (double)meter->events};
+                       .events = (double)meter->events, .timeline = meter->timeline};
     verdict.rival_count = yl_meter_rivals(meter, verdict.rivals, MOST_RIVALS);
     yl_engine_free(rehearsal.engine);
     free((void *)rehearsal.taped);

@@ -2,7 +2,7 @@
  * halos, pipelines, remaps and memory are priced as the engine really schedules them. */
 #pragma once
 
-#include "yaolayout/cost.h"
+#include "waits.h"
 
 enum { MOST_RIVALS = 4 };
 
@@ -10,6 +10,7 @@ typedef struct {
     double bytes;
     int rivals[MOST_RIVALS], rival_count; /* ranks that may be slower */
     double events;
+    Timeline timeline; /* for the caller to free */
 } Verdict;
 
 /* Adds to `costs`, one a phase from 0. */

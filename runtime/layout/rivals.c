@@ -132,8 +132,14 @@ static void consider_seams(Meter *meter, const Demand *demand)
 
 void yl_spot_iterations(Meter *meter, const Launch *launch)
 {
-    consider_owner(meter, &launch->space, &launch->needed, launch->account.runs);
-    consider_thicker(meter, &launch->space, launch->account.runs);
+    /* A thin edge may be costly, so a point counts as so many elements that are only copied. */
+    const YlMachine *machine = meter->problem.machine;
+    double heft = 1 + yl_point_seconds(machine, &launch->kernel->work) * machine->memory_bandwidth /
+                          (2 * sizeof(double));
+    double runs = launch->account.runs * heft;
+    meter->own_points += launch->account.points * runs;
+    consider_owner(meter, &launch->space, &launch->needed, runs);
+    consider_thicker(meter, &launch->space, runs);
 }
 
 void yl_spot_senders(Meter *meter, const Demand *demand)

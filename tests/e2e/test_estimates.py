@@ -21,6 +21,8 @@ FEWER_TRIPS = {
     pytest.param("transpose", 20, "8x2/8x2a2", id="remaps"),
     pytest.param("transpose", 20, "4x4", id="transposed reads"),
     pytest.param("richards", 3, "1x1x16", id="blocks that differ by a cell"),
+    pytest.param("plankton", 3, "2x8x1x1", id="a slow rank that finds the link clear"),
+    pytest.param("orszag_tang", 4, "4x4x1", id="seams that are copied in turn"),
     pytest.param("poisson_cg", 4, "16x1", id="sums that share a link"),
     pytest.param("lossy", 4, "1x16", id="pipelines in one direction"),
     pytest.param("adi", 8, "4x4", id="pipelines there and back")])
@@ -62,6 +64,34 @@ def test_what_follows_a_loop_takes_no_share_of_its_messages(tmp_path):
     assert costs["fetches"] == pytest.approx(100 * (500 * 500 * 8) / 1e8, rel=0.05)
 
 
+@pytest.mark.parametrize("top, bottom, scaling, turns", [
+    pytest.param("0", "n - 1", "", 1, id="side by side"),
+    pytest.param("n - 1", "0", "", 2, id="each from the other"),
+    pytest.param("0", "n - 1", f"s = 0; {SQUARE} s += a[j][i];", 2, id="between sums")])
+def test_work_on_two_edges_adds_up_if_one_waits_for_the_other(tmp_path, top, bottom, scaling,
+                                                              turns):
+    source = f"""#include <math.h>
+    void f(int nt, int n, double s, double a[n][n]) {{
+        {SQUARE} a[j][i] *= s;
+        for (int t = 0; t < nt; t++) {{
+            {scaling} for (int i = 0; i < n; i++) a[0][i] = sinh(s * a[{top}][i]);
+            {scaling} for (int i = 0; i < n; i++) a[n - 1][i] = sinh(s * a[{bottom}][i]);
+        }} }}"""
+    costs = costs_of(tmp_path, source, "--procs", 8, "--layout", "8x1", "--set", "n=1000,nt=100",
+                     lone_call_seconds=1e-4)
+    assert sum(costs.values()) == pytest.approx(turns * 100 * 1000 * 1e-4, rel=0.05)
+
+
+def test_a_row_crosses_the_link_once_for_each_rank_that_reads_it(tmp_path):
+    """Each rank has one row and reads two on either side, so three cross between the two nodes."""
+    source = """void f(int m, int n, double a[m][n], double b[m][n]) {
+        for (int j = 2; j < m - 2; j++)
+            for (int i = 0; i < n; i++) b[j][i] = a[j - 2][i] * a[j + 2][i]; }"""
+    costs = costs_of(tmp_path, source, "--procs", 16, "--layout", "16x1", "--set", "m=16,n=1000",
+                     cores_per_node=8, network_bandwidth=1e6)
+    assert costs["halos"] == pytest.approx(3 * 8000 / 1e6, rel=0.05)
+
+
 def test_a_trajectory_that_starts_at_zero_goes_to_memory_too(tmp_path):
     free, dear = (costs_of(tmp_path, MODELS / "jacobi.c", "--job", "gradient", "--control",
                            "screening", "--set", "rows=500,cols=500,trips_25=400",
@@ -78,6 +108,15 @@ def test_a_gradient_of_vectors_keeps_its_rows_long(tmp_path, source, control):
                  control, "--job", job, "--set", "nt=8,nx=400,ny=300", row_seconds=1e-3)["overhead"]
         for job in ("forward", "gradient"))
     assert gradient < 10 * forward
+
+
+def test_a_pipelines_strips_keep_rows_whole_though_they_are_its_longest_loop(tmp_path):
+    source = """void f(int nz, int ny, int nx, double a[nz][ny][nx]) {
+        for (int k = 1; k < nz; k++) for (int j = 0; j < ny; j++) for (int i = 0; i < nx; i++)
+            a[k][j][i] *= a[k - 1][j][i]; }"""
+    overhead = costs_of(tmp_path, source, "--procs", 4, "--layout", "4x1x1", "--set",
+                        "nz=4000,ny=40,nx=41", row_seconds=1e-3)["overhead"]
+    assert overhead < 2 * 1000 * 40 * 1e-3
 
 
 def test_a_doubling_loop_takes_the_logarithm_of_its_limit(tmp_path):

@@ -105,7 +105,7 @@ def test_erlebacher_has_one_alignment_with_its_planes_embedded():
             assert axes.setdefault(name, along) == along
     assert axes["dux"] == axes["duy"] == axes["duz"] == [0, 1, 2]
     assert sorted(a for a in axes.values() if len(a) == 2) == [[0, 1], [0, 2], [1, 2]]
-    cubes = next(scheme for scheme in result["schemes"] if scheme["id"] == "4x4x4")
+    cubes = next(scheme for scheme in result["schemes"] if min(scheme["phases"][0]["grid"]) > 1)
     for scheme in (result["schemes"][0], cubes):
         assert {name: ends for phase in scheme["phases"] for name, ends in phase["planes"].items()
                 } == {"wx": ["last", None, None], "wy": [None, "last", None],

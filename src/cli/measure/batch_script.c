@@ -120,11 +120,11 @@ static const char *launcher(const Batch *batch)
         batch->context,
         "smpirun -np \"$ranks\" -platform %splatform.xml -hostfile %shosts.txt \\\n"
         "        %s \\\n"
-        "        --cfg=smpi/host-speed:1Gf --cfg=smpi/async-small-thresh:65536 \\\n"
+        "        --cfg=smpi/host-speed:1Gf --cfg=smpi/async-small-thresh:%d \\\n"
         "        --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \\\n"
         "        --cfg=network/crosstraffic:0 --cfg=network/TCP-gamma:1e12 \\\n"
         "        --cfg=smpi/coll-selector:ompi --log=root.thres:warning",
-        folder, folder, computation);
+        folder, folder, computation, YL_EAGER_BYTES);
 }
 
 /* A whole program runs where the user stood, since it may name files there. */
