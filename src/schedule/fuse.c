@@ -22,11 +22,22 @@ static bool same_box(const Kernel *a, const Kernel *b)
     return true;
 }
 
-static bool stores_in_bounds(const Stmt *stmt)
+static bool stores_alike(const Stmt *stmt, const Expr *target)
 {
     FOR_EACH (Stmt, store, stmt->body)
         if (is_store(store) && !store->target->var->is_pointwise &&
-            !kernel_stays_in_bounds(stmt->kernel, store->target))
+            same_extents(store->target->var, target->var) && same_subscripts(store->target, target))
+            return true;
+    return false;
+}
+
+/* The engine drops iterations that would store out of bounds. Whether `other` would lose none. */
+static bool spares_iterations_of(const Stmt *stmt, const Stmt *other)
+{
+    FOR_EACH (Stmt, store, stmt->body)
+        if (is_store(store) && !store->target->var->is_pointwise &&
+            !kernel_stays_in_bounds(stmt->kernel, store->target) &&
+            !stores_alike(other, store->target))
             return false;
     return true;
 }
@@ -58,8 +69,7 @@ static bool writes_array_of(Context *context, Stmt *kernel, Stmt *other)
 static Stmt *matched(Context *context, Stmt *first, const Stmt *second)
 {
     const Kernel *a = first->kernel, *b = second->kernel;
-    if (!a || !b || !a->home || !b->home || !same_box(a, b) || !stores_in_bounds(first) ||
-        !stores_in_bounds(second))
+    if (!a || !b || !a->home || !b->home || !same_box(a, b))
         return NULL;
     Stmt *copy = kernel_clone(context, second);
     Var *between[MAX_RANK]; /* the two may use the same indices in another order */
@@ -71,6 +81,8 @@ static Stmt *matched(Context *context, Stmt *first, const Stmt *second)
         copy->kernel->home = expr_substitute(copy->kernel->home, from, expr_var(to));
         copy->kernel->loops[k].index = to;
     }
+    if (!spares_iterations_of(first, copy) || !spares_iterations_of(copy, first))
+        return NULL;
     FOR_EACH (Expr, element, stmt_elements(context, copy)) {
         const Expr *target = kernel_target(first, element->var);
         if (target && (!same_subscripts(target, element) || !kernel_is_parallel(a)))
@@ -210,6 +222,36 @@ static bool join_further_back(Context *context, Block *block, guint k)
     return false;
 }
 
+static bool is_on_edge(const Stmt *stmt)
+{
+    for (int l = 0; stmt->kernel && stmt->kernel->home && l < stmt->kernel->loop_count; l++)
+        if (stmt->kernel->loops[l].is_pinned)
+            return true;
+    return false;
+}
+
+/* On an edge, a launch and its messages cost more than its work. So the kernels that set one edge
+ * of several arrays are joined, though those of other edges lie between. */
+static bool join_same_edge(Context *context, Block *block, guint k)
+{
+    enum { FURTHEST = 32 };
+    Stmt *own = block->pdata[k];
+    for (guint place = k; place-- && k - place <= FURTHEST && is_on_edge(block->pdata[place]);) {
+        Stmt *stmt = block->pdata[place];
+        Stmt *second = same_extents(stmt->kernel->home->var, own->kernel->home->var)
+                           ? matched(context, stmt, own)
+                           : NULL;
+        if (second) {
+            join(context, stmt, second);
+            g_ptr_array_remove_index(block, k);
+            return true;
+        }
+        if (changes_what_is_in(context, stmt, own) || changes_what_is_in(context, own, stmt))
+            return false;
+    }
+    return false;
+}
+
 void fuse_kernels(Context *context, Block *block)
 {
     for (guint k = 1; k < block->len; k++) {
@@ -220,6 +262,8 @@ void fuse_kernels(Context *context, Block *block)
             g_ptr_array_remove_index(block, k--);
         } else if (is_kind_at(block, k, STMT_KERNEL) && is_kind_at(block, k + 1, STMT_REDUCE)) {
             k -= join_further_back(context, block, k);
+        } else if (is_on_edge(block->pdata[k])) {
+            k -= join_same_edge(context, block, k);
         }
     }
 }

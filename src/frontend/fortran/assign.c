@@ -1,5 +1,8 @@
 /* Assignments and WHERE, as loops. The right side is stored first only if it must be. */
 #include "frontend/fortran/host/host.h"
+#include "ir/linear.h"
+
+enum { MOST_GHOST_LAYERS = 4 };
 
 static bool may_overlap_elsewhere(const Expr *read, const Expr *target, const GPtrArray *varying)
 {
@@ -57,6 +60,62 @@ static void store_array(Lowering *l, const Value *target, const Value *value)
     l->block = nest.outer;
 }
 
+/* Whether every read of the target's array lies, along `axis`, where the target does. */
+static bool is_in_step_along(Lowering *l, const Expr *expr, const Expr *target, Var *axis)
+{
+    for (int k = 0; k < expr->count; k++)
+        if (!is_in_step_along(l, expr->operands[k], target, axis))
+            return false;
+    if (expr->kind != EXPR_LOAD || expr->var != target->var)
+        return true;
+    for (int d = 0; d < target->count; d++) {
+        Linear subscript = linear_of(target->operands[d]);
+        if (linear_take(&subscript, axis) && expr_equal(expr->operands[d], target->operands[d]))
+            return true;
+    }
+    return false;
+}
+
+/* The one dimension along which the target may overlap what it reads, if that is as thin as a layer
+ * of ghost cells; else -1. */
+static int thin_dimension(Lowering *l, const Value *target, const Value *value)
+{
+    int thin = -1;
+    for (int d = 0; d < target->shape.rank; d++) {
+        const Expr *extent = target->shape.extents[d];
+        if (is_in_step_along(l, value->element, target->element, l->axes[d]))
+            continue;
+        if (thin >= 0 || extent->kind != EXPR_INTEGER || extent->integer > MOST_GHOST_LAYERS)
+            return -1;
+        thin = d;
+    }
+    return thin;
+}
+
+/* Scalars hold each line across the layers. An array would lie on other ranks than the target. */
+static void store_layers(Lowering *l, const Value *target, const Value *value, int thin)
+{
+    Shape lines = target->shape;
+    long layers = lines.extents[thin]->integer;
+    for (int d = thin; d + 1 < lines.rank; d++)
+        lines.extents[d] = lines.extents[d + 1];
+    lines.rank--;
+    Nest nest = f_open_nest(l, &lines);
+    for (int d = lines.rank; d > thin; d--)
+        nest.positions[d] = nest.positions[d - 1];
+    Var *held[MOST_GHOST_LAYERS];
+    for (long k = 0; k < layers; k++) {
+        nest.positions[thin] = f_int(l, k);
+        held[k] = f_new_scalar(l, target->element->var->name,
+                               f_element(l, value, nest.positions)->element);
+    }
+    for (long k = 0; k < layers; k++) {
+        nest.positions[thin] = f_int(l, k);
+        f_store(l, f_element(l, target, nest.positions)->element, expr_var(held[k]));
+    }
+    l->block = nest.outer;
+}
+
 static bool place_depends_on_itself(const Value *target)
 {
     const Expr *element = target->element;
@@ -80,6 +139,11 @@ static void assign_number(Lowering *l, const Value *target, const Value *value)
         target = f_fix_place(l, target, FOR_A_SCOPE);
     converted->element = with_elements_read(l, converted->element, target->element);
     if (conflicts(l, converted->element, target->element)) {
+        int thin = l->mask ? -1 : thin_dimension(l, target, converted);
+        if (thin >= 0) {
+            store_layers(l, target, converted, thin);
+            return;
+        }
         const char *name = context_printf(l->context, "new_%s", target->element->var->name);
         Value *temporary = f_temporary(l, name, target->type, target->shape);
         store_array(l, temporary, converted);
