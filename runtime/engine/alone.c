@@ -113,16 +113,21 @@ static void start_write(YlEngine *engine, const Launch *launch, const Operand *w
         yl_storage_copy(&field->storage, old ? &old->storage : NULL, &pieces[k]);
 }
 
-/* The outermost parallel loop with at least `enough` iterations, else the longest, or -1. */
+/* The outermost parallel loop with at least `enough` iterations, else the longest, or -1.
+ * Rows count in cache lines, since cutting them finer wastes vectors and traffic. */
 static int loop_to_split(const Launch *launch, const YlBox *box, long enough)
 {
+    enum { LINE_CELLS = 8 };
     int best = -1;
-    long longest = 1;
-    for (int l = 0; l < launch->space.rank && longest < enough; l++)
-        if (launch->kernel->loops[l].kind == YL_PARALLEL && box->hi[l] - box->lo[l] > longest) {
+    long longest = 0;
+    for (int l = 0; l < launch->space.rank && longest < enough; l++) {
+        long cells = box->hi[l] - box->lo[l];
+        long length = l + 1 < launch->space.rank ? cells : (cells - 1) / LINE_CELLS + 1;
+        if (launch->kernel->loops[l].kind == YL_PARALLEL && cells > 1 && length > longest) {
             best = l;
-            longest = box->hi[l] - box->lo[l];
+            longest = length;
         }
+    }
     return best;
 }
 

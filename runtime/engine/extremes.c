@@ -118,7 +118,7 @@ static void search_rows(const YlBox *box, const YlView *views, const void *scala
 double yl_local_extreme(YlEngine *engine, YlField **terms, int sign, long *place)
 {
     static const YlKernel kernels[] =
-        OWN_KERNELS(search_rows, Search, yl_sink_ports, false, .sums = 1);
+        OWN_KERNELS(search_rows, Search, yl_sink_ports, false, .sums = 0.5);
     Leader by_thread[engine->threads];
     for (int thread = 0; thread < engine->threads; thread++)
         by_thread[thread] = (Leader){-INFINITY, FAR};
