@@ -4,7 +4,7 @@
 
 #include "waits.h"
 
-enum { MOST_RIVALS = 4 };
+enum { MOST_RIVALS = MOST_PLAYERS - 2 }; /* beside the probes */
 
 typedef struct {
     double bytes;

@@ -1,7 +1,6 @@
 #include "waits.h"
 
 #include "rates.h"
-#include "rehearsal.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -56,16 +55,25 @@ void yl_timeline_free(Timeline *timeline)
     free(timeline->claims);
 }
 
+bool yl_queues_for_link(const YlProblem *problem, const Timeline *timeline)
+{
+    for (size_t m = 0; m < timeline->meeting_count; m++)
+        if (timeline->meetings[m].flight - timeline->meetings[m].lone_flight >
+            2 * problem->machine->network_latency_seconds)
+            return true;
+    return false;
+}
+
 typedef struct {
     int rank;
-    Meeting *meeting;              /* at hand */
-    double waited;                 /* so far */
-    double leads[1 + MOST_RIVALS]; /* over each other rank, when this one last traded halos */
+    Meeting *meeting;           /* at hand */
+    double waited;              /* so far */
+    double leads[MOST_PLAYERS]; /* over each other rank, when this one last traded halos */
 } Player;
 
 typedef struct {
-    Player players[1 + MOST_RIVALS];
-    int count;
+    Player players[MOST_PLAYERS];
+    int count, usual;
 } Cast;
 
 static bool has_peer(const Peers *peers, int distance)
@@ -128,7 +136,7 @@ static double wait_for_peer(const Cast *cast, const Player *own, int distance)
 /* A slow rank finds the link clear of what most others have sent. */
 static double wait_for_link(const Cast *cast, const Player *own)
 {
-    const Player *usual = cast->players;
+    const Player *usual = &cast->players[cast->usual];
     double lag = trades(usual->meeting) ? lag_since_trade(cast, own, usual) : 0;
     return wait_for(own->meeting, own->meeting->flight, lesser(lag, 0));
 }
@@ -177,9 +185,9 @@ static void meet(Cast *cast)
             own->leads[p] = waits_at(&cast->players[p]) - waits_at(own);
 }
 
-void yl_follow_waits(Timeline *timelines, int count)
+void yl_follow_waits(Timeline *timelines, int count, int usual)
 {
-    Cast cast = {.count = count};
+    Cast cast = {.count = count, .usual = usual};
     for (size_t m = 0; m < timelines->meeting_count && count > 1; m++) {
         for (int p = 0; p < count; p++) {
             cast.players[p].rank = timelines[p].rank;

@@ -5,7 +5,7 @@
 #include "engine/exchange.h"
 #include "yaolayout/cost.h"
 
-enum { MOST_PEERS = 26 };
+enum { MOST_PEERS = 26, MOST_PLAYERS = 6 };
 
 /* Each is a peer's rank less this one's. */
 typedef struct {
@@ -59,5 +59,7 @@ void yl_timeline_add(Timeline *timeline, const Meeting *meeting);
 void yl_timeline_repeat(Timeline *timeline, const YlCost *sample, YlCost *outer, double times);
 void yl_timeline_free(Timeline *timeline);
 
-/* Corrects the waits in each rank's costs. The first rank is like most others. */
-void yl_follow_waits(Timeline *timelines, int count);
+/* Whether what the node's other ranks send ever holds this one's messages up for long. */
+bool yl_queues_for_link(const YlProblem *problem, const Timeline *timeline);
+/* Corrects the waits in each rank's costs. Timeline number `usual` is like most ranks'. */
+void yl_follow_waits(Timeline *timelines, int count, int usual);
