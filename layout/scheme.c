@@ -22,7 +22,7 @@ const char *grid_text(Context *context, const YlGrid *grid, int axis_count)
     return text->str;
 }
 
-static bool layouts_equal(const Layout *a, const Layout *b)
+bool layouts_equal(const Layout *a, const Layout *b)
 {
     return a->alignment == b->alignment && grids_equal(&a->grid, &b->grid);
 }

@@ -42,6 +42,7 @@ typedef struct {
 
 YlStage stage_of_layout(const SearchSpace *space, Layout layout);
 bool grids_equal(const YlGrid *a, const YlGrid *b);
+bool layouts_equal(const Layout *a, const Layout *b);
 const char *grid_text(Context *context, const YlGrid *grid, int axis_count); /* "4x2" */
 
 /* `layouts` has one entry a phase, from 0. The scheme has no id yet. */

@@ -264,16 +264,30 @@ static guint remapped_arrays(const Scheme *scheme)
     return count;
 }
 
+/* A remap cuts chains short, and the traffic that this seems to save is not found in real runs. So
+ * phases are taken to need what they do in the static schemes with their layouts. */
+static double doubtful_seconds(const Searcher *searcher, const Scheme *scheme)
+{
+    double saving = 0;
+    FOR_EACH (Scheme, uniform, searcher->uniform)
+        for (int phase = 0; phase <= searcher->phase_count; phase++)
+            if (layouts_equal(uniform->layouts, &scheme->layouts[scheme->stage_of_phase[phase]]))
+                saving += uniform->costs[phase].seconds[YL_COST_MEMORY] -
+                          scheme->costs[phase].seconds[YL_COST_MEMORY];
+    return fmax(0, saving);
+}
+
 /* The estimate cannot tell so small a gain from none, so the scheme that remaps less is kept. */
-static void drop_bare_gains(GPtrArray *schemes)
+static void drop_bare_gains(const Searcher *searcher, GPtrArray *schemes)
 {
     const double barely = 0.06;
     for (guint k = schemes->len; k--;) {
         const Scheme *scheme = schemes->pdata[k];
+        double seconds = scheme->seconds + doubtful_seconds(searcher, scheme);
         bool is_bare = false;
         for (guint worse = k + 1; worse < schemes->len && !is_bare; worse++) {
             const Scheme *other = schemes->pdata[worse];
-            is_bare = other->fits && scheme->seconds > (1 - barely) * other->seconds &&
+            is_bare = other->fits && seconds > (1 - barely) * other->seconds &&
                       remapped_arrays(other) < remapped_arrays(scheme);
         }
         if (is_bare)
@@ -305,7 +319,7 @@ static void gather_schemes(Searcher *searcher)
         add_once(schemes, scheme);
     }
     schemes_sort(schemes);
-    drop_bare_gains(schemes);
+    drop_bare_gains(searcher, schemes);
     drop_variants(schemes);
     g_ptr_array_set_size(schemes, (int)MIN(schemes->len, BEST_SCHEMES));
     FOR_EACH (Scheme, uniform, allowed)

@@ -114,15 +114,15 @@ static void start_write(YlEngine *engine, const Launch *launch, const Operand *w
 }
 
 /* The outermost parallel loop with at least `enough` iterations, else the longest, or -1.
- * Rows count in cache lines, since cutting them finer wastes vectors and traffic. */
+ * A row counts for an eighth of its cells, since short rows waste vectors and traffic. */
 static int loop_to_split(const Launch *launch, const YlBox *box, long enough)
 {
-    enum { LINE_CELLS = 8 };
+    enum { ROW_DISCOUNT = 8 };
     int best = -1;
     long longest = 0;
     for (int l = 0; l < launch->space.rank && longest < enough; l++) {
         long cells = box->hi[l] - box->lo[l];
-        long length = l + 1 < launch->space.rank ? cells : (cells - 1) / LINE_CELLS + 1;
+        long length = l + 1 < launch->space.rank ? cells : (cells - 1) / ROW_DISCOUNT + 1;
         if (launch->kernel->loops[l].kind == YL_PARALLEL && cells > 1 && length > longest) {
             best = l;
             longest = length;

@@ -266,6 +266,7 @@ void yl_meter_wait(Meter *meter)
     if (!load.bytes && !load.remote_bytes)
         return;
     Meeting *meeting = &meter->meeting;
+    meeting->has_messages = true;
     meeting->posted_at = meter->posted_at;
     meeting->waited_at = meter->clock;
     meeting->flight = yl_flight_seconds(&meter->problem, load);
@@ -279,7 +280,7 @@ void yl_meter_wait(Meter *meter)
 static void end_meeting(Meter *meter, MeetingKind kind)
 {
     Meeting *meeting = &meter->meeting;
-    if (kind != MEET_PEERS || !meeting->waited_at)
+    if (kind != MEET_PEERS || !meeting->has_messages)
         *meeting = (Meeting){kind, .posted_at = meter->clock, .waited_at = meter->clock};
     if (meter->is_dry)
         yl_timeline_add(&meter->timeline, meeting);
@@ -361,7 +362,7 @@ void yl_meter_ran(Meter *meter, Launch *const *launches, size_t count)
         account->costs[account->phase].seconds[YL_COST_MEMORY] += share * meter->compute_seconds;
         account->costs[account->phase].seconds[kind] += share * meter->message_seconds;
         account->costs[account->phase].hidden_seconds += share * meter->hidden_seconds;
-        if (meter->meeting.waited_at)
+        if (meter->meeting.has_messages)
             yl_timeline_claim(&meter->timeline, account->costs, account->phase, kind, share);
         close_account(meter, launches[k]);
     }

@@ -2,7 +2,6 @@
 
 #include "rates.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 Peers yl_peers_of(const Traffic *traffic, int rank)
@@ -170,7 +169,7 @@ static double wait_of(const Cast *cast, const Player *own)
     return trades(meeting) ? greater(wait, wait_for_link(cast, own)) : wait;
 }
 
-static void meet(Cast *cast)
+static void hold_meeting(Cast *cast)
 {
     double waits[cast->count];
     for (int p = 0; p < cast->count; p++)
@@ -188,13 +187,15 @@ static void meet(Cast *cast)
 void yl_follow_waits(Timeline *timelines, int count, int usual)
 {
     Cast cast = {.count = count, .usual = usual};
-    for (size_t m = 0; m < timelines->meeting_count && count > 1; m++) {
+    long meetings = count > 1 ? FAR : 0;
+    for (int p = 0; p < count; p++)
+        meetings = least(meetings, (long)timelines[p].meeting_count);
+    for (long m = 0; m < meetings; m++) {
         for (int p = 0; p < count; p++) {
             cast.players[p].rank = timelines[p].rank;
-            assert(timelines[p].meeting_count == timelines->meeting_count);
             cast.players[p].meeting = &timelines[p].meetings[m];
         }
-        meet(&cast);
+        hold_meeting(&cast);
     }
     for (const Timeline *timeline = timelines; timeline < timelines + count; timeline++)
         for (size_t k = 0; k < timeline->claim_count; k++) {

@@ -22,6 +22,7 @@ typedef enum {
 /* Every rank has one for each chain, remap and reduction, whether it takes part or not. */
 typedef struct {
     MeetingKind kind;
+    bool has_messages; /* for this rank */
     Peers sources, targets;
     double posted_at, waited_at; /* on the processor's clock */
     double flight, lone_flight;  /* beside the messages of the node's other ranks, and without */

@@ -146,6 +146,14 @@ def test_a_remap_that_cuts_the_first_chain_short_gains_nothing_by_it():
     assert "/" not in planned["schemes"][0]["id"]
 
 
+def test_no_remap_is_chosen_for_the_traffic_of_the_chains_that_it_cuts(tmp_path):
+    """With a small cache, the gradient's long chains seem dear."""
+    planned = plan(MODELS / "lattice.c", "--entry", "lattice", "--control", "f", "--procs", 2,
+                   "--job", "gradient", "--set", "nt=8,ny=175,nx=331", "--machine",
+                   machine(tmp_path, cores_per_node=2, node_cache_bytes=32e6, node_bandwidth=5e10))
+    assert "/" not in planned["schemes"][0]["id"]
+
+
 def test_a_static_layout_can_be_named_though_there_are_too_many_to_list():
     options = (MODELS / "plankton.f90", "--procs", 256)
     assert "256x1x1x1" not in [s["id"] for s in plan(*options)["schemes"]]

@@ -92,7 +92,8 @@ static int thin_dimension(Lowering *l, const Value *target, const Value *value)
     return thin;
 }
 
-/* Scalars hold each line across the layers. An array would lie on other ranks than the target. */
+/* Scalars hold each line across the layers. If they become arrays, those lie on the target's ranks,
+ * as a temporary with bounds of its own would not. */
 static void store_layers(Lowering *l, const Value *target, const Value *value, int thin)
 {
     Shape lines = target->shape;
