@@ -264,9 +264,8 @@ static guint remapped_arrays(const Scheme *scheme)
     return count;
 }
 
-/* A remap cuts chains short, and the traffic that this seems to save is not found in real runs. So
- * phases are taken to need what they do in the static schemes with their layouts. */
-static double doubtful_seconds(const Searcher *searcher, const Scheme *scheme)
+/* The traffic that phases save on the static schemes that have their layouts. */
+static double traffic_saved(const Searcher *searcher, const Scheme *scheme)
 {
     double saving = 0;
     FOR_EACH (Scheme, uniform, searcher->uniform)
@@ -274,19 +273,28 @@ static double doubtful_seconds(const Searcher *searcher, const Scheme *scheme)
             if (layouts_equal(uniform->layouts, &scheme->layouts[scheme->stage_of_phase[phase]]))
                 saving += uniform->costs[phase].seconds[YL_COST_MEMORY] -
                           scheme->costs[phase].seconds[YL_COST_MEMORY];
-    return fmax(0, saving);
+    return saving;
 }
 
-/* The estimate cannot tell so small a gain from none, so the scheme that remaps less is kept. */
+static double far_seconds(const Scheme *scheme)
+{
+    return scheme->total.seconds[YL_COST_FETCHES] + scheme->total.seconds[YL_COST_PIPELINES];
+}
+
+/* The estimate cannot tell so small a gain from none, so the scheme that remaps less is kept.
+ * Cutting chains short seems to save traffic, which real runs seldom do. So no more of that is
+ * believed than the scheme gains on fetches and pipelines, which do cause traffic. */
 static void drop_bare_gains(const Searcher *searcher, GPtrArray *schemes)
 {
     const double barely = 0.06;
     for (guint k = schemes->len; k--;) {
         const Scheme *scheme = schemes->pdata[k];
-        double seconds = scheme->seconds + doubtful_seconds(searcher, scheme);
+        double saving = traffic_saved(searcher, scheme);
         bool is_bare = false;
         for (guint worse = k + 1; worse < schemes->len && !is_bare; worse++) {
             const Scheme *other = schemes->pdata[worse];
+            double gain = fmax(0, far_seconds(other) - far_seconds(scheme));
+            double seconds = scheme->seconds + fmax(0, saving - gain);
             is_bare = other->fits && seconds > (1 - barely) * other->seconds &&
                       remapped_arrays(other) < remapped_arrays(scheme);
         }

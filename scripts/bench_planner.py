@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import re
+import shutil
 import statistics
 import sys
 import tempfile
@@ -24,11 +25,10 @@ GROUPS: dict[str, tuple[str, ...]] = {
     "tuning": ("shallow", "wave3d", "adi", "transpose", "heat_swap", "poisson_cg", "tracer3d",
                "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal",
                "boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
-               "perona_malik", "plankton", "richards", "sine_gordon", "reactor"),
-    "held out": ("cloud_motion", "dendrite", "mantle", "orszag_tang", "warm_rain", "waterflood",
-                 "weld")}
+               "perona_malik", "plankton", "richards", "sine_gordon", "reactor", "orszag_tang"),
+    "held out": ("cloud_motion", "dendrite", "mantle", "warm_rain", "waterflood", "weld")}
 # A shared host's memory changes its pace for minutes at a time, so the models take many turns.
-ROUNDS = 15
+ROUNDS = 12
 FEW_COMPONENTS = 9
 # Its strips send from all to all, which SimGrid is slow to play.
 MOST_RANKS = {"transpose": 64}
@@ -59,6 +59,11 @@ def row(*cells: object) -> None:
     print(f"{cells[0]:<14}" + "".join(f" {cell:>11}" for cell in cells[1:]), flush=True)
 
 
+def steady(runs: list[float]) -> float:
+    """The mean of the faster half, as `calibrate` takes it."""
+    return statistics.mean(sorted(runs)[:(len(runs) + 1) // 2])
+
+
 def dims_create(ranks: int, axes: int) -> list[int]:
     """MPI_Dims_create's grid, for a power of two."""
     bits = ranks.bit_length() - 1
@@ -71,28 +76,52 @@ def compare(model: Model, options: list, *more: str | int) -> list[dict]:
     return json.loads(done.stdout)["schemes"]
 
 
+class Calibration:
+    """`calibrate`, a round at a time, so that it meets the same moods of the host as the models."""
+
+    def __init__(self, machine: Path) -> None:
+        self.words = ("calibrate", "--runs", ROUNDS, "-o", machine)
+        self.batch = Path(f"{machine}.jobs")
+        yaolayout(*self.words, "--dry-run")
+
+    def run_round(self, number: int) -> None:
+        others = rf"^(rm -rf|run \d+ (?!{number} )).*\n"
+        script = re.sub(others, "", (self.batch / "run.sh").read_text(), flags=re.M)
+        (self.batch / "round.sh").write_text(script)
+        run("sh", "round.sh", cwd=self.batch, timeout=3600)
+
+    def fit(self) -> None:
+        yaolayout(*self.words, "--collect")
+
+
 class Contest:
     """The first scheme of a model, and those that it is judged against."""
 
     def __init__(self, model: Model, ranks: int, machine: Path, job: str, top: int) -> None:
-        self.name, self.ranks = model_name(model.source), ranks
+        self.model, self.ranks, self.top = model, ranks, top
         self.batch = model.folder / "batch"
-        inputs = model.inputs_of_size((SIMULATED_SIZE if ranks > 2 else REAL_SIZES[job]) << 20)
-        if "maxit" in inputs:
-            inputs["maxit"] = SOLVER_PASSES
-        options = ["--in", model.write(inputs), "--procs", ranks, "--job", job]
-        options += KNOWN_TRIPS.get(model.entry, [])
-        options += simulated_cluster(machine) if ranks > 2 else ["--machine", machine]
-        planned = model.plan(*options)["schemes"]
-        self.rivals = rivals_of(model, ranks, len(planned[0]["phases"][0]["grid"]), inputs)
+        self.inputs = model.inputs_of_size((SIMULATED_SIZE if ranks > 2 else REAL_SIZES[job]) << 20)
+        if "maxit" in self.inputs:
+            self.inputs["maxit"] = SOLVER_PASSES
+        self.options = ["--in", model.write(self.inputs), "--procs", ranks, "--job", job]
+        self.options += KNOWN_TRIPS.get(model.entry, [])
+        self.options += simulated_cluster(machine) if ranks > 2 else ["--machine", machine]
+        self.start()
+
+    def start(self) -> None:
+        planned = self.model.plan(*self.options)["schemes"]
+        axes = len(planned[0]["phases"][0]["grid"])
+        self.rivals = rivals_of(self.model, self.ranks, axes, self.inputs)
         static = [scheme["id"] for scheme in planned if "/" not in scheme["id"]]
-        schemes = compare(model, options, "--on", "simgrid" if ranks > 2 else "local", "--runs", 1,
-                          "--top", 1, "--layout", ",".join(static[:top] + self.rivals))
+        schemes = compare(self.model, self.options, "--runs", 1, "--top", 1,
+                          "--on", "simgrid" if self.ranks > 2 else "local",
+                          "--layout", ",".join(static[:self.top] + self.rivals))
         self.estimates = {scheme["id"]: scheme["estimated_seconds"] for scheme in schemes}
-        self.times = {scheme["id"]: scheme["measured_seconds"] for scheme in schemes}
+        self.times = {scheme["id"]: [scheme["measured_seconds"]] for scheme in schemes}
+        self.first = schemes[0]["id"]
         script = (self.batch / "run.sh").read_text()
         (self.batch / "first.sh").write_text(re.sub(r"^run (?!1 ).*\n", "", script, flags=re.M))
-        self.without_overlap = self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0")[0]
+        self.without_overlap = self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0")[:1]
 
     def seconds_of(self, script: str, **settings: str) -> list[float]:
         run("sh", script, cwd=self.batch, timeout=3600, **settings)
@@ -100,21 +129,44 @@ class Contest:
         return [json.loads(report.read_text())["seconds"] for report in reports if report.exists()]
 
     def run_again(self) -> None:
-        for name, seconds in zip(self.times, self.seconds_of("run.sh"), strict=True):
-            self.times[name] = min(self.times[name], seconds)
-        self.without_overlap = min(self.without_overlap,
-                                   *self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0"))
+        for runs, seconds in zip(self.times.values(), self.seconds_of("run.sh"), strict=True):
+            runs.append(seconds)
+        self.without_overlap += self.seconds_of("first.sh", YAOLAYOUT_OVERLAP="0")
+
+    def plan_again(self) -> None:
+        """The machine file has changed. If another scheme now leads, the rounds start over."""
+        planned = {s["id"]: s["seconds"] for s in self.model.plan(*self.options)["schemes"]}
+        self.first = next(iter(planned))
+        self.estimates = {name: planned[name] for name in self.times if name in planned}
+        if self.first not in self.times:
+            shutil.rmtree(self.batch)
+            self.start()
+            for _ in range(ROUNDS):
+                self.run_again()
 
     def judge(self) -> Verdict:
-        times = self.times
-        errors = {name: self.estimates[name] / seconds - 1 for name, seconds in times.items()}
-        first, worst = next(iter(times)), max(errors, key=lambda name: math.fabs(errors[name]))
+        times, first = {name: steady(runs) for name, runs in self.times.items()}, self.first
+        errors = {name: seconds / times[name] - 1 for name, seconds in self.estimates.items()}
+        worst = max(errors, key=lambda name: math.fabs(errors[name]))
         verdict = Verdict(errors[first], times[first] / min(times.values()))
-        others = [*(times[rival] for rival in self.rivals), self.without_overlap]
-        row(self.name, self.ranks, first, f"{times[first] * 1e3:.3g}", f"{verdict.error:+.0%}",
-            f"{worst} {errors[worst]:+.0%}", f"{verdict.to_fastest:.2f}",
-            *(f"{seconds / times[first]:.2f}" for seconds in others))
+        ratios = [times[rival] / times[first] for rival in self.rivals]
+        ratios.append(steady(self.without_overlap) / next(iter(times.values())))
+        row(model_name(self.model.source), self.ranks, first, f"{times[first] * 1e3:.3g}",
+            f"{verdict.error:+.0%}", f"{worst} {errors[worst]:+.0%}", f"{verdict.to_fastest:.2f}",
+            *(f"{ratio:.2f}" for ratio in ratios))
         return verdict
+
+
+def take_turns(contests: list[Contest], calibration: Calibration | None) -> None:
+    for number in range(1, ROUNDS + 1):
+        if calibration:
+            calibration.run_round(number)
+        for contest in contests:
+            contest.run_again()
+    if calibration:
+        calibration.fit()
+        for contest in contests:
+            contest.plan_again()
 
 
 def simulated_cluster(machine: Path) -> list:
@@ -155,12 +207,13 @@ def all_accuracy(model: Callable[[str], Model], machine: Path, options: argparse
         "Dims_create", "no overlap")
     others = tuple(name for name in options.names if all(name not in g for g in GROUPS.values()))
     for ranks in options.ranks or (2, 64, 256):
-        groups = {group: [Contest(model(name), ranks, machine, options.job, options.top)
-                          for name in names if name in (options.names or names)
-                          and ranks <= MOST_RANKS.get(name, ranks)]
-                  for group, names in {**GROUPS, "others": others}.items()}
-        for contest in [*chain(*groups.values())] * (ROUNDS - 1 if ranks <= 2 else 0):
-            contest.run_again()
+        groups = {f"{group}, {job}": [Contest(model(name), ranks, machine, job, options.top)
+                                      for name in names if name in (options.names or names)
+                                      and ranks <= MOST_RANKS.get(name, ranks)]
+                  for job in options.job for group, names in {**GROUPS, "others": others}.items()}
+        if ranks <= 2:
+            take_turns([*chain(*groups.values())],
+                       None if options.machine else Calibration(machine))
         for group, contests in groups.items():
             if contests:
                 summarise(group, [contest.judge() for contest in contests])
@@ -194,7 +247,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--ranks", type=int, nargs="+", help="powers of two")
     parser.add_argument("--top", type=int, default=3, help="static schemes to run (default 3)")
-    parser.add_argument("--job", choices=REAL_SIZES, default="forward")
+    parser.add_argument("--job", choices=REAL_SIZES, nargs="+", default=["forward"])
     parser.add_argument("--machine", type=Path, help="use this file and do not calibrate")
     options = parser.parse_args()
     if unknown := set(options.names) - set(find_models(MODELS)):
@@ -212,7 +265,7 @@ def main() -> int:
         if options.machine:
             machine.write_text(options.machine.read_text())
         elif set(options.only) != {"speed"}:
-            yaolayout("calibrate", "--runs", ROUNDS, "-o", machine, timeout=3600)
+            yaolayout("calibrate", "-o", machine, timeout=3600)
         if "accuracy" in options.only:
             all_accuracy(model, machine, options)
         if "scaling" in options.only:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 
 import pytest
@@ -275,3 +276,15 @@ def test_calibration_on_slurm_finds_this_machine_from_a_wrong_start(tmp_path):
                      "--machine", fitted, "--json")
     (scheme,) = json.loads(done.stdout)["schemes"]
     assert abs(math.log(scheme["estimated_seconds"] / scheme["measured_seconds"])) < math.log(4)
+
+
+def test_calibration_takes_the_mean_of_each_cases_faster_runs(tmp_path):
+    machine, jobs = tmp_path / "machine.json", tmp_path / "machine.json.jobs"
+    yaolayout("calibrate", "--runs", 4, "--dry-run", "-o", machine)
+    for trial, turn in re.findall(r"^run (\d+) (\d+)", (jobs / "run.sh").read_text(), flags=re.M):
+        report = {"seconds": (0.9, 0.03, 0.5, 0.01)[int(turn) - 1]}
+        (jobs / f"trial-{trial}-{turn}.json").write_text(json.dumps(report))
+    for name in ("node.txt", "finished"):
+        (jobs / name).touch()
+    table = yaolayout("calibrate", "--collect", "-o", machine).stdout
+    assert {line.split()[-5] for line in table.splitlines() if line.endswith("%")} == {"20"}

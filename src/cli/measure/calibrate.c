@@ -12,12 +12,15 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NOWHERE ((Position){0})
 #define CASE_SECONDS 0.03
 /* The training set has no mesh. */
 #define PICKS_AN_INDIRECT_ACCESS 5
+/* Whole models take so much longer than training kernels with the same counts. */
+#define MODEL_SLOWDOWN 1.06
 
 typedef struct {
     Measurement measurement; /* first, so that a list of these is a list of those */
@@ -151,6 +154,23 @@ static bool run_training(Calibration *calibration, Batch *batch)
                                       (int)batch->machine.ranks_per_node, "samples", samples));
 }
 
+static int compare_seconds(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The mean of the faster half. On a shared host, the best is luck that other cases did not have. */
+static double steady_seconds(Timing *timing)
+{
+    qsort(timing->seconds, timing->count, sizeof(double), compare_seconds);
+    int half = (timing->count + 1) / 2;
+    double sum = 0;
+    for (int run = 0; run < half; run++)
+        sum += timing->seconds[run];
+    return sum / half;
+}
+
 /* Returns how many failed. */
 static int collect(Calibration *calibration, const Batch *batch, json_t *samples)
 {
@@ -170,7 +190,7 @@ static int collect(Calibration *calibration, const Batch *batch, json_t *samples
             fprintf(stderr, "yaolayout: error: training case %zu: %s\n", k + 1, timing.fault);
         if (timing.fault)
             continue;
-        sample->measurement.seconds = fmax(timing.best, 1e-9);
+        sample->measurement.seconds = fmax(steady_seconds(&timing), 1e-9);
         lay_out(calibration, sample);
         g_ptr_array_add(calibration->samples, sample);
     }
@@ -241,6 +261,7 @@ int command_calibrate(Context *context, const Options *options)
     fit_machine(&calibration.machine, calibration.samples);
     start->indirect_access_seconds = PICKS_AN_INDIRECT_ACCESS * start->pick_seconds;
     print_fit(&calibration, is_simulated);
+    start->compute_scale = is_simulated ? 1 : MODEL_SLOWDOWN;
     write_file(context, target, machine_text(context, calibration.machine), -1, 0666);
     printf("Wrote %s.\n", target);
     return EXIT_DONE;
