@@ -231,6 +231,7 @@ bool yl_meter_post(Meter *meter, const Traffic *traffic, bool is_sent)
                         (double)traffic->count * PIECE_SETUP * machine->launch_seconds);
     meter->message_seconds += seconds;
     meter->clock += seconds;
+    meter->meeting.leaves_node |= load.remote_bytes > 0;
     load.remote_bytes /= sharing;
     meter->meeting.lone_flight =
         greater(meter->meeting.lone_flight, yl_flight_seconds(&meter->problem, load));

@@ -132,10 +132,12 @@ static double wait_for_peer(const Cast *cast, const Player *own, int distance)
     return wait_for(meeting, flight, meeting->is_eager ? lag : greater(lag, 0));
 }
 
-/* A slow rank finds the link clear of what most others have sent. */
+/* A slow rank finds the link clear of what most others have sent, if they use it at all. */
 static double wait_for_link(const Cast *cast, const Player *own)
 {
     const Player *usual = &cast->players[cast->usual];
+    if (!usual->meeting->leaves_node)
+        usual = cast->players;
     double lag = trades(usual->meeting) ? lag_since_trade(cast, own, usual) : 0;
     return wait_for(own->meeting, own->meeting->flight, lesser(lag, 0));
 }

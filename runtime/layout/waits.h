@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
     MeetingKind kind;
     bool has_messages; /* for this rank */
+    bool leaves_node;
     Peers sources, targets;
     double posted_at, waited_at; /* on the processor's clock */
     double flight, lone_flight;  /* beside the messages of the node's other ranks, and without */

@@ -36,6 +36,18 @@ def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, na
     assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
 
 
+def test_light_ranks_that_send_nothing_across_the_link_do_not_clear_it(tmp_path):
+    """On 4 x 16 ranks, only the two inner layers of blocks meet across the two nodes."""
+    model = Model(MODELS / "elastic.c", tmp_path)
+    cluster = machine(tmp_path, cores_per_node=32, node_overlap=1, network_overlap=1,
+                      node_bandwidth=2e10, launch_seconds=6e-7, row_seconds=6e-10)
+    done = yaolayout("compare", *model.options, "--in", model.write(model.arguments(5)),
+                     "--machine", cluster, "--procs", 64, "--top", 1, "--layout", "4x16x1",
+                     "--runs", 1, "--on", "simgrid", "--json")
+    (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == "4x16x1")
+    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+
+
 def costs_of(folder, source, *options, **keys):
     """The chosen scheme's breakdown, on a machine with those keys."""
     path = saved(folder, source) if isinstance(source, str) else source
