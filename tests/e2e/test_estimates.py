@@ -40,7 +40,9 @@ def test_light_ranks_that_send_nothing_across_the_link_do_not_clear_it(tmp_path)
     """On 4 x 16 ranks, only the two inner layers of blocks meet across the two nodes."""
     model = Model(MODELS / "elastic.c", tmp_path)
     cluster = machine(tmp_path, cores_per_node=32, node_overlap=1, network_overlap=1,
-                      node_bandwidth=2e10, launch_seconds=6e-7, row_seconds=6e-10)
+                      node_bandwidth=2e10, launch_seconds=6e-7, row_seconds=6e-10, vector_bytes=64,
+                      operation_seconds=8e-12, access_seconds=5e-12, shift_seconds=3e-11,
+                      cache_bandwidth=2e11)
     done = yaolayout("compare", *model.options, "--in", model.write(model.arguments(5)),
                      "--machine", cluster, "--procs", 64, "--top", 1, "--layout", "4x16x1",
                      "--runs", 1, "--on", "simgrid", "--json")
