@@ -376,5 +376,5 @@ void yl_meter_remapped(Meter *meter)
         meter->costs[meter->phase].seconds[YL_COST_REMAPS] +=
             meter->weight * (meter->compute_seconds + meter->message_seconds);
     yl_meter_synchronise(meter);
-    end_run(meter, MEET_AFRESH);
+    end_run(meter, MEET_ALL); /* with no claim: each stage takes its slowest rank anyway */
 }

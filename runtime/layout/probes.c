@@ -85,6 +85,8 @@ static int usual_rank(const YlProblem *problem, const YlStage *stages, int count
     enum { MOST_TRIES = 64 };
     const double noticeable = 0.97;
     int sharing = yl_ranks_per_node(problem), first = busy / sharing * sharing;
+    if (sharing == problem->ranks)
+        return busy; /* there is no link to share */
     int tries = (int)least(MOST_TRIES, least(sharing, problem->ranks - first));
     Candidate candidates[MOST_TRIES];
     for (int k = 0; k < tries; k++)

@@ -13,11 +13,7 @@ typedef struct {
     int count; /* beyond MOST_PEERS, they are not listed */
 } Peers;
 
-typedef enum {
-    MEET_PEERS,
-    MEET_ALL,
-    MEET_AFRESH, /* as all do at a remap, whose waits are counted by stage */
-} MeetingKind;
+typedef enum { MEET_PEERS, MEET_ALL } MeetingKind;
 
 /* Every rank has one for each chain, remap and reduction, whether it takes part or not. */
 typedef struct {

@@ -15,6 +15,14 @@ FEWER_TRIPS = {
     "sums that share a link": {"maxit": 10}}  # a plan cannot foresee when it converges
 
 
+def assert_simulated_as_estimated(model, inputs, cluster, ranks, layout):
+    done = yaolayout("compare", *model.options, "--in", model.write(inputs), "--machine", cluster,
+                     "--procs", ranks, "--top", 1, "--layout", layout, "--runs", 1,
+                     "--on", "simgrid", "--json")
+    (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout)
+    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+
+
 @pytest.mark.parametrize("name, scale, layout", [
     pytest.param("wave3d", 4, "2x8x1", id="a node with one neighbour"),
     pytest.param("spinodal", 8, "4x4", id="a corner with two seams"),
@@ -29,11 +37,7 @@ FEWER_TRIPS = {
 def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, name, scale, layout):
     model = Model(find_models(MODELS)[name], tmp_path)
     inputs = model.arguments(scale) | FEWER_TRIPS.get(request.node.callspec.id, {})
-    done = yaolayout("compare", *model.options, "--in", model.write(inputs),
-                     "--machine", machine(tmp_path, **CLUSTER), "--procs", 16, "--top", 1,
-                     "--layout", layout, "--runs", 1, "--on", "simgrid", "--json")
-    (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == layout)
-    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+    assert_simulated_as_estimated(model, inputs, machine(tmp_path, **CLUSTER), 16, layout)
 
 
 def test_light_ranks_that_send_nothing_across_the_link_do_not_clear_it(tmp_path):
@@ -43,11 +47,7 @@ def test_light_ranks_that_send_nothing_across_the_link_do_not_clear_it(tmp_path)
                       node_bandwidth=2e10, launch_seconds=6e-7, row_seconds=6e-10, vector_bytes=64,
                       operation_seconds=8e-12, access_seconds=5e-12, shift_seconds=3e-11,
                       cache_bandwidth=2e11)
-    done = yaolayout("compare", *model.options, "--in", model.write(model.arguments(5)),
-                     "--machine", cluster, "--procs", 64, "--top", 1, "--layout", "4x16x1",
-                     "--runs", 1, "--on", "simgrid", "--json")
-    (scheme,) = (s for s in json.loads(done.stdout)["schemes"] if s["id"] == "4x16x1")
-    assert scheme["estimated_seconds"] == pytest.approx(scheme["measured_seconds"], rel=0.1)
+    assert_simulated_as_estimated(model, model.arguments(5), cluster, 64, "4x16x1")
 
 
 def costs_of(folder, source, *options, **keys):
