@@ -5,11 +5,13 @@
 
 #include <math.h>
 
-enum { MOST_KEYS = sizeof(YlMachine) / sizeof(double), MOST_ROUNDS = 14, MOST_RETRIES = 6 };
+enum { MOST_KEYS = sizeof(YlMachine) / sizeof(double), MOST_ROUNDS = 20, MOST_RETRIES = 6 };
 #define PULL 0.06 /* a constant that is e times off its start weighs as an error of 6% */
 #define FIRM_PULL 0.2
 #define USUAL_ERROR 0.15 /* greater ones count less: a busy machine spoils some times */
 #define LONGEST_STEP 1.5
+#define KEPT_PROMISE 0.25
+#define LEAST_GAIN 0.003
 
 typedef struct {
     YlMachine *machine;
@@ -88,8 +90,23 @@ static void find_slopes(const Fit *fit, double *logs, const double *residuals, d
     }
 }
 
-/* Returns by how much the misfit fell. */
-static double improve(const Fit *fit, double *logs, double *damping)
+/* The misfit after the step, if the residuals followed their slopes. */
+static double foreseen_misfit(const Fit *fit, const double *slopes, const double *residuals,
+                              const double *from, const double *to)
+{
+    double sum = 0;
+    for (int row = 0; row < fit->rows; row++) {
+        double residual = residuals[row];
+        for (int k = 0; k < fit->count; k++)
+            residual += (to[k] - from[k]) * slopes[(long)k * fit->rows + row];
+        sum += residual * residual;
+    }
+    return sum;
+}
+
+/* Returns whether more may be gained. A step that overshoots can gain little far from the best fit,
+ * so it must keep a good part of what the slopes promised. */
+static bool improve(const Fit *fit, double *logs, double *damping)
 {
     g_autofree double *residuals = g_new0(double, fit->rows), *after = g_new0(double, fit->rows);
     g_autofree double *slopes = g_new0(double, (size_t)fit->rows * fit->count);
@@ -100,14 +117,16 @@ static double improve(const Fit *fit, double *logs, double *damping)
         for (int k = 0; k < fit->count; k++)
             trial[k] = CLAMP(logs[k] + CLAMP(trial[k], -LONGEST_STEP, LONGEST_STEP),
                              log(fit->keys[k]->least), log(fit->keys[k]->greatest));
+        double promise = misfit - foreseen_misfit(fit, slopes, residuals, logs, trial);
         double gain = misfit - find_residuals(fit, trial, after);
-        *damping *= gain > 0 ? 0.3 : 5;
-        if (gain > 0) {
+        if (gain > KEPT_PROMISE * fabs(promise)) {
             memcpy(logs, trial, sizeof(double) * fit->count);
-            return gain / misfit;
+            *damping *= 0.3;
+            return gain > LEAST_GAIN * misfit;
         }
+        *damping *= 5;
     }
-    return 0;
+    return false;
 }
 
 void fit_machine(YlMachine *machine, const GPtrArray *measurements)
@@ -122,7 +141,7 @@ void fit_machine(YlMachine *machine, const GPtrArray *measurements)
         }
     fit.rows = (int)measurements->len + fit.count;
     int round = 0;
-    while (round++ < MOST_ROUNDS && improve(&fit, logs, &damping) > 0.01)
+    while (round++ < MOST_ROUNDS && improve(&fit, logs, &damping))
         continue;
     set_constants(&fit, logs);
 }

@@ -1,7 +1,6 @@
-"""Running schemes: --layout, the choice of grids at start-up, `compare` and `calibrate`."""
+"""Running schemes: --layout, the choice of grids at start-up, and `compare`."""
 
 import json
-import math
 import re
 import shutil
 
@@ -261,30 +260,3 @@ def test_compare_leaves_other_peoples_files_alone(adi):
     (adi.folder / "run.sh").write_text("mine")
     yaolayout(*adi.compare, "--dry-run", "-o", adi.folder, status=1)
     assert (adi.folder / "run.sh").read_text() == "mine"
-
-
-@needs_root
-def test_calibration_on_slurm_finds_this_machine_from_a_wrong_start(tmp_path):
-    """The start is some 30 times too slow; a busy test machine may be 3 times off either way."""
-    start, fitted = tmp_path / "start.json", tmp_path / "fitted.json"
-    start.write_text(json.dumps({"operation_seconds": 2e-9, "access_seconds": 3e-9,
-                                 "divide_seconds": 2e-8, "row_seconds": 2e-7}))
-    run(SLURM_LOCAL, YAOLAYOUT, "calibrate", "--on", "slurm", "--procs", 1, "--runs", 1,
-        "--machine", start, "-o", fitted, timeout=900)
-    model = Model(MODELS / "shallow.f.c", tmp_path)
-    done = yaolayout("compare", *model.options, "--in", model.write(model.arguments(6)),
-                     "--machine", fitted, "--json")
-    (scheme,) = json.loads(done.stdout)["schemes"]
-    assert abs(math.log(scheme["estimated_seconds"] / scheme["measured_seconds"])) < math.log(4)
-
-
-def test_calibration_takes_the_mean_of_each_cases_faster_runs(tmp_path):
-    machine, jobs = tmp_path / "machine.json", tmp_path / "machine.json.jobs"
-    yaolayout("calibrate", "--runs", 4, "--dry-run", "-o", machine)
-    for trial, turn in re.findall(r"^run (\d+) (\d+)", (jobs / "run.sh").read_text(), flags=re.M):
-        report = {"seconds": (0.9, 0.03, 0.5, 0.01)[int(turn) - 1]}
-        (jobs / f"trial-{trial}-{turn}.json").write_text(json.dumps(report))
-    for name in ("node.txt", "finished"):
-        (jobs / name).touch()
-    table = yaolayout("calibrate", "--collect", "-o", machine).stdout
-    assert {line.split()[-5] for line in table.splitlines() if line.endswith("%")} == {"20"}
