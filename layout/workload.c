@@ -309,15 +309,22 @@ static GArray *owned_array(Context *context, guint element_bytes)
                        (GDestroyNotify)g_array_unref);
 }
 
+/* The copies that observations make have a primal too, in any sweep. */
+static bool is_adjoint_array(const Var *var)
+{
+    return var->primal && !var->seen_for;
+}
+
 static void describe_arrays(Builder *builder, const Program *program)
 {
     bool is_adjoint = false;
     FOR_EACH (Array, array, builder->arrays->list)
-        is_adjoint |= array->var->primal != NULL;
+        is_adjoint |= is_adjoint_array(array->var);
     FOR_EACH (Array, array, builder->arrays->list) {
         const Var *var = array->var;
         const Parameter *own = program_parameter_of(program, var);
-        const Parameter *primal = var->primal ? program_parameter_of(program, var->primal) : NULL;
+        const Parameter *primal =
+            is_adjoint_array(var) ? program_parameter_of(program, var->primal) : NULL;
         builder->shapes[array->number] = (YlArray){
             var->rank, engine_type(var->type), .is_input = own && own->is_input,
             .is_result = is_adjoint ? primal && primal->is_control : own && own->is_output,
