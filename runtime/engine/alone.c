@@ -138,7 +138,8 @@ static void run_box(const YlEngine *engine, const Launch *launch, const YlView *
                      box_volume(&box, launch->space.rank) < YL_LEAST_THREADED_WORK;
     if (engine->meter) {
         YlBox part = is_serial ? box : box_part(&box, loop, engine->threads - 1, engine->threads);
-        bool is_dry = yl_meter_tile(engine->meter, is_serial ? 1 : engine->threads, 0, 0);
+        bool is_dry = yl_meter_tile(engine->meter, is_serial ? 1 : engine->threads, 0,
+                                    (Wave){.axis = YL_NO_AXIS});
         yl_meter_kernel(engine->meter, launch, &part, views, 1);
         if (is_dry)
             return;

@@ -8,6 +8,12 @@
 
 #include "launch.h"
 
+/* Where in its tile a meter last saw a slot. */
+typedef struct {
+    long tile, lead;
+    double passed_bytes;
+} LastUse;
+
 /* Where one version, or several that overwrite each other, are kept. */
 typedef struct {
     Storage *shared; /* a field's own storage; NULL for a rolling buffer in each thread */
@@ -18,6 +24,7 @@ typedef struct {
     YlBox room;    /* what this rank writes there, if the chain is skewed */
     bool is_overwritten;
     int write_lead, read_lead;
+    LastUse last_use;
 } Slot;
 
 typedef struct Version {

@@ -82,7 +82,8 @@ static void find_skewed_regions(const Chain *chain, Desk *desk)
     }
 }
 
-static void lay_out_buffers(const Tiling *tiling, Desk *desk)
+/* Returns the bytes that they take, which may be far fewer than the desk has room for. */
+static size_t lay_out_buffers(const Tiling *tiling, Desk *desk)
 {
     const Chain *chain = tiling->chain;
     for (size_t s = 0; s < chain->slot_count; s++)
@@ -110,6 +111,7 @@ static void lay_out_buffers(const Tiling *tiling, Desk *desk)
     }
     if (next > desk->buffers + tiling->buffer_bytes)
         yl_abort("internal fault: a tile outgrew its buffers");
+    return next - desk->buffers;
 }
 
 static const Storage *storage_of(const Chain *chain, const Desk *desk, const YlField *field)
@@ -284,11 +286,12 @@ static void list_tasks(const Tiling *tiling, Desk *desk)
 }
 
 /* Returns whether the engine is dry. */
-static bool meter_tile(const Tiling *tiling, const Desk *desk)
+static bool meter_tile(const Tiling *tiling, const Desk *desk, size_t buffer_bytes)
 {
     Meter *meter = tiling->chain->engine->meter;
-    bool is_dry =
-        yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes, tiling->revisited_bytes);
+    Wave wave = {tiling->wave_axis, tiling->step, tiling->chain->slot_count,
+                 .window = (double)(buffer_bytes + tiling->revisited_bytes)};
+    bool is_dry = yl_meter_tile(meter, tiling->threads, tiling->buffer_bytes, wave);
     for (const Task *task = desk->tasks; task < desk->tasks + desk->task_count; task++) {
         long slices = 1 + (task->hi - task->lo - 1) / tiling->step;
         if (task->launch)
@@ -315,8 +318,8 @@ void yl_tile_run(const Tiling *tiling, char *memory, const Tile *tile)
         find_skewed_regions(chain, &desk);
     else
         yl_chain_pull_tile(chain, &tile->box, desk.needs, desk.regions);
-    lay_out_buffers(tiling, &desk);
+    size_t buffer_bytes = lay_out_buffers(tiling, &desk);
     list_tasks(tiling, &desk);
-    if (!chain->engine->meter || !meter_tile(tiling, &desk))
+    if (!chain->engine->meter || !meter_tile(tiling, &desk, buffer_bytes))
         yl_tasks_run(tiling, desk.tasks, desk.task_count);
 }

@@ -60,11 +60,9 @@ double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_writt
 {
     double bytes = reach.bytes;
     const YlProblem *problem = &meter->problem;
-    const double near_store = 0.5; /* in loads */
-    double near = reach.held * yl_byte_seconds(problem, window);
-    double near_loads = near * !reach.is_at_hand, near_stores = near * is_written * near_store;
+    double near = reach.is_at_hand ? 0 : reach.held * yl_byte_seconds(problem, window);
     if (!data || !bytes)
-        return near_loads + near_stores;
+        return near;
     UsedBlock *block = use(meter, data);
     if (block->tile != meter->tile) {
         block->tile = meter->tile;
@@ -77,7 +75,7 @@ double yl_meter_touch(Meter *meter, const void *data, Reach reach, bool is_writt
     block->bytes += greater(0, reach.held - block->held) * meter->scale * meter->threads;
     block->held = greater(block->held, reach.held);
     double far = yl_byte_seconds(problem, greater(block->distance, window));
-    return near_loads * (1 - fetched / bytes) + near_stores * (1 - dirtied / bytes) +
+    return near * (1 - fetched / bytes) +
            far * (fetched + dirtied * problem->machine->store_traffic);
 }
 

@@ -83,12 +83,12 @@ bool yl_meter_strip(Meter *meter, const Launch *launch, double count)
     return yl_meter_sample(meter, count);
 }
 
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisited_bytes)
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, Wave wave)
 {
     meter->tile++;
     meter->is_in_tile = true;
     meter->threads = threads;
-    meter->window = (double)(buffer_bytes + revisited_bytes);
+    meter->wave = wave;
     meter->scratch_bytes = greater(meter->scratch_bytes, (double)buffer_bytes * threads);
     double barrier = threads > 1 ? meter->problem.machine->barrier_seconds : 0;
     meter->clock += barrier * (meter->is_piped ? meter->scale : 1);

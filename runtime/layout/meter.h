@@ -18,6 +18,15 @@ typedef struct {
     bool is_at_hand; /* another of the kernel's ports has just reached them */
 } Reach;
 
+/* How the kernels of a tile advance together. */
+typedef struct {
+    int axis; /* or YL_NO_AXIS */
+    long step;
+    size_t slot_count;
+    double window;       /* all that it goes back to */
+    double passed_bytes; /* in one step, by the kernels so far */
+} Wave;
+
 /* A block of memory that was used lately. */
 typedef struct {
     const void *data;
@@ -61,7 +70,7 @@ struct Meter {
     long run, tile;
     double compute_seconds, message_seconds, hidden_seconds; /* that its launches share */
     double scale;                                            /* how many tiles this stands for */
-    double window;                                           /* that the wave goes back to */
+    Wave wave;
     int threads;
     bool is_in_tile, is_piped;
 
@@ -92,7 +101,7 @@ bool yl_meter_sample(Meter *meter, double count);
 /* Likewise for a strip of a launch that runs alone. */
 bool yl_meter_strip(Meter *meter, const Launch *launch, double count);
 /* One of so many threads starts on a tile, whose kernels and moves follow. */
-bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, size_t revisited_bytes);
+bool yl_meter_tile(Meter *meter, int threads, size_t buffer_bytes, Wave wave);
 /* The kernel is called on `box` in so many slices. */
 void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const YlView *views,
                      long slices);

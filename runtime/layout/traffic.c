@@ -40,21 +40,44 @@ static bool is_slice(const Launch *launch, const Operand *operand)
     return box_volume(&image, space->rank) * 8 < box_volume(&space->box, space->rank);
 }
 
-/* A stencil comes back to a row, or a plane, after the kernel has gone through a few of them. */
+/* A stencil comes back to a row, or a plane, after the kernel has gone through a few of them. To
+ * those of the wave's last step, it comes back after all the other kernels. */
 static double revisit_seconds(const Meter *meter, const Operand *operand, const YlBox *box,
                               double footprint)
 {
+    const Wave *wave = &meter->wave;
+    const Space *space = &operand->field->space;
     double seconds = 0;
-    for (int d = 0; d < operand->field->space.rank - 1; d++) {
+    for (int d = 0; d < space->rank - 1; d++) {
         const Index *index = &operand->indices[d];
         if (index->kind != YL_ALONG || index->high == index->low)
             continue;
         double span = (double)least(index->high - index->low, YL_WIDEST_HALO);
-        double layer = footprint / (double)box_volume(box, index->loop + 1);
-        seconds += span * yl_byte_seconds(&meter->problem,
-                                          greater(layer * span, index->loop ? 0 : meter->window));
+        double between = span * footprint / (double)box_volume(box, index->loop + 1);
+        double late = d == yl_space_dimension(space, wave->axis) ? 1 / (double)wave->step : 0;
+        seconds += span * ((1 - late) * yl_byte_seconds(&meter->problem, between) +
+                           late * yl_byte_seconds(&meter->problem, greater(between, wave->window)));
     }
     return seconds;
+}
+
+/* What the other kernels of a tile have gone through since one last used these layers of the slot.
+ * Its first user finds them a whole window away. A step takes `step_bytes` of each slot. */
+static double bytes_since_use(const Meter *meter, const Launch *launch, const Operand *operand,
+                              double step_bytes)
+{
+    const Wave *wave = &meter->wave;
+    if (wave->axis == YL_NO_AXIS || operand->source)
+        return wave->window;
+    LastUse *use = &operand->field->version->slot->last_use, last = *use;
+    long ahead = operand_writes(operand) ? 0 : operand->reach.hi[wave->axis];
+    *use = (LastUse){meter->tile, launch->lead + ahead, wave->passed_bytes};
+    if (last.tile != use->tile)
+        return wave->window;
+    double round = (double)wave->slot_count * step_bytes;
+    double steps = (double)most(0, last.lead - use->lead) / (double)wave->step;
+    return lesser(wave->window,
+                  lesser(round, use->passed_bytes - last.passed_bytes) + steps * round);
 }
 
 /* Each trip of an outer loop goes through all of an array that lacks its index. */
@@ -97,7 +120,6 @@ double yl_kernel_traffic(Meter *meter, const Launch *launch, const YlBox *box, c
                      yl_type_size(operand->field->type), is_strided(operand, inner));
         footprint += reaches[operand - launch->operands].held;
     }
-    double window = meter->window + footprint / (double)slices;
     FOR_OPERANDS (operand, launch) {
         if (!is_touched(operand))
             continue;
@@ -110,6 +132,8 @@ double yl_kernel_traffic(Meter *meter, const Launch *launch, const YlBox *box, c
         const void *block = operand_is_rolled(operand) ? NULL : views[p].data;
         if (block && is_slice(launch, operand))
             yl_meter_slice(meter, block);
+        double window = bytes_since_use(meter, launch, operand, own.held / (double)slices) +
+                        footprint / (double)slices;
         seconds += yl_meter_touch(meter, block, own, operand_writes(operand), window) +
                    own.held * revisit_seconds(meter, operand, box, footprint);
         seconds +=
@@ -117,6 +141,7 @@ double yl_kernel_traffic(Meter *meter, const Launch *launch, const YlBox *box, c
         if (inner >= 0 && is_strided(operand, inner))
             seconds += crossing_seconds(meter, box, launch->space.rank, inner);
     }
+    meter->wave.passed_bytes += footprint / (double)slices;
     return seconds * (1 + launch->kernel->port_count / PREFETCHED_PORTS);
 }
 
@@ -127,5 +152,5 @@ double yl_copy_traffic(Meter *meter, const Storage *storage, const YlBox *box, b
     Reach reach =
         reach_of(meter, &storage->view, box, storage->rank, storage->element_bytes, false);
     return yl_meter_touch(meter, storage->meter ? storage->view.data : NULL, reach, is_written,
-                          meter->is_in_tile ? meter->window : reach.held);
+                          meter->is_in_tile ? meter->wave.window : reach.held);
 }

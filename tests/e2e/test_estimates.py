@@ -186,3 +186,22 @@ def test_one_long_chain_costs_more_than_the_same_operations_side_by_side(tmp_pat
         return scheme["breakdown"]["arithmetic"]
 
     assert arithmetic(1) > 1.3 * arithmetic(8)
+
+
+def test_an_output_whose_components_are_gathered_at_the_end_is_priced():
+    (scheme,) = plan(MODELS / "lattice.c", "--set", "nt=1,ny=500,nx=500")["schemes"]
+    splitting, *_, gathering = (phase["seconds"] for phase in scheme["phases"])
+    assert gathering > splitting / 2
+
+
+def test_what_a_kernel_has_just_written_is_found_in_the_cores_own_cache(tmp_path):
+    """The rings of all stages overflow that cache, so each byte leaves it once, not twice."""
+    stages, rows, row = 40, 1000, 2048
+    names = ["a", *(f"t{k}" for k in range(stages)), "a"]
+    loops = "".join(f"for (int j = 0; j < m; j++) for (int i = {k % 2}; i < n; i++)"
+                    f"{name}[j][i] = 2 * {names[k]}[j][i];" for k, name in enumerate(names[1:]))
+    source = f"""void f(int m, int n, double a[m][n]) {{
+        double {", ".join(f"{name}[m][n]" for name in names[1:-1])}; {loops} }}"""
+    costs = costs_of(tmp_path, source, "--set", f"m={rows},n={row}", core_cache_bytes=2e5,
+                     cache_bandwidth=1e8, gap_bytes=0, node_cache_bytes=1e12)
+    assert costs["memory"] == pytest.approx(stages * rows * row * 8 / 1e8, rel=0.25)
