@@ -1,7 +1,6 @@
 """Running schemes: --layout, the choice of grids at start-up, and `compare`."""
 
 import json
-import re
 import shutil
 
 import pytest
