@@ -79,7 +79,7 @@ static YlEstimate price_layout(const YlProblem *problem, const YlLayout *layout,
         timelines[k] = verdicts[k].timeline;
         usual = ranks[k] == probes.usual ? k : usual;
     }
-    yl_follow_waits(timelines, count, usual);
+    yl_follow_waits(timelines, count, usual, probes.unevenness);
     YlEstimate estimate = {0};
     for (int k = 0; k < count; k++) {
         double bytes = verdicts[k].bytes + settle_costs(problem, own + k * phases);

@@ -20,11 +20,10 @@ static int largest_array(const YlProblem *problem)
     return largest;
 }
 
-/* The rank's block of an array, with a few cells for each neighbour, summed over the stages. */
-static double burden(const YlProblem *problem, const YlStage *stages, int count, int array,
-                     int rank)
+/* The rank's block of an array, with a margin for each neighbour, summed over the stages. */
+static double cells_of(const YlProblem *problem, const YlStage *stages, int count, int array,
+                       int rank, long margin)
 {
-    enum { NEIGHBOUR_CELLS = 2 };
     YlBox box = yl_array_box(problem, array);
     double sum = 0;
     for (const YlStage *stage = stages; stage < stages + count; stage++) {
@@ -36,12 +35,18 @@ static double burden(const YlProblem *problem, const YlStage *stages, int count,
                 continue;
             long ranks = stage->grid.ranks[axis], at = here.at[axis];
             long block = (at + 1) * box.hi[d] / ranks - at * box.hi[d] / ranks;
-            cells *=
-                (double)(block ? block + NEIGHBOUR_CELLS * (long)((at > 0) + (at + 1 < ranks)) : 0);
+            cells *= (double)(block ? block + margin * (long)((at > 0) + (at + 1 < ranks)) : 0);
         }
         sum += cells;
     }
     return sum;
+}
+
+static double burden(const YlProblem *problem, const YlStage *stages, int count, int array,
+                     int rank)
+{
+    enum { NEIGHBOUR_CELLS = 2 };
+    return cells_of(problem, stages, count, array, rank, NEIGHBOUR_CELLS);
 }
 
 /* Of the ranks that follow the middle of some stage's grid, the one with most to do. */
@@ -70,7 +75,7 @@ static int busy_rank(const YlProblem *problem, const YlStage *stages, int count,
 
 typedef struct {
     int rank;
-    double burden;
+    double burden, cells;
 } Candidate;
 
 static int lightest_first(const void *left, const void *right)
@@ -79,22 +84,35 @@ static int lightest_first(const void *left, const void *right)
     return a->burden != b->burden ? (a->burden < b->burden ? -1 : 1) : a->rank - b->rank;
 }
 
-static int usual_rank(const YlProblem *problem, const YlStage *stages, int count, int array,
-                      int busy)
+static double unevenness_of(const Candidate *candidates, int count)
+{
+    double blocks = 0, sum = 0, squares = 0;
+    for (const Candidate *own = candidates; own < candidates + count; own++) {
+        blocks += own->cells > 0;
+        sum += own->cells;
+        squares += own->cells * own->cells;
+    }
+    return sum > 0 ? sqrt(greater(0, squares * blocks / (sum * sum) - 1)) : 0;
+}
+
+static Probes survey_node(const YlProblem *problem, const YlStage *stages, int count, int array,
+                          int busy)
 {
     enum { MOST_TRIES = 64 };
     const double noticeable = 0.97;
     int sharing = yl_ranks_per_node(problem), first = busy / sharing * sharing;
     if (sharing == problem->ranks)
-        return busy; /* there is no link to share */
+        return (Probes){busy, busy, 0}; /* there is no link to share */
     int tries = (int)least(MOST_TRIES, least(sharing, problem->ranks - first));
     Candidate candidates[MOST_TRIES];
     for (int k = 0; k < tries; k++)
-        candidates[k] = (Candidate){first + k, burden(problem, stages, count, array, first + k)};
+        candidates[k] = (Candidate){first + k, burden(problem, stages, count, array, first + k),
+                                    cells_of(problem, stages, count, array, first + k, 0)};
     qsort(candidates, tries, sizeof *candidates, lightest_first);
     const Candidate *median = &candidates[tries / 2];
     double greatest = burden(problem, stages, count, array, busy);
-    return median->burden > 0 && median->burden < noticeable * greatest ? median->rank : busy;
+    bool is_lighter = median->burden > 0 && median->burden < noticeable * greatest;
+    return (Probes){busy, is_lighter ? median->rank : busy, unevenness_of(candidates, tries)};
 }
 
 /* Stages whose kernels seldom run have no say in the choice of a rank. */
@@ -117,7 +135,6 @@ Probes yl_choose_probes(const YlProblem *problem, const YlStage *stages, int cou
             busy[kept++] = stages[stage];
     int array = largest_array(problem);
     if (array == YL_NO_ARRAY)
-        return (Probes){problem->ranks - 1, problem->ranks - 1};
-    int rank = busy_rank(problem, busy, kept, array);
-    return (Probes){rank, usual_rank(problem, busy, kept, array, rank)};
+        return (Probes){problem->ranks - 1, problem->ranks - 1, 0};
+    return survey_node(problem, busy, kept, array, busy_rank(problem, busy, kept, array));
 }

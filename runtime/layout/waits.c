@@ -67,12 +67,14 @@ typedef struct {
     int rank;
     Meeting *meeting;           /* at hand */
     double waited;              /* so far */
+    double traded_at;           /* last, on the processor's clock */
     double leads[MOST_PLAYERS]; /* over each other rank, when this one last traded halos */
 } Player;
 
 typedef struct {
     Player players[MOST_PLAYERS];
     int count, usual;
+    double unevenness;
 } Cast;
 
 static bool has_peer(const Peers *peers, int distance)
@@ -132,14 +134,17 @@ static double wait_for_peer(const Cast *cast, const Player *own, int distance)
     return wait_for(meeting, flight, meeting->is_eager ? lag : greater(lag, 0));
 }
 
-/* A slow rank finds the link clear of what most others have sent, if they use it at all. */
+/* A slow rank finds the link clear of what most others have sent, if they use it at all.
+ * Ranks with uneven blocks fall out of step, and then the link is at work from the first one on. */
 static double wait_for_link(const Cast *cast, const Player *own)
 {
+    const double deviations = 0.75;
+    double head_start = deviations * cast->unevenness * (own->meeting->posted_at - own->traded_at);
     const Player *usual = &cast->players[cast->usual];
     if (!usual->meeting->leaves_node)
         usual = cast->players;
     double lag = trades(usual->meeting) ? lag_since_trade(cast, own, usual) : 0;
-    return wait_for(own->meeting, own->meeting->flight, lesser(lag, 0));
+    return wait_for(own->meeting, own->meeting->flight, lesser(lag, -head_start));
 }
 
 /* Whether a rank that was played waits for what this one sends. */
@@ -181,15 +186,19 @@ static void hold_meeting(Cast *cast)
         meeting->extra_seconds = waits[p] - yl_meeting_wait(meeting);
         cast->players[p].waited += waits[p];
     }
-    for (Player *own = cast->players; own < cast->players + cast->count; own++)
-        for (int p = 0; p < cast->count && trades(own->meeting); p++)
+    for (Player *own = cast->players; own < cast->players + cast->count; own++) {
+        if (!trades(own->meeting))
+            continue;
+        own->traded_at = own->meeting->waited_at;
+        for (int p = 0; p < cast->count; p++)
             own->leads[p] = waits_at(&cast->players[p]) - waits_at(own);
+    }
 }
 
-void yl_follow_waits(Timeline *timelines, int count, int usual)
+void yl_follow_waits(Timeline *timelines, int count, int usual, double unevenness)
 {
-    Cast cast = {.count = count, .usual = usual};
-    long meetings = count > 1 ? FAR : 0;
+    Cast cast = {.count = count, .usual = usual, .unevenness = unevenness};
+    long meetings = count > 1 || unevenness > 0 ? FAR : 0;
     for (int p = 0; p < count; p++)
         meetings = least(meetings, (long)timelines[p].meeting_count);
     for (long m = 0; m < meetings; m++) {

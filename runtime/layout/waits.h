@@ -59,5 +59,6 @@ void yl_timeline_free(Timeline *timeline);
 
 /* Whether what the node's other ranks send ever holds this one's messages up for long. */
 bool yl_queues_for_link(const YlProblem *problem, const Timeline *timeline);
-/* Corrects the waits in each rank's costs. Timeline number `usual` is like most ranks'. */
-void yl_follow_waits(Timeline *timelines, int count, int usual);
+/* Corrects the waits in each rank's costs. Timeline number `usual` is like most ranks'.
+ * `unevenness` is as in Probes. */
+void yl_follow_waits(Timeline *timelines, int count, int usual, double unevenness);

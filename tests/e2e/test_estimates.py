@@ -9,6 +9,10 @@ from plans import machine, plan, saved
 
 # The link is slow, so that a miscount of its bytes shows.
 CLUSTER = {"cores_per_node": 8, "network_bandwidth": 2e9, "node_overlap": 1, "network_overlap": 1}
+FAST_NODES = {"cores_per_node": 32, "node_overlap": 1, "network_overlap": 1, "node_bandwidth": 2e10,
+              "launch_seconds": 6e-7, "row_seconds": 6e-10, "vector_bytes": 64,
+              "operation_seconds": 8e-12, "access_seconds": 5e-12, "shift_seconds": 3e-11,
+              "cache_bandwidth": 2e11}
 SQUARE = "for (int j = 0; j < n; j++) for (int i = 0; i < n; i++)"
 FEWER_TRIPS = {
     "transposed reads": {"ncycle": 1, "nreverse": 2},  # later, pairs of ranks drift out of step
@@ -42,12 +46,13 @@ def test_sixteen_simulated_ranks_take_as_long_as_estimated(tmp_path, request, na
 
 def test_light_ranks_that_send_nothing_across_the_link_do_not_clear_it(tmp_path):
     """On 4 x 16 ranks, only the two inner layers of blocks meet across the two nodes."""
-    model = Model(MODELS / "elastic.c", tmp_path)
-    cluster = machine(tmp_path, cores_per_node=32, node_overlap=1, network_overlap=1,
-                      node_bandwidth=2e10, launch_seconds=6e-7, row_seconds=6e-10, vector_bytes=64,
-                      operation_seconds=8e-12, access_seconds=5e-12, shift_seconds=3e-11,
-                      cache_bandwidth=2e11)
+    model, cluster = Model(MODELS / "elastic.c", tmp_path), machine(tmp_path, **FAST_NODES)
     assert_simulated_as_estimated(model, model.arguments(5), cluster, 64, "4x16x1")
+
+
+def test_ranks_with_one_row_or_two_do_not_all_queue_for_the_link_at_once(tmp_path):
+    model, cluster = Model(MODELS / "wave3d.f.c", tmp_path), machine(tmp_path, **FAST_NODES)
+    assert_simulated_as_estimated(model, model.arguments(7), cluster, 256, "2x64x2")
 
 
 def costs_of(folder, source, *options, **keys):
