@@ -65,8 +65,9 @@ void yl_meter_launch(YlEngine *engine, Launch *launch)
         meter->phase = launch->kernel->phase;
         meter->grid = &engine->stage_grids[engine->layout->stage_of_phase[meter->phase]]->shape;
     }
-    if (meter->is_dry)
-        launch->account = (Account){meter->costs, meter->phase, meter->weight, .runs = meter->runs};
+    launch->account =
+        (Account){meter->costs, meter->phase, meter->weight, meter->runs,
+                  .point_seconds = yl_point_seconds(meter->problem.machine, &launch->kernel->work)};
     charge(meter, launch, YL_COST_OVERHEAD, launch_seconds(meter, launch));
 }
 
@@ -134,7 +135,7 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     if (points == 0)
         return;
     int inner = moving_loop(launch, launch->space.rank);
-    double each = yl_point_seconds(machine, &kernel->work);
+    double each = launch->account.point_seconds;
     double rows = inner < 0 ? 1 : points / iterations(launch, box, inner);
     double starts = rows * machine->row_seconds * (kernel->port_count + 2) / 4 +
                     each * idle_lanes(machine, launch, box, inner, points);
@@ -146,9 +147,7 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     charge(meter, launch, YL_COST_IMBALANCE, meter->scale * arithmetic);
     charge(meter, launch, YL_COST_MEMORY, meter->scale * traffic);
     charge(meter, launch, YL_COST_OVERHEAD, meter->scale * (starts + setup));
-    Account *account = (Account *)&launch->account;
-    account->points += meter->scale * points;
-    account->point_seconds = each;
+    ((Launch *)launch)->account.points += meter->scale * points;
 }
 
 static double copy_seconds(Meter *meter, const Storage *to, const Storage *from, const YlBox *box)

@@ -134,8 +134,8 @@ void yl_spot_iterations(Meter *meter, const Launch *launch)
 {
     /* A thin edge may be costly, so a point counts as so many elements that are only copied. */
     const YlMachine *machine = meter->problem.machine;
-    double heft = 1 + yl_point_seconds(machine, &launch->kernel->work) * machine->memory_bandwidth /
-                          (2 * sizeof(double));
+    double heft =
+        1 + launch->account.point_seconds * machine->memory_bandwidth / (2 * sizeof(double));
     double runs = launch->account.runs * heft;
     meter->own_points += launch->account.points * runs;
     consider_owner(meter, &launch->space, &launch->needed, runs);

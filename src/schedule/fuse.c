@@ -151,10 +151,15 @@ static bool changes_what_is_in(Context *context, Stmt *stmt, Stmt *other)
     return false;
 }
 
+static bool conflict(Context *context, Stmt *a, Stmt *b)
+{
+    return changes_what_is_in(context, a, b) || changes_what_is_in(context, b, a);
+}
+
 static bool commutes(Context *context, Stmt *stmt, const Block *others)
 {
     FOR_EACH (Stmt, other, others)
-        if (changes_what_is_in(context, stmt, other) || changes_what_is_in(context, other, stmt))
+        if (conflict(context, stmt, other))
             return false;
     return true;
 }
@@ -246,7 +251,7 @@ static bool join_same_edge(Context *context, Block *block, guint k)
             g_ptr_array_remove_index(block, k);
             return true;
         }
-        if (changes_what_is_in(context, stmt, own) || changes_what_is_in(context, own, stmt))
+        if (conflict(context, stmt, own))
             return false;
     }
     return false;
