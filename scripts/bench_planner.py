@@ -25,8 +25,9 @@ GROUPS: dict[str, tuple[str, ...]] = {
     "tuning": ("shallow", "wave3d", "adi", "transpose", "heat_swap", "poisson_cg", "tracer3d",
                "columns", "seismic", "burgers", "gauss_seidel", "jacobi", "lattice", "spinodal",
                "boussinesq", "cardiac", "cavity", "elastic", "maccormack", "magnet",
-               "perona_malik", "plankton", "richards", "sine_gordon", "reactor", "orszag_tang"),
-    "held out": ("cloud_motion", "dendrite", "mantle", "warm_rain", "waterflood", "weld")}
+               "perona_malik", "plankton", "richards", "sine_gordon", "reactor", "orszag_tang",
+               "warm_rain"),
+    "held out": ("cloud_motion", "dendrite", "mantle", "waterflood", "weld")}
 # A shared host's memory changes its pace for minutes at a time, so the models take many turns.
 ROUNDS = 12
 FEW_COMPONENTS = 9

@@ -140,8 +140,8 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     double starts = rows * machine->row_seconds * (kernel->port_count + 2) / 4 +
                     each * idle_lanes(machine, launch, box, inner, points);
     double arithmetic = points * each;
-    double traffic = yl_kernel_traffic(meter, launch, box, views, slices);
-    traffic -= machine->traffic_overlap * (arithmetic + traffic - hypot(arithmetic, traffic));
+    double traffic = yl_unhidden_traffic(machine, arithmetic,
+                                         yl_kernel_traffic(meter, launch, box, views, slices));
     double setup = launch_seconds(meter, launch) * TILE_SETUP +
                    machine->launch_seconds * SLICE_SETUP * (double)slices;
     charge(meter, launch, YL_COST_IMBALANCE, meter->scale * arithmetic);

@@ -77,6 +77,15 @@ double yl_byte_seconds(const YlProblem *problem, double distance)
            past_all / lesser(machine->memory_bandwidth, machine->node_memory_bandwidth / cores);
 }
 
+/* The more a kernel computes beside its traffic, the better it fetches ahead. */
+double yl_unhidden_traffic(const YlMachine *machine, double arithmetic, double traffic)
+{
+    double together = hypot(arithmetic, traffic);
+    double exposed =
+        (1 - machine->traffic_overlap) * (traffic < arithmetic ? traffic / arithmetic : 1);
+    return together - arithmetic + exposed * (arithmetic + traffic - together);
+}
+
 double yl_tape_seconds(const YlProblem *problem, double bytes, double total)
 {
     return bytes * problem->machine->tape_traffic * yl_byte_seconds(problem, total);

@@ -33,6 +33,8 @@ static inline double remote_share(const YlProblem *problem)
 double yl_point_seconds(const YlMachine *machine, const YlWork *work);
 /* Fetching a byte, if a core has gone through `distance` bytes since it last had it. */
 double yl_byte_seconds(const YlProblem *problem, double distance);
+/* The seconds that a kernel's traffic adds to those of its arithmetic. */
+double yl_unhidden_traffic(const YlMachine *machine, double arithmetic, double traffic);
 /* What a trajectory of `total` bytes adds for so many of them: no computation hides their trips. */
 double yl_tape_seconds(const YlProblem *problem, double bytes, double total);
 

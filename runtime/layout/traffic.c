@@ -5,6 +5,19 @@
 /* Prefetching starts over at each slice, and with so many ports it runs at half its pace. */
 #define SLICE_GAPS 4
 #define PREFETCHED_PORTS 40.0
+/* The jump to the next plane, where a tile takes a narrow band of each. */
+#define PLANE_GAPS 10
+
+/* For each row of the box, which is not empty. */
+static double plane_gaps(const YlView *view, const YlBox *box, int rank, size_t element_bytes)
+{
+    enum { PAGE_BYTES = 4096 };
+    if (rank < 3)
+        return 0;
+    long rows = box->hi[rank - 2] - box->lo[rank - 2];
+    long spare = view->strides[rank - 3] - 2 * rows * view->strides[rank - 2];
+    return spare * (long)element_bytes > PAGE_BYTES ? PLANE_GAPS / (double)rows : 0;
+}
 
 /* Pieces of rows with wide gaps between them defeat prefetching. A kernel that goes across the rows
  * takes a line of each. */
@@ -12,12 +25,13 @@ static Reach reach_of(const Meter *meter, const YlView *view, const YlBox *box, 
                       size_t element_bytes, bool is_across)
 {
     double length = (double)(box->hi[rank - 1] - box->lo[rank - 1]) * (double)element_bytes;
-    if (length <= 0)
+    if (box_is_empty(box, rank))
         return (Reach){0};
     double held = length + CACHE_LINE, gap = meter->problem.machine->gap_bytes;
     double stride = rank > 1 ? (double)view->strides[rank - 2] * (double)element_bytes : 0;
     double gaps =
         is_across && stride > 4 * CACHE_LINE ? ceil(length / CACHE_LINE) : stride > 2 * held;
+    gaps += plane_gaps(view, box, rank, element_bytes);
     return (Reach){row_count(box, rank) * held, row_count(box, rank) * (held + gaps * gap), false};
 }
 

@@ -210,3 +210,20 @@ def test_what_a_kernel_has_just_written_is_found_in_the_cores_own_cache(tmp_path
     costs = costs_of(tmp_path, source, "--set", f"m={rows},n={row}", core_cache_bytes=2e5,
                      cache_bandwidth=1e8, gap_bytes=0, node_cache_bytes=1e12)
     assert costs["memory"] == pytest.approx(stages * rows * row * 8 / 1e8, rel=0.25)
+
+
+def test_a_kernel_that_mostly_computes_hides_nearly_all_its_traffic(tmp_path):
+    source = """#include <math.h>
+    void f(int n, double a[n]) { for (int i = 0; i < n; i++) a[i] = exp(a[i]); }"""
+    light, heavy = (costs_of(tmp_path, source, "--set", "n=10000000", traffic_overlap=0,
+                             call_seconds=seconds)["memory"] for seconds in (1e-12, 1e-7))
+    assert heavy < light / 20
+
+
+def test_a_narrow_band_of_each_plane_costs_more_than_the_same_rows_packed(tmp_path):
+    source = """void f(int nz, int ny, int nx, double a[nz][ny][nx]) {
+        for (int k = 0; k < nz; k++) for (int j = 0; j < 4; j++) for (int i = 0; i < nx; i++)
+            a[k][j][i] *= 2; }"""
+    packed, apart = (costs_of(tmp_path, source, "--set", f"nz=10000,ny={rows},nx=100",
+                              node_cache_bytes=1e6)["memory"] for rows in (4, 40))
+    assert apart > 1.5 * packed
