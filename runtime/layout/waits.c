@@ -127,7 +127,7 @@ static double wait_for_peer(const Cast *cast, const Player *own, int distance)
     const Meeting *meeting = own->meeting;
     double flight = meeting->lone_flight, lag = lag_since_trade(cast, own, peer);
     lag = greater(lag, lag / 2);
-    if (!has_peer(&meeting->targets, distance) && peer != own) {
+    if (!has_peer(&meeting->targets, distance) && (peer != own || !trades(meeting))) {
         flight = greater(meeting->flight, peer->meeting->flight);
         lag = posts_at(peer) - posts_at(own);
     }

@@ -111,6 +111,18 @@ def test_a_row_crosses_the_link_once_for_each_rank_that_reads_it(tmp_path):
     assert costs["halos"] == pytest.approx(3 * 8000 / 1e6, rel=0.05)
 
 
+@pytest.mark.parametrize("columns", [64000, 64001])
+def test_rows_that_go_one_way_queue_for_the_link_with_even_blocks_or_not(tmp_path, columns):
+    source = """void f(int nt, int m, int n, double a[m][n], double b[m][n]) {
+        for (int t = 0; t < nt; t++) {
+            for (int j = 1; j < m; j++) for (int i = 0; i < n; i++) b[j][i] = a[j][i] + a[j - 1][i];
+            for (int j = 1; j < m; j++) for (int i = 0; i < n; i++) a[j][i] = b[j][i] / 2;
+        } }"""
+    costs = costs_of(tmp_path, source, "--procs", 64, "--layout", "2x32", "--set",
+                     f"nt=100,m=64,n={columns}", cores_per_node=32, network_bandwidth=1e8)
+    assert costs["halos"] == pytest.approx(100 * columns * 8 / 1e8, rel=0.05)
+
+
 def test_a_trajectory_that_starts_at_zero_goes_to_memory_too(tmp_path):
     free, dear = (costs_of(tmp_path, MODELS / "jacobi.c", "--job", "gradient", "--control",
                            "screening", "--set", "rows=500,cols=500,trips_25=400",
