@@ -180,8 +180,10 @@ double yl_remap_seconds(const YlProblem *problem, int array, const YlStage *from
                         const YlStage *to);
 /* What a change of stage between two kernels costs even if nothing moves. */
 double yl_stage_change_seconds(const YlProblem *problem);
-/* Into how many strips to cut a pipeline in which each rank has so many iterations. */
-double yl_strip_count(const YlProblem *problem, const YlWork *work, double stages, double points);
+/* Into how many strips to cut a pipeline in which each rank has so many iterations. Each strip
+ * starts `cut_rows` rows anew. */
+double yl_strip_count(const YlProblem *problem, const YlKernel *kernel, double stages,
+                      double points, double cut_rows);
 double yl_memory_per_rank(const YlProblem *problem);
 int yl_ranks_per_node(const YlProblem *problem);
 

@@ -204,18 +204,50 @@ static void run_strip(YlEngine *engine, const Launch *launch, const YlView *view
     yl_exchange_send(engine);
 }
 
-/* More strips fill the pipeline sooner, and each costs a message. */
+/* Where vectors run across the rows, a strip takes whole vectors of them. */
+static long strip_grain(const Launch *launch, int loop)
+{
+    return loop == launch->space.rank - 2 ? most(1, 2L * launch->kernel->work.rows) : 1;
+}
+
+static long grains_along(const Launch *launch, const YlBox *line, int loop)
+{
+    return loop < 0 ? 1
+                    : most(0, line->hi[loop] - line->lo[loop] - 1) / strip_grain(launch, loop) + 1;
+}
+
+static YlBox strip_of(const Launch *launch, YlBox line, int loop, long number, long strips)
+{
+    if (loop < 0)
+        return line;
+    long grains = grains_along(launch, &line, loop), grain = strip_grain(launch, loop);
+    line.hi[loop] = least(line.hi[loop], line.lo[loop] + grains * (number + 1) / strips * grain);
+    line.lo[loop] += grains * number / strips * grain;
+    return line;
+}
+
+/* A dry engine plays one strip, as thick as most. The very first is of the thin kind. */
+static long usual_strip(long grains, long strips)
+{
+    return grains % strips * 2 > strips;
+}
+
+/* More strips fill the pipeline sooner, and each costs a message, and may shorten the rows. */
 static long strip_count(const YlEngine *engine, const Launch *launch, const YlBox *line, int loop)
 {
     long stages = 1;
     for (int l = 0; l < launch->space.rank; l++)
         if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&launch->space.cuts[l]))
             stages *= launch->space.grid->shape.ranks[launch->space.cuts[l].axis];
+    if (loop < 0)
+        return 1;
+    long extent = most(1, line->hi[loop] - line->lo[loop]);
     double cells = (double)box_volume(line, launch->space.rank) / (double)stages;
+    double cut_rows = loop == launch->space.rank - 1 ? cells / (double)extent : 0;
     YlProblem problem = {engine->layout->workload, engine->layout->machine, .ranks = engine->ranks,
                          .threads = engine->threads};
-    long strips = (long)yl_strip_count(&problem, &launch->kernel->work, (double)stages, cells);
-    return loop < 0 ? 1 : most(1, least(strips, line->hi[loop] - line->lo[loop]));
+    double strips = yl_strip_count(&problem, launch->kernel, (double)stages, cells, cut_rows);
+    return (long)fmin(strips, (double)grains_along(launch, line, loop));
 }
 
 void yl_run_alone(YlEngine *engine, Launch *launch)
@@ -240,11 +272,9 @@ void yl_run_alone(YlEngine *engine, Launch *launch)
     YlBox line = yl_space_block(&unsplit, &space->grid->here, NULL);
     int loop = loop_to_split(launch, &line, 64);
     long strips = strip_count(engine, launch, &line, loop);
-    /* A dry engine plays one strip: the first is of the thin kind, and the last of the thick. */
-    bool are_thick = loop >= 0 && (line.hi[loop] - line.lo[loop]) % strips * 2 > strips;
-    long first = engine->pool.is_dry && are_thick ? strips - 1 : 0;
+    long first = engine->pool.is_dry ? usual_strip(grains_along(launch, &line, loop), strips) : 0;
     for (long s = first; s < strips && !box_is_empty(&line, space->rank); s++) {
-        YlBox strip = loop < 0 ? line : box_part(&line, loop, s, strips);
+        YlBox strip = strip_of(launch, line, loop, s, strips);
         double like_it =
             (double)box_volume(&line, space->rank) / (double)box_volume(&strip, space->rank);
         bool is_sample = engine->meter && yl_meter_strip(engine->meter, launch, like_it);

@@ -137,7 +137,7 @@ void yl_meter_kernel(Meter *meter, const Launch *launch, const YlBox *box, const
     int inner = moving_loop(launch, launch->space.rank);
     double each = launch->account.point_seconds;
     double rows = inner < 0 ? 1 : points / iterations(launch, box, inner);
-    double starts = rows * machine->row_seconds * (kernel->port_count + 2) / 4 +
+    double starts = rows * yl_row_seconds(machine, kernel) +
                     each * idle_lanes(machine, launch, box, inner, points);
     double arithmetic = points * each;
     double traffic = yl_unhidden_traffic(machine, arithmetic,

@@ -54,6 +54,11 @@ double yl_point_seconds(const YlMachine *machine, const YlWork *work)
            work->sums * machine->sum_seconds;
 }
 
+double yl_row_seconds(const YlMachine *machine, const YlKernel *kernel)
+{
+    return machine->row_seconds * (kernel->port_count + 2) / 4;
+}
+
 /* No cache is quite full or quite empty, so misses set in gradually. */
 static double miss_share(double distance, double capacity, int steepness)
 {
@@ -129,13 +134,20 @@ double yl_stage_change_seconds(const YlProblem *problem)
 }
 
 /* With s strips, a pipeline of p stages takes (s + p - 1) (work / s + delay). */
-double yl_strip_count(const YlProblem *problem, const YlWork *work, double stages, double points)
+double yl_strip_count(const YlProblem *problem, const YlKernel *kernel, double stages,
+                      double points, double cut_rows)
 {
     const YlMachine *machine = problem->machine;
     double latency = remote_share(problem) > 0 ? machine->network_latency_seconds
                                                : machine->node_latency_seconds;
-    double delay = machine->message_seconds + machine->launch_seconds + latency / 4;
-    double fill = (stages - 1) * points * yl_point_seconds(machine, work);
+    double point_bytes = (double)kernel->port_count * sizeof(double);
+    double byte = yl_byte_seconds(problem, points * point_bytes / problem->threads);
+    double restart =
+        yl_row_seconds(machine, kernel) + kernel->port_count * machine->gap_bytes * byte;
+    double delay = machine->message_seconds + machine->launch_seconds + latency / 4 +
+                   cut_rows * restart / problem->threads;
+    double point = hypot(yl_point_seconds(machine, &kernel->work), point_bytes * byte);
+    double fill = (stages - 1) * points * point;
     return greater(1, round(sqrt(fill / problem->threads / greater(delay, 1e-9))));
 }
 

@@ -31,6 +31,8 @@ static inline double remote_share(const YlProblem *problem)
 
 /* One iteration on data in the first cache. */
 double yl_point_seconds(const YlMachine *machine, const YlWork *work);
+/* Starting its inner loop. */
+double yl_row_seconds(const YlMachine *machine, const YlKernel *kernel);
 /* Fetching a byte, if a core has gone through `distance` bytes since it last had it. */
 double yl_byte_seconds(const YlProblem *problem, double distance);
 /* The seconds that a kernel's traffic adds to those of its arithmetic. */

@@ -150,6 +150,22 @@ def test_a_pipelines_strips_keep_rows_whole_though_they_are_its_longest_loop(tmp
     assert overhead < 2 * 1000 * 40 * 1e-3
 
 
+def test_a_pipeline_that_must_cut_its_rows_takes_fewer_strips_if_rows_are_dear(tmp_path):
+    source = """void f(int m, int n, double a[m][n]) {
+        for (int j = 1; j < m; j++) for (int i = 0; i < n; i++) a[j][i] *= a[j - 1][i]; }"""
+    overhead = costs_of(tmp_path, source, "--procs", 2, "--layout", "2x1", "--set", "m=2000,n=2000",
+                        row_seconds=1e-3)["overhead"]
+    assert overhead < 2 * 1000 * 1e-3
+
+
+def test_a_pipelines_strips_fill_the_vectors_that_run_across_its_rows(tmp_path):
+    source = """void f(int m, int n, double a[m][n]) {
+        for (int j = 0; j < m; j++) for (int i = 1; i < n; i++) a[j][i] /= a[j][i - 1]; }"""
+    costs = costs_of(tmp_path, source, "--procs", 2, "--layout", "1x2", "--set", "m=400,n=2000",
+                     divide_seconds=1e-6, vector_bytes=64)
+    assert costs["overhead"] < 0.01 * costs["arithmetic"]
+
+
 def test_a_doubling_loop_takes_the_logarithm_of_its_limit(tmp_path):
     def arithmetic(step, limit):
         source = f"""void f(int n, int limit, double a[n]) {{
