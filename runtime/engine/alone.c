@@ -207,7 +207,7 @@ static void run_strip(YlEngine *engine, const Launch *launch, const YlView *view
 /* Where vectors run across the rows, a strip takes whole vectors of them. */
 static long strip_grain(const Launch *launch, int loop)
 {
-    return loop == launch->space.rank - 2 ? most(1, 2L * launch->kernel->work.rows) : 1;
+    return loop == launch->space.rank - 2 ? most(1, launch_vector_rows(launch)) : 1;
 }
 
 static long grains_along(const Launch *launch, const YlBox *line, int loop)
@@ -235,12 +235,12 @@ static long usual_strip(long grains, long strips)
 /* More strips fill the pipeline sooner, and each costs a message, and may shorten the rows. */
 static long strip_count(const YlEngine *engine, const Launch *launch, const YlBox *line, int loop)
 {
+    if (loop < 0)
+        return 1;
     long stages = 1;
     for (int l = 0; l < launch->space.rank; l++)
         if (launch->kernel->loops[l].kind != YL_PARALLEL && cut_is_split(&launch->space.cuts[l]))
             stages *= launch->space.grid->shape.ranks[launch->space.cuts[l].axis];
-    if (loop < 0)
-        return 1;
     long extent = most(1, line->hi[loop] - line->lo[loop]);
     double cells = (double)box_volume(line, launch->space.rank) / (double)stages;
     double cut_rows = loop == launch->space.rank - 1 ? cells / (double)extent : 0;

@@ -76,6 +76,12 @@ static inline bool operand_writes(const Operand *operand)
     return operand->mode == YL_WRITE || operand->mode == YL_DEFINE;
 }
 
+/* The rows that the widest vector holds, if vectors run across the rows; else 0. */
+static inline long launch_vector_rows(const Launch *launch)
+{
+    return 2L * launch->kernel->work.rows;
+}
+
 IN_PLACE YlBox operand_image(const Launch *launch, const Operand *operand, const YlBox *box)
 {
     return yl_image(operand->indices, &operand->field->space, box, launch->space.rank);

@@ -184,7 +184,7 @@ static long tile_extent(const Tiling *tiling, const Space *space, int l)
                                                       : space->box.hi[l] - space->box.lo[l];
 }
 
-/* Vectors run across the rows of a recurrence, and the widest hold twice `work.rows`. */
+/* Vectors run across the rows of a recurrence. */
 static long rows_together(const Chain *chain, int wave)
 {
     long rows = 1;
@@ -193,7 +193,7 @@ static long rows_together(const Chain *chain, int wave)
         int last = launch->space.rank - 1;
         if (launch->kernel->loops[last].kind != YL_PARALLEL &&
             launch->space.cuts[last - 1].axis == wave)
-            rows = most(rows, most(4, 2L * launch->kernel->work.rows));
+            rows = most(rows, most(4, launch_vector_rows(launch)));
     }
     return rows;
 }
